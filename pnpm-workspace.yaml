@@ -1,0 +1,5 @@
+packages:
+  - packages/native
+  - bench
+  - examples
+  - test
