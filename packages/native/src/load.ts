@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const require = createRequire(import.meta.url);
+const PLATFORM = `${process.platform}-${process.arch}`;
+
+/** Where the addon may be, best first. An override stands alone, so that a wrong one is never hidden. */
+function candidates(override: string | undefined): string[] {
+  if (override) return [resolve(override)];
+  return ['build/Release', `prebuilds/${PLATFORM}`].map((folder) =>
+    fileURLToPath(new URL(`../${folder}/gpu_streams.node`, import.meta.url)),
+  );
+}
+
+function remedy(override: string | undefined): string {
+  if (override) return 'Point GPU_STREAMS_ADDON at a gpu_streams.node built for this machine, or unset it.';
+  if (process.platform !== 'linux') return 'gpu-streams runs on Linux only. On Windows, use WSL 2.';
+  return 'Build it for this machine with "npx gpu-streams build", which needs g++, make and CMake.';
+}
+
+/**
+ * Loads the native addon: the file that `GPU_STREAMS_ADDON` names, else the one built on this machine, else the
+ * prebuilt one for this platform.
+ *
+ * @throws An `Error` that lists each attempt, why it failed, and the remedy.
+ */
+export function loadAddon(): unknown {
+  const override = process.env.GPU_STREAMS_ADDON;
+  const attempts: string[] = [];
+  for (const path of candidates(override)) {
+    try {
+      return require(path);
+    } catch (error) {
+      const reason = error instanceof Error ? error.message.replace(`${path}: `, '') : String(error);
+      attempts.push(`  ${path}: ${existsSync(path) ? reason : 'no such file'}`);
+    }
+  }
+  const title = `The gpu-streams native addon could not be loaded on ${PLATFORM}. Tried:`;
+  throw new Error([title, ...attempts, remedy(override)].join('\n'));
+}
