@@ -1,12 +1,13 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { constants, cpus, release, type } from 'node:os';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { program } from 'commander';
 import { openDevice } from 'gpu-streams';
 import type { Settings } from './harness/bench.js';
 import { messageOf, type Results, type SuiteResult } from './harness/results.js';
 import { type FoundSuite, findSuites, runSuite } from './harness/suites.js';
+import { saveResults } from './report/files.js';
 import { machine } from './report/format.js';
 import { entryLines, summaryLines } from './report/terminal.js';
 
@@ -42,8 +43,7 @@ async function describeRun(deviceId: string | undefined, quick: boolean): Promis
 async function run(chosen: FoundSuite[], options: Omit<Settings, 'device'> & { device?: string }) {
   const results = await describeRun(options.device, options.quick);
   const settings = { ...options, device: results.device.id, out: resolve(options.out) };
-  const save = () =>
-    writeFileSync(join(settings.out, 'results.json'), `${JSON.stringify(results, null, 2)}\n`);
+  const save = () => saveResults(results, settings.out);
   mkdirSync(settings.out, { recursive: true });
   console.log(machine(results));
 

@@ -84,6 +84,15 @@ export class Bench {
     this.#report({ kind: 'target', title, unit, bound, limit, ...outcome });
   }
 
+  /** Runs one part of a suite. If it throws, that is reported and the suite goes on. */
+  async attempt(title: string, part: () => Promise<void>): Promise<void> {
+    try {
+      await part();
+    } catch (error) {
+      this.#report({ kind: 'failed', text: `${title}: ${messageOf(error)}` });
+    }
+  }
+
   /** Adds a line to the report. */
   note(text: string): void {
     this.#report({ kind: 'note', text });

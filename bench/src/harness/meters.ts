@@ -18,3 +18,10 @@ export function startCpuMeter(): () => number {
     return (100 * (user + system)) / ((performance.now() - start) * 1000);
   };
 }
+
+/** Awaits `work`, which does `count` things, and gives the microseconds that it took for each. */
+export async function timePer(count: number, work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return ((performance.now() - start) * 1000) / count;
+}

@@ -1,0 +1,37 @@
+"""cuda.core in the launch suite, on memory from CuPy. Argument: the CUDA device's index."""
+
+from functools import partial
+
+from launching import OPERANDS, SOURCE, LaunchPeer
+from protocol import serve
+
+
+class CudaCore(LaunchPeer):
+    def __init__(self, index):
+        import cupy
+        from cuda.core import Device, LaunchConfig, Program, ProgramOptions, __version__, launch
+
+        self.description = __version__
+        device = Device(int(index))
+        device.set_current()
+        cupy.cuda.Device(int(index)).use()
+        self.operands = [cupy.array([value], dtype=cupy.int32) for value in OPERANDS]
+        self.total = self.operands[0]
+        device.sync()
+
+        options = ProgramOptions(arch=f"sm_{device.arch}")
+        self.module = Program(SOURCE, code_type="c++", options=options).compile("cubin")
+        stream = device.create_stream()
+        config = LaunchConfig(grid=1, block=1)
+        pointers = [operand.data.ptr for operand in self.operands]
+        self.launch_empty = partial(launch, stream, config, self.module.get_kernel("empty"))
+        self.accumulate = partial(launch, stream, config, self.module.get_kernel("accumulate"), *pointers)
+        self.finish = stream.sync
+
+    def launch_accumulate(self, count):
+        accumulate = self.accumulate
+        for _ in range(count):
+            accumulate()
+
+
+serve(CudaCore)

@@ -1,0 +1,149 @@
+import { createHash } from 'node:crypto';
+import { openDevice } from 'gpu-streams';
+import {
+  type Bench,
+  defineSuite,
+  type Peer,
+  type Round,
+  startCpuMeter,
+  timeEach,
+  timePer,
+} from '../harness/index.js';
+import { startFloor } from '../support/floor.js';
+import { loadWorkload, type Workload } from '../support/workload.js';
+
+const SLEEPING = "gpu-streams, wait: 'sleep'";
+const CORE = '% of a core';
+
+/** The same kernels on a device with the default wait and on one that always sleeps, and in C. */
+interface Field {
+  adaptive: Workload;
+  sleeping: Workload;
+  c: Peer | undefined;
+}
+
+function bothWaits<Metric extends string>(field: Field, round: (work: Workload) => Round<Metric>) {
+  return { 'gpu-streams': round(field.adaptive), [SLEEPING]: round(field.sleeping) };
+}
+
+/** Awaits kernels of these durations, one after another. */
+async function awaitEach(work: Workload, durations: number[]) {
+  const cpuSinceStart = startCpuMeter();
+  const time = await timeEach(durations.length, (index) => work.spin(durations[index] ?? 0));
+  return { time, cpu: cpuSinceStart() };
+}
+
+async function inFlight(bench: Bench, { adaptive: work, c }: Field) {
+  const [ms, lanes] = [0.02, 32];
+  const count = lanes * (bench.quick ? 10 : 60);
+  const lane = async () => {
+    for (let launch = 0; launch < count / lanes; launch++) await work.spin(ms);
+  };
+  const unawaited = () => {
+    for (let launch = 0; launch < count; launch++) work.spin(ms);
+    return work.stream.synchronize();
+  };
+  const result = await bench.compare({
+    title: '20 µs kernels',
+    metrics: { time: 'µs a kernel' },
+    contestants: {
+      'gpu-streams, 32 awaited at a time': async () => ({
+        time: await timePer(count, () => Promise.all(Array.from({ length: lanes }, lane))),
+      }),
+      'gpu-streams, unawaited': async () => ({ time: await timePer(count, unawaited) }),
+      'C, unawaited': c?.round('spins', count, work.ticks(ms)),
+    },
+  });
+  const time = (way: string) => result(`gpu-streams, ${way}`, 'time').median;
+  bench.target(
+    '20 µs kernels, time awaited over unawaited',
+    time('32 awaited at a time') / time('unawaited'),
+    { atMost: 1.08 },
+  );
+}
+
+async function repeated(
+  bench: Bench,
+  field: Field,
+  ms: number,
+  count: number,
+  limits: { time: number; cpu: number },
+) {
+  const title = `Repeated ${ms} ms kernels`;
+  const result = await bench.compare({
+    title,
+    metrics: { time: 'µs', cpu: CORE },
+    rounds: 3,
+    contestants: {
+      ...bothWaits(field, (work) => () => awaitEach(work, Array(count).fill(ms))),
+      'C, blocking': field.c?.round('waits', count, field.adaptive.ticks(ms)),
+    },
+  });
+  const ratio = result('gpu-streams', 'time').median / result('C, blocking', 'time').median;
+  bench.target(`${title}, time over blocking C`, ratio, { atMost: limits.time });
+  bench.target(`${title}, CPU`, result('gpu-streams', 'cpu').median, { atMost: limits.cpu, unit: CORE });
+}
+
+async function longWait(bench: Bench, { adaptive }: Field) {
+  const { cpu } = await awaitEach(adaptive, [300]);
+  bench.target('A 300 ms wait, CPU', cpu, { atMost: 5, unit: CORE });
+}
+
+/** Durations from 0.05 to 10 ms, evenly spread on a log scale. They depend only on the round. */
+function randomDurations(round: number, count: number): number[] {
+  return Array.from({ length: count }, (_, index) => {
+    const uniform = createHash('sha256').update(`${round} ${index}`).digest().readUInt32LE() / 2 ** 32;
+    return 0.05 * 200 ** uniform;
+  });
+}
+
+async function unpredictable(bench: Bench, field: Field) {
+  const title = 'Kernels of 0.05 to 10 ms at random';
+  const result = await bench.compare({
+    title,
+    metrics: { time: 'µs', 'time beyond the kernel': 'µs', cpu: CORE },
+    rounds: 4,
+    contestants: bothWaits(field, (work) => async (round) => {
+      const durations = randomDurations(round, bench.quick ? 10 : 50);
+      const { time, cpu } = await awaitEach(work, durations);
+      return {
+        time,
+        cpu,
+        'time beyond the kernel': time.map((taken, index) => taken - 1000 * (durations[index] ?? 0)),
+      };
+    }),
+  });
+  const ratio = result('gpu-streams', 'time').mean / result(SLEEPING, 'time').mean;
+  bench.target(`${title}, total time over sleeping`, ratio, { atMost: 1 });
+}
+
+async function longThenShort(bench: Bench, field: Field) {
+  const title = 'A 0.5 ms kernel after four of 5 ms';
+  const result = await bench.compare({
+    title,
+    metrics: { time: 'µs' },
+    rounds: 20,
+    contestants: bothWaits(field, (work) => async () => ({
+      time: (await awaitEach(work, [5, 5, 5, 5, 0.5])).time.slice(-1),
+    })),
+  });
+  const ratio = result('gpu-streams', 'time').median / result(SLEEPING, 'time').median;
+  bench.target(`${title}, time over sleeping`, ratio, { atMost: 1 });
+}
+
+export default defineSuite({
+  title: 'The time and CPU that waiting costs',
+  async run(bench) {
+    await using sleeper = await openDevice(bench.device.info.id, { wait: 'sleep' });
+    const c = await startFloor(bench);
+    const field = { c, adaptive: await loadWorkload(bench.device), sleeping: await loadWorkload(sleeper) };
+    await inFlight(bench, field);
+    await repeated(bench, field, 2, bench.quick ? 10 : 40, { time: 1.1, cpu: 35 });
+    await repeated(bench, field, 20, bench.quick ? 2 : 8, { time: 1.005, cpu: 10 });
+    await longWait(bench, field);
+    await unpredictable(bench, field);
+    await longThenShort(bench, field);
+    await field.adaptive.checkSpins();
+    await field.sleeping.checkSpins();
+  },
+});
