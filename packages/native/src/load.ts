@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const require = createRequire(import.meta.url);
 const PLATFORM = `${process.platform}-${process.arch}`;
 
 /** Where the addon may be, best first. An override stands alone, so that a wrong one is never hidden. */
@@ -31,7 +29,10 @@ export function loadAddon(): unknown {
   const attempts: string[] = [];
   for (const path of candidates(override)) {
     try {
-      return require(path);
+      // Not `require`: its cache would make two copies of the library share one instance of the addon.
+      const module = { exports: {} };
+      process.dlopen(module, path);
+      return module.exports;
     } catch (error) {
       const reason = error instanceof Error ? error.message.replace(`${path}: `, '') : String(error);
       attempts.push(`  ${path}: ${existsSync(path) ? reason : 'no such file'}`);

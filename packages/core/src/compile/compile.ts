@@ -1,0 +1,92 @@
+import PQueue from 'p-queue';
+import { checkArray, checkChoice, checkOptions, checkString } from '../checks.js';
+import type { Language } from '../device-info.js';
+import { native } from '../driver.js';
+import { isArrayOf } from '../dtypes.js';
+import type { Context } from '../engine/context.js';
+import { expectation, GpuError } from '../errors.js';
+import { Program } from '../program.js';
+import { CompileCache, defaultCacheFolder } from './cache.js';
+import { checkImage } from './image.js';
+import { openNvrtc } from './nvrtc.js';
+import { translateOptions, translateSource } from './opencl-to-cuda.js';
+
+/** The options of `device.compile`. */
+export interface CompileOptions {
+  /** By default `opencl` if the source has `__kernel`, and otherwise `cuda`. */
+  language?: Language | undefined;
+  /** For the compiler, such as `['-DTILE=16']`. A string is split at its spaces. */
+  options?: string | readonly string[] | undefined;
+}
+
+/** Leaves threads for transfers when a program compiles many sources at once. */
+const compilers = new PQueue({ concurrency: 4 });
+
+function checkText(name: string, value: unknown): string {
+  const text = checkString(name, value);
+  if (text.includes('\0'))
+    throw new TypeError(`There is a NUL character in ${name}: was it saved as UTF-16?`);
+  return text;
+}
+
+function optionList(options: string | readonly string[] = []): string[] {
+  const list =
+    typeof options === 'string'
+      ? (options.replace(/(?<=^|\s)(-[DIU])\s+/g, '$1').match(/\S+/g) ?? [])
+      : checkArray('options', options);
+  return Array.from(list, (option) => checkText('each compiler option', option));
+}
+
+async function compileWithNvrtc({ traits }: Context, source: string, options: string[]): Promise<Uint8Array> {
+  const version = await openNvrtc(traits.driverVersion);
+  const run = () => compilers.add(() => native.compileCuda(source, options, traits.architecture));
+  // An included file can change while the key stays the same.
+  const includes = /#[\s\\]*include/.test(source) || options.some((option) => option.includes('include'));
+  if (includes) return run();
+  return new CompileCache(defaultCacheFolder()).get([version, traits.architecture, options, source], run);
+}
+
+async function loadProgram(context: Context, code: Uint8Array, options = ''): Promise<Program> {
+  const loaded = await compilers.add(() => {
+    context.assertUsable('compile');
+    return context.guard(native.loadProgram(context.id, code, options));
+  });
+  context.assertUsable('compile');
+  return new Program(context, loaded);
+}
+
+/** @internal */
+export async function compile(
+  context: Context,
+  given: string,
+  settings: CompileOptions | undefined,
+): Promise<Program> {
+  context.assertUsable('compile');
+  const source = checkText('the source', given).replace(/^\uFEFF/, '');
+  const { language = /\b__kernel\b|\bkernel\s+void\b/.test(source) ? 'opencl' : 'cuda' } =
+    checkOptions(settings);
+  const options = optionList(settings?.options);
+  const { languages, loadsBinaries } = context.capabilities;
+  if (!languages.includes(checkChoice('language', language, ['opencl', 'cuda']))) {
+    const message = `CUDA C++ needs a CUDA device, and this is ${context.info.id}. OpenCL C, with __kernel, runs on both`;
+    throw new GpuError('UNSUPPORTED', message, { operation: 'compile' });
+  }
+  if (!loadsBinaries) return loadProgram(context, Buffer.from(source), options.join(' '));
+  const code = await (language === 'cuda'
+    ? compileWithNvrtc(context, source, options)
+    : compileWithNvrtc(context, translateSource(source), translateOptions(options)));
+  return loadProgram(context, code);
+}
+
+/** @internal */
+export async function load(context: Context, code: Uint8Array | string): Promise<Program> {
+  context.assertUsable('load');
+  if (typeof code !== 'string' && !isArrayOf('u8', code)) {
+    throw new TypeError(expectation('code', 'a Uint8Array or a string', code));
+  }
+  if (!context.capabilities.loadsBinaries) {
+    const message = `PTX and cubins need a CUDA device, and this is ${context.info.id}`;
+    throw new GpuError('UNSUPPORTED', message, { operation: 'load' });
+  }
+  return loadProgram(context, checkImage(Buffer.from(code)));
+}

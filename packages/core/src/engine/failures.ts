@@ -1,0 +1,58 @@
+import type { Command } from './command.js';
+import type { Lane } from './lane.js';
+
+/** An error, as it struck one lane. The commands that it made that lane skip share it. */
+export interface Failure {
+  readonly error: unknown;
+  readonly lane: Lane;
+  readonly sequence: number;
+  /** Set when the device is closed by force: waits end at once, rather than in the lane's order. */
+  final: boolean;
+}
+
+/** A program that never synchronizes must not pile up errors for ever. */
+const MAX_UNSEEN = 1024;
+
+/** Spreads host-side failures to what is queued behind them, and remembers those that nobody has seen. */
+export class Failures {
+  readonly #unseen = new Set<Failure>();
+
+  /** Fails `origin`. If it is still backlogged, so does everything behind it or waiting for it. */
+  fail(origin: Command, error: unknown): void {
+    if (origin.submitted) {
+      origin.failure ??= this.#record(origin, error);
+      return;
+    }
+    const struck = [origin];
+    for (const first of struck) {
+      if (first.failure) continue;
+      const failure = this.#record(first, error);
+      for (const command of first.lane.from(first)) {
+        if (command.failure && command.failure.error === error) break;
+        command.failure ??= failure;
+        for (const dependent of command.dependents ?? []) struck.push(dependent);
+      }
+      first.lane.wake();
+    }
+  }
+
+  /** Returns the failure's error, which no `synchronize` need report any more. */
+  see(failure: Failure): unknown {
+    this.#unseen.delete(failure);
+    return failure.error;
+  }
+
+  /** Forgets the unseen failures that match, and throws the first. */
+  report(matches: (failure: Failure) => boolean): void {
+    if (this.#unseen.size === 0) return;
+    const errors = [...this.#unseen].filter(matches).map((failure) => this.see(failure));
+    if (errors.length > 0) throw errors[0];
+  }
+
+  #record({ lane, sequence }: Command, error: unknown): Failure {
+    const failure = { error, lane, sequence, final: false };
+    if (this.#unseen.size >= MAX_UNSEEN) this.#unseen.delete(this.#unseen.values().next().value as Failure);
+    this.#unseen.add(failure);
+    return failure;
+  }
+}

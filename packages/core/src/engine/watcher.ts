@@ -1,0 +1,92 @@
+import { native, tryDriver, wakeToken } from '../driver.js';
+import { Forecast, type PollingPlan } from './forecast.js';
+import type { Lane } from './lane.js';
+
+/** Each alarm occupies a side stream. Past this many, a timer stands in. */
+const MAX_ALARMS = 3;
+
+/** Decides how a lane learns that its work has ended: by polling on each turn of the event loop, or asleep. */
+export class Watcher {
+  readonly #lane: Lane;
+  readonly #forecast = new Forecast();
+  /** The tickets at which the driver will call back. */
+  #alarms: number[] = [];
+  /** The ticket that the wait being timed is for, or 0. */
+  #target = 0;
+  #since = 0;
+  #plan: PollingPlan = this.#forecast.plan();
+  #timerSet = false;
+
+  constructor(lane: Lane) {
+    this.#lane = lane;
+  }
+
+  /** True to poll again on the next turn. Otherwise it has seen to it that the lane is woken. */
+  review(): boolean {
+    const lane = this.#lane;
+    const { track, context } = lane;
+    const now = performance.now();
+    if (this.#target !== 0 && track.reached >= this.#target) {
+      this.#forecast.recordWait(now - this.#since);
+      this.#target = 0;
+    }
+    if (track.inFlight === 0) {
+      context.scheduler.setAsleep(lane, false);
+      return false;
+    }
+    const ticket = track.nextWanted();
+    const eager = lane.eagerWaits > 0 || lane.backlog > 0;
+    if (eager && context.wait === 'spin') return true;
+    if (eager && context.wait === 'adaptive' && this.#pollsNow(ticket, now)) return true;
+    this.#sleepUntil(ticket);
+    return false;
+  }
+
+  #pollsNow(ticket: number, now: number): boolean {
+    if (this.#target === 0 || ticket < this.#target) {
+      this.#target = ticket;
+      this.#since = now;
+      this.#plan = this.#forecast.plan();
+      this.#timerSet = false;
+    }
+    const { until, resumeAt, resumeUntil } = this.#plan;
+    const elapsed = now - this.#since;
+    if (elapsed < until || (elapsed >= resumeAt && elapsed < resumeUntil)) return true;
+    if (!this.#timerSet && elapsed < resumeAt && resumeAt !== Infinity)
+      this.#setTimer(now, this.#since + resumeAt);
+    return false;
+  }
+
+  #setTimer(now: number, due: number): void {
+    this.#timerSet = true;
+    const token = wakeToken(() => {
+      this.#forecast.recordTimer(performance.now() - due);
+      this.#lane.context.scheduler.serviceNow(this.#lane);
+    });
+    native.wakeAfter(Math.ceil((due - now) * 1000), token);
+  }
+
+  #sleepUntil(ticket: number): void {
+    const lane = this.#lane;
+    const { track, context } = lane;
+    context.scheduler.setAsleep(lane, true);
+    this.#alarms = this.#alarms.filter((alarm) => alarm > track.reached);
+    if (this.#alarms.some((alarm) => alarm <= ticket)) return;
+    try {
+      if (this.#alarms.length >= MAX_ALARMS || !tryDriver(() => this.#setAlarm(ticket)))
+        context.scheduler.retry(lane);
+    } catch {
+      context.scheduler.retry(lane); // If the device has faulted, that poll says so.
+    }
+  }
+
+  #setAlarm(ticket: number): void {
+    const lane = this.#lane;
+    const token = wakeToken(() => {
+      this.#alarms = this.#alarms.filter((alarm) => alarm !== ticket);
+      lane.context.scheduler.serviceNow(lane);
+    });
+    native.wakeAtTicket(lane.track.id, ticket, token);
+    this.#alarms.push(ticket);
+  }
+}

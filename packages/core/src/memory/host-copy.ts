@@ -1,0 +1,28 @@
+import { setImmediate } from 'node:timers';
+import { Queue } from '../engine/queue.js';
+
+/** How long copies may hold one turn of the event loop, give or take the last. */
+const TURN_MS = 0.5;
+
+const waiting = new Queue<() => void>();
+
+function turn(): void {
+  const deadline = performance.now() + TURN_MS;
+  do waiting.shift()?.();
+  while (waiting.length > 0 && performance.now() < deadline);
+  if (waiting.length > 0) setImmediate(turn);
+}
+
+/** Runs a short copy on the JavaScript thread, on a turn of the event loop that has time for it. */
+export function copyInTurn(copy: () => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    if (waiting.length === 0) setImmediate(turn);
+    waiting.push(() => {
+      try {
+        resolve(copy());
+      } catch (error) {
+        reject(error);
+      }
+    });
+  });
+}

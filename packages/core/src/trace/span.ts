@@ -1,0 +1,24 @@
+/** What a span's command did. A copy from a shared buffer to the device counts as a write, and the reverse as a read. */
+export type SpanKind = 'kernel' | 'write' | 'read' | 'copy' | 'fill' | 'graph' | 'external';
+
+/** One command's time on the device. */
+export interface TraceSpan {
+  /** The stream's name. */
+  readonly stream: string;
+  /** Tells streams of one name apart. */
+  readonly streamId: number;
+  /** The kernel's name, or else the command's. */
+  readonly name: string;
+  readonly kind: SpanKind;
+  /** Milliseconds since the trace's first span began. */
+  readonly start: number;
+  /** Milliseconds. */
+  readonly duration: number;
+  readonly bytes?: number;
+}
+
+/** What the exporters draw. */
+export interface TraceData {
+  readonly device: string;
+  readonly spans: readonly TraceSpan[];
+}

@@ -1,0 +1,22 @@
+#include <napi.h>
+
+#include "bindings/bind.h"
+#include "gather/gather.h"
+
+namespace {
+
+Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  env.SetInstanceData(new gpu::Instance(env));
+  gpu::exportRuntime(exports);
+  gpu::exportDevices(exports);
+  gpu::exportMemory(exports);
+  gpu::exportStreams(exports);
+  gpu::exportEvents(exports);
+  gpu::exportPrograms(exports);
+  gpu::exportGather(env, exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(gpu_streams, initialize)

@@ -1,0 +1,173 @@
+#pragma once
+
+// What a back end provides. Policy (ordering, pooling, when to call) lives in TypeScript; these classes only
+// speak to a driver. Every failure is a thrown gpu::Error.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/registry.h"
+
+namespace gpu {
+
+using Address = uint64_t;
+using Handle = uint64_t;
+using Bytes = std::vector<uint8_t>;
+
+inline Error unsupported(const std::string& reason) { return Error("UNSUPPORTED", reason); }
+
+enum class MemoryKind : uint32_t { Device, Shared, Staging };
+
+struct Memory : Resource {
+  Address address = 0;
+};
+
+struct EventFlags {
+  bool timing = false;
+  bool blockingSync = false;
+  bool interprocess = false;
+};
+
+struct Event : Resource {
+  // True once the latest recording has been reached, or if there is none. Throws on a device fault.
+  virtual bool done() = 0;
+  virtual double millisecondsSince(Event& prior) = 0;
+  virtual Handle handle() = 0;
+  virtual Bytes exportIpc() = 0;
+  // Lets go of whatever a finished recording holds, before the event waits in a pool.
+  virtual void reset() {}
+};
+
+// One launch, as JavaScript writes it into memory shared with the addon.
+struct LaunchRecord {
+  static constexpr size_t kMaxArguments = 256;
+
+  Id kernel;
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t sharedBytes;
+  uint64_t arguments[kMaxArguments];  // Each value starts its own little-endian slot.
+};
+
+struct Kernel : Resource {};
+
+// Drivers tell different things: CUDA the size, OpenCL the type and the address space.
+struct ParameterInfo {
+  size_t size = 0;
+  std::string type;
+  bool local = false;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::string symbol;
+  std::vector<ParameterInfo> parameters;
+  size_t maxBlockThreads = 0;
+  size_t maxDynamicSharedBytes = 0;
+  size_t requiredBlock[3] = {};
+};
+
+struct Program : Resource {
+  // `sizes` has the bytes of each scalar argument, and 0 for each pointer.
+  virtual std::shared_ptr<Kernel> kernel(size_t index, std::vector<uint32_t> sizes) = 0;
+
+  std::vector<KernelInfo> kernels;
+};
+
+struct Graph : Resource {
+  // Slow: makes a captured graph ready to launch.
+  virtual void instantiate() = 0;
+};
+
+struct StreamInfo {
+  Handle handle = 0;
+  int priority = 0;
+  bool nonBlocking = true;
+  std::optional<uint32_t> queueSize;
+};
+
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  virtual StreamInfo info() = 0;
+  virtual bool idle() = 0;
+  // Blocks; only for a thread that is going away.
+  virtual void finish() noexcept = 0;
+
+  virtual void launch(Kernel& kernel, LaunchRecord& launch) = 0;
+  virtual void copy(Address to, Address from, size_t bytes, bool hostToHost) = 0;
+  // `to` and `bytes` are multiples of the pattern's size, a power of two up to 128.
+  virtual void fill(Address to, size_t bytes, const Bytes& pattern) = 0;
+  virtual void map(Address address, size_t bytes, bool writable) = 0;
+  virtual void unmap(Address address) = 0;
+  virtual void record(Event& event) = 0;
+  virtual void wait(Event& event) = 0;
+
+  virtual void beginCapture() { throw noGraphs(); }
+  virtual std::shared_ptr<Graph> endCapture() { throw noGraphs(); }
+  virtual void launch(Graph&) { throw noGraphs(); }
+
+ private:
+  static Error noGraphs() { return unsupported("This driver has no graphs of its own"); }
+};
+
+struct DeviceInfo {
+  std::string name;
+  bool isCpu = false;
+  size_t memoryBytes = 0;
+};
+
+struct DeviceTraits {
+  Handle context = 0;
+  std::string wakeUp;
+  int driverVersion = 0;
+  int architecture = 0;  // CUDA's compute capability, as in sm_90.
+  int leastPriority = 0;
+  int greatestPriority = 0;
+  size_t maxAllocationBytes = 0;
+  size_t maxBlock[3] = {};
+  size_t maxBlockThreads = 0;
+  size_t maxSharedBytes = 0;
+  size_t computeUnits = 0;
+  bool drainsAtExit = false;
+};
+
+struct Device : Resource {
+  virtual std::unique_ptr<Stream> createStream(int priority, bool nonBlocking) = 0;
+  virtual std::unique_ptr<Stream> wrapStream(Handle handle, bool owning) = 0;
+  virtual std::shared_ptr<Event> createEvent(EventFlags flags) = 0;
+  virtual std::shared_ptr<Event> wrapEvent(Handle handle, bool owning) = 0;
+  virtual std::shared_ptr<Event> importEvent(const Bytes& bytes) = 0;
+
+  // Slow, but for MemoryKind::Device.
+  virtual std::shared_ptr<Memory> allocate(MemoryKind kind, size_t bytes) = 0;
+  // Whether another library's memory lies on the host. Throws if the driver can tell that it is not there.
+  virtual bool isHostMemory(Address address, size_t bytes) = 0;
+
+  // Slow. A driver takes either source or, once NVRTC has compiled it, a binary.
+  virtual std::shared_ptr<Program> load(const Bytes& code, const std::string& options) = 0;
+
+  // Calls `wake` once, on any thread, when the event has been reached.
+  virtual void notify(Event& event, std::function<void()> wake) = 0;
+  // Calls `fn` with this device's context current.
+  virtual void withContext(const std::function<void()>& fn) { fn(); }
+
+  DeviceTraits traits;
+  std::vector<std::shared_ptr<Event>> spareEvents;
+};
+
+// Both are slow.
+struct Backend {
+  std::vector<DeviceInfo> (*list)();
+  std::shared_ptr<Device> (*open)(uint32_t ordinal, bool forceHostFunction);
+};
+
+extern const Backend kCudaBackend;
+extern const Backend kOpenClBackend;
+
+}  // namespace gpu

@@ -1,0 +1,56 @@
+#include "bindings/bind.h"
+
+namespace gpu {
+namespace {
+
+const Backend& backendNamed(const std::string& name) {
+  return name == "cuda" ? kCudaBackend : kOpenClBackend;
+}
+
+Napi::Value listDevices(const Call& call, const std::string& backend) {
+  return call.instance.jobs.compute(call.env, backendNamed(backend).list, [](Napi::Env env, auto devices) {
+    return toArray(env, devices, [env](const DeviceInfo& info) {
+      return Fields(env)("name", info.name)("kind", info.isCpu ? "cpu" : "gpu")("memoryBytes",
+                                                                                info.memoryBytes);
+    });
+  });
+}
+
+Napi::Value describe(Napi::Env env, std::shared_ptr<Device> device) {
+  const DeviceTraits& traits = device->traits;
+  Fields fields(env);
+  fields("id", Instance::of(env).registry.add(device));
+  fields("context", Napi::BigInt::New(env, traits.context));
+  fields("wakeUp", traits.wakeUp);
+  fields("driverVersion", traits.driverVersion);
+  fields("architecture", traits.architecture);
+  fields("leastPriority", traits.leastPriority);
+  fields("greatestPriority", traits.greatestPriority);
+  fields("maxAllocationBytes", traits.maxAllocationBytes);
+  fields("maxBlock", toArray(env, traits.maxBlock));
+  fields("maxBlockThreads", traits.maxBlockThreads);
+  fields("maxSharedBytes", traits.maxSharedBytes);
+  fields("computeUnits", traits.computeUnits);
+  return fields;
+}
+
+Napi::Value openDevice(const Call& call, const std::string& backend, uint32_t ordinal,
+                       bool forceHostFunction) {
+  const auto open = backendNamed(backend).open;
+  return call.instance.jobs.compute(
+      call.env, [=] { return open(ordinal, forceHostFunction); }, describe);
+}
+
+void withContext(const Call&, Device& device, Napi::Function fn) {
+  device.withContext([&] { fn.Call({}); });
+}
+
+}  // namespace
+
+void exportDevices(Napi::Object exports) {
+  GPU_EXPORT(listDevices);
+  GPU_EXPORT(openDevice);
+  GPU_EXPORT(withContext);
+}
+
+}  // namespace gpu

@@ -1,0 +1,26 @@
+// Compiles to nothing. Where the toolkit's header is present, it proves api.h right.
+
+#include "cuda/api.h"
+#include "runtime/abi.h"
+
+#if __has_include(<cuda.h>)
+#include <cuda.h>
+#if CUDA_VERSION >= 12040
+
+// Newer headers rename this to a successor; the original stays in the driver, with the same signature.
+#undef cuEventElapsedTime
+#if CUDA_VERSION >= 13000
+decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+#endif
+
+#define X(name, official, value) static_assert(gpu::cuda::name == official, #official);
+GPU_CUDA_CONSTANTS(X)
+#undef X
+
+#define X(name, ...) GPU_CHECK_ENTRY(gpu::cuda::Api, name)
+GPU_CUDA_ENTRIES(X)
+GPU_CUDA_OPTIONAL_ENTRIES(X)
+#undef X
+
+#endif
+#endif

@@ -1,0 +1,161 @@
+#pragma once
+
+// The part of the CUDA driver API that the back end uses, declared here so that building needs no toolkit.
+// abi_check.cpp compares it with cuda.h.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gpu::cuda {
+
+using Result = int;
+using Pointer = uint64_t;
+using RawContext = struct OpaqueContext*;
+using RawStream = struct OpaqueStream*;
+using RawEvent = struct OpaqueEvent*;
+using RawModule = struct OpaqueModule*;
+using RawFunction = struct OpaqueFunction*;
+using RawGraph = struct OpaqueGraph*;
+using RawGraphExec = struct OpaqueGraphExec*;
+struct IpcHandle {
+  uint8_t bytes[64];
+};
+
+// clang-format off
+#define GPU_CUDA_CONSTANTS(X) \
+  X(kSuccess, CUDA_SUCCESS, 0) \
+  X(kInvalidValue, CUDA_ERROR_INVALID_VALUE, 1) \
+  X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2) \
+  X(kEccUncorrectable, CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
+  X(kInvalidHandle, CUDA_ERROR_INVALID_HANDLE, 400) \
+  X(kNotReady, CUDA_ERROR_NOT_READY, 600) \
+  X(kIllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS, 700) \
+  X(kLaunchTimeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
+  X(kAssert, CUDA_ERROR_ASSERT, 710) \
+  X(kHardwareStackError, CUDA_ERROR_HARDWARE_STACK_ERROR, 714) \
+  X(kLaunchFailed, CUDA_ERROR_LAUNCH_FAILED, 719) \
+  X(kNotSupported, CUDA_ERROR_NOT_SUPPORTED, 801) \
+  X(kMaxBlockThreads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
+  X(kMaxBlockX, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
+  X(kMultiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
+  X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
+  X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+  X(kRegisteredKeepsAddress, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 91) \
+  X(kMaxSharedBytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  X(kFunctionMaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
+  X(kFunctionStaticShared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
+  X(kFunctionDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+  X(kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
+  X(kPointerRangeStart, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11) \
+  X(kPointerRangeSize, CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12) \
+  X(kMemoryTypeHost, CU_MEMORYTYPE_HOST, 1) \
+  X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1) \
+  X(kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
+  X(kEventBlockingSync, CU_EVENT_BLOCKING_SYNC, 1) \
+  X(kEventDisableTiming, CU_EVENT_DISABLE_TIMING, 2) \
+  X(kEventInterprocess, CU_EVENT_INTERPROCESS, 4) \
+  X(kHostAllocPortable, CU_MEMHOSTALLOC_PORTABLE, 1) \
+  X(kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP, 2) \
+  X(kRegisterPortable, CU_MEMHOSTREGISTER_PORTABLE, 1) \
+  X(kRegisterMapped, CU_MEMHOSTREGISTER_DEVICEMAP, 2) \
+  X(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5) \
+  X(kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
+
+#define GPU_CUDA_ENTRIES(X) \
+  X(cuInit, unsigned) \
+  X(cuDriverGetVersion, int*) \
+  X(cuGetErrorName, Result, const char**) \
+  X(cuGetErrorString, Result, const char**) \
+  X(cuDeviceGetCount, int*) \
+  X(cuDeviceGet, int*, int) \
+  X(cuDeviceGetName, char*, int, int) \
+  X(cuDeviceTotalMem_v2, size_t*, int) \
+  X(cuDeviceGetAttribute, int*, int, int) \
+  X(cuDevicePrimaryCtxRetain, RawContext*, int) \
+  X(cuDevicePrimaryCtxRelease_v2, int) \
+  X(cuCtxGetCurrent, RawContext*) \
+  X(cuCtxSetCurrent, RawContext) \
+  X(cuCtxGetStreamPriorityRange, int*, int*) \
+  X(cuMemAlloc_v2, Pointer*, size_t) \
+  X(cuMemFree_v2, Pointer) \
+  X(cuMemHostAlloc, void**, size_t, unsigned) \
+  X(cuMemFreeHost, void*) \
+  X(cuMemHostRegister_v2, void*, size_t, unsigned) \
+  X(cuMemHostUnregister, void*) \
+  X(cuPointerGetAttribute, void*, int, Pointer) \
+  X(cuMemcpyAsync, Pointer, Pointer, size_t, RawStream) \
+  X(cuMemsetD8Async, Pointer, uint8_t, size_t, RawStream) \
+  X(cuMemsetD16Async, Pointer, uint16_t, size_t, RawStream) \
+  X(cuMemsetD32Async, Pointer, uint32_t, size_t, RawStream) \
+  X(cuStreamCreateWithPriority, RawStream*, unsigned, int) \
+  X(cuStreamDestroy_v2, RawStream) \
+  X(cuStreamGetCtx, RawStream, RawContext*) \
+  X(cuStreamGetFlags, RawStream, unsigned*) \
+  X(cuStreamGetPriority, RawStream, int*) \
+  X(cuStreamQuery, RawStream) \
+  X(cuStreamSynchronize, RawStream) \
+  X(cuStreamWaitEvent, RawStream, RawEvent, unsigned) \
+  X(cuStreamBeginCapture_v2, RawStream, int) \
+  X(cuStreamEndCapture, RawStream, RawGraph*) \
+  X(cuLaunchHostFunc, RawStream, void (*)(void*), void*) \
+  X(cuLaunchKernel, RawFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    RawStream, void**, void**) \
+  X(cuEventCreate, RawEvent*, unsigned) \
+  X(cuEventDestroy_v2, RawEvent) \
+  X(cuEventRecord, RawEvent, RawStream) \
+  X(cuEventQuery, RawEvent) \
+  X(cuEventElapsedTime, float*, RawEvent, RawEvent) \
+  X(cuIpcGetEventHandle, IpcHandle*, RawEvent) \
+  X(cuIpcOpenEventHandle, RawEvent*, IpcHandle) \
+  X(cuModuleLoadDataEx, RawModule*, const void*, unsigned, int*, void**) \
+  X(cuModuleUnload, RawModule) \
+  X(cuModuleGetFunction, RawFunction*, RawModule, const char*) \
+  X(cuModuleGetFunctionCount, unsigned*, RawModule) \
+  X(cuModuleEnumerateFunctions, RawFunction*, unsigned, RawModule) \
+  X(cuFuncLoad, RawFunction) \
+  X(cuFuncGetName, const char**, RawFunction) \
+  X(cuFuncGetParamInfo, RawFunction, size_t, size_t*, size_t*) \
+  X(cuFuncGetAttribute, int*, int, RawFunction) \
+  X(cuFuncSetAttribute, RawFunction, int, int) \
+  X(cuGraphInstantiateWithFlags, RawGraphExec*, RawGraph, unsigned long long) \
+  X(cuGraphUpload, RawGraphExec, RawStream) \
+  X(cuGraphLaunch, RawGraphExec, RawStream) \
+  X(cuGraphExecDestroy, RawGraphExec) \
+  X(cuGraphDestroy, RawGraph)
+
+// NVIDIA has announced the removal of this one.
+#define GPU_CUDA_OPTIONAL_ENTRIES(X) \
+  X(cuStreamAddCallback, RawStream, void (*)(RawStream, Result, void*), void*, unsigned)
+// clang-format on
+
+#define X(name, official, value) constexpr int name = value;
+GPU_CUDA_CONSTANTS(X)
+#undef X
+
+struct Api {
+#define X(name, ...) Result (*name)(__VA_ARGS__);
+  GPU_CUDA_ENTRIES(X)
+  GPU_CUDA_OPTIONAL_ENTRIES(X)
+#undef X
+};
+
+// Opens and initialises the driver on first use.
+const Api& api();
+
+const char* errorName(Result result);
+[[noreturn]] void fail(Result result, const char* operation);
+
+inline void check(Result result, const char* operation) {
+  if (result != kSuccess) fail(result, operation);
+}
+
+// The answer of a query: true when the work has ended.
+inline bool ready(Result result, const char* operation) {
+  if (result == kNotReady) return false;
+  check(result, operation);
+  return true;
+}
+
+}  // namespace gpu::cuda
+
+#define GPU_CU(name, ...) gpu::cuda::check(gpu::cuda::api().name(__VA_ARGS__), #name)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "backend.h"
+#include "cuda/context.h"
+
+namespace gpu::cuda {
+
+// Two things that the driver has no asynchronous call for, as kernels. The context must be current.
+class Builtins {
+ public:
+  explicit Builtins(Context& context);
+
+  // cuMemset takes patterns of up to 4 bytes; this takes 8 to 128.
+  void fill(RawStream stream, Address to, size_t bytes, const Bytes& pattern) const;
+  // cuMemcpyAsync blocks its caller when both sides are host memory.
+  void copy(RawStream stream, Address to, Address from, size_t bytes) const;
+
+ private:
+  Owned<RawModule> module_;
+  RawFunction fill_ = nullptr;
+  RawFunction copy_ = nullptr;
+};
+
+}  // namespace gpu::cuda

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+
+#include "cuda/api.h"
+#include "runtime/owned.h"
+
+namespace gpu::cuda {
+
+// A reference to a device's primary context, the one that other CUDA libraries share.
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  explicit Context(int device) : device_(device) { GPU_CU(cuDevicePrimaryCtxRetain, &raw_, device); }
+  ~Context() { api().cuDevicePrimaryCtxRelease_v2(device_); }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  RawContext raw() const { return raw_; }
+
+  int attribute(int which) const {
+    int value = 0;
+    GPU_CU(cuDeviceGetAttribute, &value, which, device_);
+    return value;
+  }
+
+  // Makes the context current, then puts back the one that was. A thread that had none keeps this one,
+  // which saves two driver calls on each later use.
+  class Current {
+   public:
+    explicit Current(const Context& context) {
+      api().cuCtxGetCurrent(&previous_);
+      if (previous_ == context.raw_) {
+        previous_ = nullptr;
+      } else {
+        api().cuCtxSetCurrent(context.raw_);
+      }
+    }
+    ~Current() {
+      if (previous_) api().cuCtxSetCurrent(previous_);
+    }
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+
+   private:
+    RawContext previous_ = nullptr;
+  };
+
+  // Ties a handle to this context. A failure to destroy it, as after a fault, leaves nothing to be done.
+  template <class T>
+  Owned<T> own(T handle, Result (*destroy)(T), bool owning = true) {
+    return Owned<T>(handle, [context = shared_from_this(), destroy, owning](T raw) {
+      if (!owning) return;
+      Current current(*context);
+      destroy(raw);
+    });
+  }
+
+ private:
+  int device_;
+  RawContext raw_ = nullptr;
+};
+
+using ContextRef = std::shared_ptr<Context>;
+
+}  // namespace gpu::cuda

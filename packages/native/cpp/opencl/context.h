@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "opencl/api.h"
+
+namespace gpu::opencl {
+
+struct Context {
+  explicit Context(RawDevice device)
+      : device(device),
+        owned(own(GPU_CL_CREATE(clCreateContext, nullptr, 1, &device, nullptr, nullptr),
+                  api().clReleaseContext)) {}
+
+  RawContext raw() const { return owned.get(); }
+
+  template <class T>
+  T deviceInfo(uint32_t key) const {
+    return query<T>(api().clGetDeviceInfo, device, key);
+  }
+
+  // `priority` is below, at or above zero, the lower the sooner, and zero unless the device takes hints.
+  Owned<RawQueue> createQueue(int priority = 0) const {
+    const uint64_t properties[] = {kQueueProperties, kQueueProfiling, priority == 0 ? 0 : kQueuePriority,
+                                   priority < 0 ? kPriorityHigh : kPriorityLow, 0};
+    return own(GPU_CL_CREATE(clCreateCommandQueueWithProperties, raw(), device, properties),
+               api().clReleaseCommandQueue);
+  }
+
+  RawDevice device;
+  Owned<RawContext> owned;
+};
+
+using ContextRef = std::shared_ptr<const Context>;
+
+}  // namespace gpu::opencl

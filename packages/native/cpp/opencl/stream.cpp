@@ -1,0 +1,99 @@
+#include "opencl/stream.h"
+
+#include "opencl/event.h"
+#include "opencl/program.h"
+
+namespace gpu::opencl {
+namespace {
+
+void* pointer(Address address) { return reinterpret_cast<void*>(address); }
+
+class OpenClStream final : public Stream {
+ public:
+  OpenClStream(ContextRef context, Owned<RawQueue> queue, int priority, bool nonBlocking)
+      : context_(std::move(context)),
+        queue_(std::move(queue)),
+        priority_(priority),
+        nonBlocking_(nonBlocking) {}
+
+  StreamInfo info() override {
+    StreamInfo info{reinterpret_cast<Handle>(raw()), priority_, nonBlocking_, std::nullopt};
+    if (query<uint64_t>(api().clGetCommandQueueInfo, raw(), kQueueProperties) & kQueueOnDevice) {
+      info.queueSize = query<uint32_t>(api().clGetCommandQueueInfo, raw(), kQueueSize);
+    }
+    return info;
+  }
+
+  // OpenCL has no such query, so only the library's own commands count.
+  bool idle() override { return true; }
+
+  void finish() noexcept override { api().clFinish(raw()); }
+
+  void launch(Kernel& kernel, LaunchRecord& record) override {
+    const RawKernel bound = static_cast<OpenClKernel&>(kernel).bind(record);
+    size_t global[3], local[3];
+    for (int axis = 0; axis < 3; ++axis) {
+      local[axis] = record.block[axis];
+      global[axis] = local[axis] * record.grid[axis];
+    }
+    enqueue("clEnqueueNDRangeKernel", api().clEnqueueNDRangeKernel, bound, 3, nullptr, global, local);
+  }
+
+  void copy(Address to, Address from, size_t bytes, bool) override {
+    enqueue("clEnqueueSVMMemcpy", api().clEnqueueSVMMemcpy, false, pointer(to), pointer(from), bytes);
+  }
+
+  void fill(Address to, size_t bytes, const Bytes& pattern) override {
+    enqueue("clEnqueueSVMMemFill", api().clEnqueueSVMMemFill, pointer(to), pattern.data(), pattern.size(),
+            bytes);
+  }
+
+  void map(Address address, size_t bytes, bool writable) override {
+    const uint64_t flags = writable ? kMapRead | kMapWrite : kMapRead;
+    enqueue("clEnqueueSVMMap", api().clEnqueueSVMMap, false, flags, pointer(address), bytes);
+  }
+
+  void unmap(Address address) override {
+    enqueue("clEnqueueSVMUnmap", api().clEnqueueSVMUnmap, pointer(address));
+  }
+
+  // Right after a command, that command's own event saves a marker. Flushing here covers every later
+  // poll, callback and wait from another queue, since those all go through a recorded event.
+  void record(Event& event) override {
+    if (!latest_.get()) enqueue("clEnqueueMarkerWithWaitList", api().clEnqueueMarkerWithWaitList);
+    OpenClEvent::of(event).assign(std::move(latest_));
+    GPU_CL(clFlush, raw());
+  }
+
+  void wait(Event& event) override {
+    if (event.done()) return;
+    const RawEvent awaited = OpenClEvent::of(event).raw();
+    latest_ = {};
+    GPU_CL(clEnqueueBarrierWithWaitList, raw(), 1, &awaited, nullptr);
+  }
+
+ private:
+  RawQueue raw() const { return queue_.get(); }
+
+  template <class Enqueue, class... Args>
+  void enqueue(const char* operation, Enqueue function, Args... arguments) {
+    RawEvent event = nullptr;
+    check(function(raw(), arguments..., 0, nullptr, &event), operation);
+    latest_ = own(event, api().clReleaseEvent);
+  }
+
+  ContextRef context_;
+  Owned<RawQueue> queue_;
+  Owned<RawEvent> latest_;
+  int priority_;
+  bool nonBlocking_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> makeStream(ContextRef context, Owned<RawQueue> queue, int priority,
+                                   bool nonBlocking) {
+  return std::make_unique<OpenClStream>(std::move(context), std::move(queue), priority, nonBlocking);
+}
+
+}  // namespace gpu::opencl

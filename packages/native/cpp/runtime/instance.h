@@ -1,0 +1,44 @@
+#pragma once
+
+#include <napi.h>
+
+#include "backend.h"
+#include "runtime/alarm_clock.h"
+#include "runtime/driver_gate.h"
+#include "runtime/jobs.h"
+#include "runtime/mailbox.h"
+#include "runtime/registry.h"
+
+namespace gpu {
+
+// The addon's state for one load into one JavaScript thread.
+class Instance {
+ public:
+  explicit Instance(Napi::Env env);
+
+  static Instance& of(Napi::Env env) { return *env.GetInstanceData<Instance>(); }
+
+  // The exception being handled, as JavaScript should see it.
+  Napi::Error currentError(Napi::Env env) const;
+
+  // A function that any thread may call, at any time, to have `onWake(token)` run on this one.
+  std::function<void()> waker(double token);
+
+  // process.exit() runs no cleanup hook, so this does the part that exiting safely needs, within a time
+  // limit.
+  void settleForExit();
+
+  std::shared_ptr<Mailbox> mailbox;
+  Jobs jobs;
+  Registry registry;
+  DriverGate gate;
+  AlarmClock clock;
+  LaunchRecord launch{};
+  Napi::FunctionReference onWake;
+  Napi::FunctionReference makeError;
+
+ private:
+  void tearDown();
+};
+
+}  // namespace gpu
