@@ -1,0 +1,40 @@
+import { GpuError } from 'gpu-streams';
+import { addon, type Crew, type RowTable, type Selection } from '#native';
+import { messageOf } from '../arguments.js';
+import { byteLengthOf } from '../fields.js';
+import type { Layout } from './layout.js';
+import type { Storage } from './storage.js';
+
+/** The rows of one field, ready to be gathered. */
+export class Column {
+  readonly layout: Layout;
+  readonly length: number;
+  readonly rowBytes: number;
+  readonly #table: RowTable;
+
+  constructor(layout: Layout, storage: Storage) {
+    this.layout = layout;
+    this.length = layout.segments.reduce((length, { rows }) => length + rows, 0);
+    this.rowBytes = byteLengthOf(layout);
+    this.#table = storage.createTable(this.rowBytes, layout.stride, layout.segments);
+  }
+
+  /** Copies rows to `target` on the crew's threads, and zeroes the rest of it. */
+  async gather(
+    crew: Crew,
+    selection: Selection,
+    target: ArrayBufferView,
+    bypassCache = false,
+  ): Promise<void> {
+    try {
+      await addon().gatherRows(crew, this.#table, selection, target, bypassCache);
+    } catch (cause) {
+      throw new GpuError('BAD_DATA', messageOf(cause), { operation: 'gather', cause });
+    }
+  }
+
+  /** Selects rows in the order in which they are stored. */
+  range(first: number, count: number, step = 1): Selection {
+    return { length: this.length, key: undefined, first, step, count };
+  }
+}

@@ -1,0 +1,83 @@
+import type { DType } from 'gpu-streams';
+import { show } from '../arguments.js';
+import { type ArrayHeader, checkHeader, checkPresent, HEAD_BYTES, wrongMagic } from './header.js';
+
+const MAGIC = '\x93NUMPY';
+
+const DTYPES = new Map<string, DType>([
+  ['?', 'u8'],
+  ['b1', 'u8'],
+  ['u1', 'u8'],
+  ['i1', 'i8'],
+  ['u2', 'u16'],
+  ['i2', 'i16'],
+  ['u4', 'u32'],
+  ['i4', 'i32'],
+  ['u8', 'u64'],
+  ['i8', 'i64'],
+  ['f2', 'f16'],
+  ['f4', 'f32'],
+  ['f8', 'f64'],
+]);
+
+const REFUSED_KINDS: Record<string, string> = {
+  O: 'object',
+  S: 'string',
+  U: 'string',
+  c: 'complex',
+  M: 'date',
+  m: 'time',
+};
+
+export function isNpy(head: Buffer): boolean {
+  return head.toString('latin1', 0, MAGIC.length) === MAGIC;
+}
+
+/** Parses the start of a NumPy file, of format version 1, 2 or 3. */
+export function parseNpy(head: Buffer): ArrayHeader {
+  if (!isNpy(head)) throw wrongMagic(head, '.npy');
+  checkPresent('its header', 12, head.length);
+  const version = head.readUInt8(6);
+  if (version < 1 || version > 3) throw new Error(`.npy version ${version} is not supported`);
+  const start = version === 1 ? 10 : 12;
+  const offset = start + head.readUIntLE(8, start - 8);
+  if (offset > HEAD_BYTES)
+    throw new Error(`its header of ${offset} bytes is past the limit of ${HEAD_BYTES}`);
+  checkPresent('its header', offset, head.length);
+
+  const dictionary = head.toString('latin1', start, offset);
+  return checkHeader({
+    ...parseDescription(entry(dictionary, 'descr', /\[|'[^']*'|"[^"]*"/)),
+    shape: parseShape(entry(dictionary, 'shape', /\([^)]*\)/)),
+    columnMajor: entry(dictionary, 'fortran_order', /True|False/) === 'True',
+    offset,
+  });
+}
+
+/** A value's text in the header, which is a Python dictionary in whatever order and spacing its writer chose. */
+function entry(dictionary: string, key: string, value: RegExp): string {
+  const text = new RegExp(`['"]${key}['"]\\s*:\\s*u?(${value.source})`).exec(dictionary)?.[1];
+  if (text === undefined) throw new Error(`its header has no valid '${key}'`);
+  return text;
+}
+
+function parseDescription(literal: string): { dtype: DType; bigEndian: boolean } {
+  if (literal === '[') throw new Error('a structured dtype is not supported; save each field as an array');
+  const description = literal.slice(1, -1);
+  const code = description.replace(/^[<>|=]/, '');
+  const dtype = DTYPES.get(code);
+  if (dtype) return { dtype, bigEndian: description.startsWith('>') };
+  const kind = REFUSED_KINDS[code.charAt(0)];
+  throw new Error(`the ${kind ? `${kind} ` : ''}dtype ${show(description)} is not supported`);
+}
+
+function parseShape(tuple: string): number[] {
+  const sizes = tuple
+    .slice(1, -1)
+    .split(',')
+    .map((size) => size.trim());
+  if (sizes.at(-1) === '') sizes.pop();
+  // Python 2 wrote long integers with an L.
+  if (!sizes.every((size) => /^\d+L?$/.test(size))) throw new Error(`its shape ${show(tuple)} is not valid`);
+  return sizes.map((size) => Number.parseInt(size, 10));
+}

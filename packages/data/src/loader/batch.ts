@@ -1,0 +1,148 @@
+import { type Device, DeviceBuffer, type DType, GpuError, type TypedArray } from 'gpu-streams';
+import { checkDType, checkShape, isObject, wrongType } from '../arguments.js';
+import { createArray, dtypesOf, mapValues } from '../fields.js';
+import type { Load } from './load.js';
+import type { BatchArray } from './types.js';
+
+/** @internal What a feed says about a batch. */
+export interface BatchContent {
+  index: number;
+  size: number;
+  validSize: number;
+  /** Device buffers belong to the load. */
+  arrays: Record<string, DeviceBuffer | { data: TypedArray; shape: readonly number[] }>;
+  /** Those of the valid samples. */
+  indices(): number[];
+  extra?: Record<string, unknown[]>;
+}
+
+/**
+ * A batch of samples. Its device buffers are valid until the next batch is taken or the loop ends, and throw
+ * `CLOSED` afterwards; work that was queued on them by then is safe. Typed arrays are the caller's to keep.
+ */
+export class Batch<Data = unknown, On extends Device | undefined = Device | undefined> implements Disposable {
+  /** Rows in the batch, padding included. */
+  readonly size: number;
+  /** Rows that are samples. They come first, and padding is zeros. */
+  readonly validSize: number;
+  /** The batch's place in its epoch, from 0. */
+  readonly index: number;
+  readonly epoch: number;
+  /** What the samples had besides their declared fields, such as names: one entry per valid sample. */
+  readonly extra: Record<string, unknown[]>;
+  #data: Record<string, unknown>;
+  #indices: number[] | (() => number[]);
+  readonly #load: Load;
+  readonly #device: Device | undefined;
+  readonly #leases: DeviceBuffer[] = [];
+  readonly #hostShapes = new Map<unknown, readonly number[]>();
+  #isCurrent = true;
+  #retains = 0;
+
+  /** @internal */
+  constructor(content: BatchContent, epoch: number, load: Load, device: Device | undefined) {
+    this.size = content.size;
+    this.validSize = content.validSize;
+    this.index = content.index;
+    this.epoch = epoch;
+    this.extra = content.extra ?? {};
+    this.#indices = content.indices;
+    this.#load = load;
+    this.#device = device;
+    this.#data = mapValues(content.arrays, (array) => this.#lend(array));
+    load.hold();
+  }
+
+  /** An array per field, shaped `[size, ...sample]`, or what `transform` returned. */
+  get data(): Data {
+    return this.#data as Data;
+  }
+
+  /** The shape of each array in `data`. */
+  get shapes(): { [Name in keyof Data]: readonly number[] } {
+    const shapes = mapValues(this.#data, (array) => {
+      if (array instanceof DeviceBuffer) return array.shape;
+      return (
+        this.#hostShapes.get(array) ?? (dtypesOf(array).length > 0 ? [(array as TypedArray).length] : [])
+      );
+    });
+    return shapes as { [Name in keyof Data]: readonly number[] };
+  }
+
+  /** The index of each row's sample in the source, or -1 for padding. */
+  get indices(): readonly number[] {
+    if (typeof this.#indices === 'function') {
+      this.#indices = this.#indices().concat(new Array(this.size - this.validSize).fill(-1));
+    }
+    return this.#indices;
+  }
+
+  /** Memory that lives as long as the batch. Device memory is not zeroed. */
+  alloc<D extends DType>(dtype: D, shape: number | readonly number[]): BatchArray<D, On> {
+    this.#checkValid();
+    const field = { dtype: checkDType('dtype', dtype), shape: checkShape('shape', [shape].flat()) };
+    const array = this.#device
+      ? this.#load.own(this.#device.alloc(dtype, field.shape))
+      : { data: createArray(field), shape: field.shape };
+    return this.#lend(array) as BatchArray<D, On>;
+  }
+
+  /** Keeps the batch valid past its turn, until a matching {@link release}. The loader uses other memory meanwhile. */
+  retain(): this {
+    this.#checkValid();
+    this.#retains++;
+    return this;
+  }
+
+  /** Undoes one {@link retain}, if there is one to undo. */
+  release(): void {
+    if (this.#retains === 0) return;
+    this.#retains--;
+    this.#endIfUnused();
+  }
+
+  [Symbol.dispose](): void {
+    this.release();
+  }
+
+  /** @internal Takes what `transform` returned. */
+  replaceData(data: unknown): void {
+    if (data === undefined) return;
+    if (!isObject(data) || data instanceof DeviceBuffer || ArrayBuffer.isView(data)) {
+      throw wrongType('the result of transform', 'a record of arrays by name, or undefined', data);
+    }
+    this.#data = data;
+  }
+
+  /** @internal The batch's turn is over, or will never come. */
+  leave(): void {
+    if (!this.#isCurrent) return;
+    this.#isCurrent = false;
+    this.#endIfUnused();
+  }
+
+  get #isUsed(): boolean {
+    return this.#isCurrent || this.#retains > 0;
+  }
+
+  #lend(array: BatchContent['arrays'][string]): DeviceBuffer | TypedArray {
+    if (array instanceof DeviceBuffer) {
+      const lease = array.lease();
+      this.#leases.push(lease);
+      return lease;
+    }
+    this.#hostShapes.set(array.data, array.shape);
+    return array.data;
+  }
+
+  #checkValid(): void {
+    if (this.#isUsed || !this.#device) return;
+    throw new GpuError('CLOSED', "The batch's turn is over; call retain() before taking the next one");
+  }
+
+  #endIfUnused(): void {
+    if (this.#isUsed || !this.#device) return;
+    for (const lease of this.#leases) lease.close();
+    this.#load.release();
+  }
+}

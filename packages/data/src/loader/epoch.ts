@@ -1,0 +1,105 @@
+import { GpuError } from 'gpu-streams';
+import { pace } from '../pace.js';
+import type { Batch } from './batch.js';
+import { Interrupter } from './interrupter.js';
+import { type Parts, Prefetcher } from './prefetcher.js';
+import type { Position } from './state.js';
+
+const DONE = { done: true, value: undefined } as const;
+
+/** One loop over a loader. It is written by hand because a generator cannot be left while it waits. */
+export class Epoch implements AsyncIterableIterator<Batch> {
+  readonly number: number;
+  /** How far the consumer has come. */
+  position: Position;
+  readonly #parts: Parts;
+  readonly #interrupter = new Interrupter();
+  readonly #prefetcher: Promise<Prefetcher>;
+  readonly #onAbort = () => void this.#stop(this.#parts.settings.signal?.reason);
+  #lastStep: Promise<unknown> = Promise.resolve();
+  #current: Batch | undefined;
+  #stopping: Promise<void> | undefined;
+  #isDone = false;
+
+  /** Nothing starts before `after` resolves, so that two epochs never hold memory together. */
+  constructor(parts: Parts, from: Position, after: Promise<void> | undefined) {
+    this.number = from.epoch;
+    this.position = from;
+    this.#parts = parts;
+    this.#prefetcher = this.#start(from, after);
+    this.#prefetcher.catch(() => {}); // next() reports it.
+    const { signal } = parts.settings;
+    if (signal?.aborted) this.#onAbort();
+    else signal?.addEventListener('abort', this.#onAbort);
+  }
+
+  get isRunning(): boolean {
+    return !this.#stopping;
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  next(): Promise<IteratorResult<Batch>> {
+    const step = () => this.#step();
+    const result = this.#lastStep.then(step, step);
+    this.#lastStep = result;
+    return result;
+  }
+
+  async return(): Promise<IteratorResult<Batch>> {
+    this.#isDone = true;
+    await this.end(new GpuError('CANCELLED', 'The epoch is over'));
+    return DONE;
+  }
+
+  /** Frees everything but retained batches. A loop that is still going fails with `reason`. */
+  end(reason: unknown): Promise<void> {
+    this.#current?.leave();
+    return this.#stop(reason);
+  }
+
+  async #start(from: Position, after: Promise<void> | undefined): Promise<Prefetcher> {
+    await after;
+    this.#interrupter.check();
+    const fill = await this.#parts.feed.start(from, this.#interrupter);
+    this.#interrupter.check();
+    return new Prefetcher(this.#parts, from.epoch, fill, this.#interrupter);
+  }
+
+  async #step(): Promise<IteratorResult<Batch>> {
+    if (this.#isDone) return DONE;
+    try {
+      this.#current?.leave();
+      await pace();
+      this.#current = await (await this.#prefetcher).take();
+      this.#interrupter.check();
+    } catch (error) {
+      const wasLeft = this.#isDone;
+      await this.return();
+      if (wasLeft) return DONE;
+      throw error;
+    }
+    const batch = this.#current;
+    if (!batch) {
+      this.position = { epoch: this.number + 1, batch: 0 };
+      return this.return();
+    }
+    this.position = { epoch: this.number, batch: batch.index + 1 };
+    this.#parts.meter.batches++;
+    this.#parts.meter.samples += batch.validSize;
+    return { done: false, value: batch };
+  }
+
+  /** Stops loading, but leaves the consumer the batch that it is working on. */
+  #stop(reason: unknown): Promise<void> {
+    this.#parts.settings.signal?.removeEventListener('abort', this.#onAbort);
+    this.#stopping ??= this.#prefetcher.then(
+      (prefetcher) => prefetcher.discard(),
+      () => {},
+    );
+    this.#interrupter.interrupt(reason);
+    return this.#stopping;
+  }
+}

@@ -1,0 +1,59 @@
+import type { DeviceBuffer } from 'gpu-streams';
+import type { Interrupter } from './interrupter.js';
+import type { LoaderStage, Meter } from './stats.js';
+
+/**
+ * One slot of the prefetch ring: the memory of a few consecutive batches, from the start of their reading until
+ * the last is released. The memory comes from the device's pool, and a load takes its share only once the load
+ * that it replaces has gone idle, which is what holds back a consumer that never awaits its kernels.
+ */
+export class Load {
+  readonly #vacancy: Promise<unknown> | undefined;
+  readonly #interrupter: Interrupter;
+  readonly #meter: Meter;
+  readonly #buffers: DeviceBuffer[] = [];
+  #holders = 1;
+  #stage: LoaderStage = 'reading';
+  #stageStart = performance.now();
+
+  constructor(vacancy: Promise<unknown> | undefined, interrupter: Interrupter, meter: Meter) {
+    this.#vacancy = vacancy;
+    this.#interrupter = interrupter;
+    this.#meter = meter;
+  }
+
+  /** Books the time since the last call to the stage that it entered. */
+  enter(stage: LoaderStage): void {
+    const now = performance.now();
+    this.#meter.milliseconds[this.#stage] += now - this.#stageStart;
+    this.#stage = stage;
+    this.#stageStart = now;
+  }
+
+  /** Resolves when this load may take device memory and start copying. */
+  async admitted(): Promise<void> {
+    this.enter('consumer');
+    await this.#interrupter.guard(this.#vacancy);
+    this.enter('copying');
+  }
+
+  /** Closes `buffer` with the load. */
+  own<Buffer extends DeviceBuffer>(buffer: Buffer): Buffer {
+    this.#buffers.push(buffer);
+    return buffer;
+  }
+
+  /** Resolves when the work queued so far on the load's memory has ended, whether or not it failed. */
+  whenIdle(): Promise<unknown> {
+    return Promise.allSettled(this.#buffers.map(async (buffer) => buffer.whenIdle()));
+  }
+
+  hold(): void {
+    this.#holders++;
+  }
+
+  release(): void {
+    if (--this.#holders > 0) return;
+    for (const buffer of this.#buffers.splice(0)) buffer.close();
+  }
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gpu::gather {
+
+// Copies elements of 2, 4 or 8 bytes, reversing the bytes of each.
+void copySwapped(uint8_t* to, const uint8_t* from, size_t bytes, size_t elementBytes);
+
+// Copies without reading the target into the cache first, which saves a third of the memory traffic.
+// Call `finishStreaming` before another thread or a device may look at the target.
+void copyStreaming(uint8_t* to, const uint8_t* from, size_t bytes);
+void finishStreaming();
+
+}  // namespace gpu::gather

@@ -1,0 +1,58 @@
+#include "gather/row_table.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "gather/copy.h"
+
+namespace gpu::gather {
+
+RowTable::RowTable(size_t rowBytes, size_t stride, std::vector<Segment> segments)
+    : rowBytes_(rowBytes), stride_(stride), segments_(std::move(segments)) {
+  for (const auto& [region, offset, rows, swapBytes] : segments_) {
+    if (rows > 0 && offset + (rows - 1) * stride + rowBytes > region->size()) {
+      throw std::out_of_range("A segment reaches past the end of its region");
+    }
+    starts_.push_back(length() + rows);
+  }
+}
+
+RowTable::Place RowTable::locate(uint64_t index) const {
+  const auto next = std::upper_bound(starts_.begin(), starts_.end(), index);
+  const Segment& segment = segments_[next - starts_.begin() - 1];
+  return {&segment, segment.offset + (index - next[-1]) * stride_, *next - index};
+}
+
+void RowTable::copy(const Selection& selection, uint64_t begin, uint64_t end, uint8_t* target,
+                    bool streaming) const {
+  if (rowBytes_ == 0 || begin == end) return;
+  const bool copiesRuns = selection.isConsecutive() && stride_ == rowBytes_;
+  Place next = locate(selection[begin]);
+  for (uint64_t row = begin; row < end;) {
+    const Place place = next;
+    const uint64_t rows = copiesRuns ? std::min(end - row, place.rowsLeft) : 1;
+    const size_t bytes = rows * rowBytes_;
+    const uint8_t* from = place.segment->region->data() + place.offset;
+    uint8_t* to = target + row * rowBytes_;
+    row += rows;
+    if (row < end) {
+      // The CPU cannot guess where the next row is, so start on its address translation and first lines.
+      next = locate(selection[row]);
+      for (size_t ahead = 0; ahead < std::min<size_t>(rowBytes_, 256); ahead += 64) {
+        __builtin_prefetch(next.segment->region->data() + next.offset + ahead);
+      }
+    }
+    place.segment->region->read(place.offset + bytes, [&] {
+      if (place.segment->swapBytes != 0) {
+        copySwapped(to, from, bytes, place.segment->swapBytes);
+      } else if (streaming) {
+        copyStreaming(to, from, bytes);
+      } else {
+        std::memcpy(to, from, bytes);
+      }
+    });
+  }
+  if (streaming) finishStreaming();
+}
+
+}  // namespace gpu::gather
