@@ -117,7 +117,7 @@ static void waits(int count, unsigned ticks) {
   store(state, 0);
   double wall = now(), cpu = microseconds(CLOCK_PROCESS_CPUTIME_ID);
   TIME_EACH(count, driver_launch_spin(state, ticks));
-  printf("\"cpu\":%.3f,", 100 * (microseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu) / (now() - wall));
+  printf("\"CPU\":%.3f,", 100 * (microseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu) / (now() - wall));
   expect(state, count);
   print_times(count, 1);
 }

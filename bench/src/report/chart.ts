@@ -8,6 +8,7 @@ export const HEADLINES = [
   /^Repeated 20 ms/,
   /^20 µs kernels/,
   /MiB to the device/,
+  /KiB rows, batch \d+: rate$/,
 ];
 
 const WIDTH = 960;

@@ -1,3 +1,4 @@
+import type { GraphRecorder, Stream } from 'gpu-streams';
 import { type Bench, defineSuite, type Peer, timeEach, timePer } from '../harness/index.js';
 import { deviceIndex, startFloor } from '../support/floor.js';
 import { loadWorkload, ONE_THREAD, type Workload } from '../support/workload.js';
@@ -81,7 +82,7 @@ async function graph(bench: Bench, work: Workload, { c }: Peers, kind: 'empty' |
   const { stream, kernels, buffers } = work;
   const [length, count] = [100, bench.quick ? 5 : 30];
   const empty = kind === 'empty';
-  const launchAll = (target: Parameters<Parameters<typeof device.capture>[0]>[0]) => {
+  const launchAll = (target: GraphRecorder | Stream) => {
     for (let launch = 0; launch < length; launch++) {
       if (empty) target.launch(kernels.empty, ONE_THREAD, []);
       else target.launch(kernels.accumulate, ONE_THREAD, [buffers.sum, buffers.a, buffers.b]);

@@ -30,7 +30,7 @@ function bothWaits<Metric extends string>(field: Field, round: (work: Workload) 
 async function awaitEach(work: Workload, durations: number[]) {
   const cpuSinceStart = startCpuMeter();
   const time = await timeEach(durations.length, (index) => work.spin(durations[index] ?? 0));
-  return { time, cpu: cpuSinceStart() };
+  return { time, CPU: cpuSinceStart() };
 }
 
 async function inFlight(bench: Bench, { adaptive: work, c }: Field) {
@@ -72,7 +72,7 @@ async function repeated(
   const title = `Repeated ${ms} ms kernels`;
   const result = await bench.compare({
     title,
-    metrics: { time: 'µs', cpu: CORE },
+    metrics: { time: 'µs', CPU: CORE },
     rounds: 3,
     contestants: {
       ...bothWaits(field, (work) => () => awaitEach(work, Array(count).fill(ms))),
@@ -81,12 +81,12 @@ async function repeated(
   });
   const ratio = result('gpu-streams', 'time').median / result('C, blocking', 'time').median;
   bench.target(`${title}, time over blocking C`, ratio, { atMost: limits.time });
-  bench.target(`${title}, CPU`, result('gpu-streams', 'cpu').median, { atMost: limits.cpu, unit: CORE });
+  bench.target(`${title}, CPU`, result('gpu-streams', 'CPU').median, { atMost: limits.cpu, unit: CORE });
 }
 
 async function longWait(bench: Bench, { adaptive }: Field) {
-  const { cpu } = await awaitEach(adaptive, [300]);
-  bench.target('A 300 ms wait, CPU', cpu, { atMost: 5, unit: CORE });
+  const { CPU } = await awaitEach(adaptive, [300]);
+  bench.target('A 300 ms wait, CPU', CPU, { atMost: 5, unit: CORE });
 }
 
 /** Durations from 0.05 to 10 ms, evenly spread on a log scale. They depend only on the round. */
@@ -101,14 +101,14 @@ async function unpredictable(bench: Bench, field: Field) {
   const title = 'Kernels of 0.05 to 10 ms at random';
   const result = await bench.compare({
     title,
-    metrics: { time: 'µs', 'time beyond the kernel': 'µs', cpu: CORE },
+    metrics: { time: 'µs', 'time beyond the kernel': 'µs', CPU: CORE },
     rounds: 4,
     contestants: bothWaits(field, (work) => async (round) => {
       const durations = randomDurations(round, bench.quick ? 10 : 50);
-      const { time, cpu } = await awaitEach(work, durations);
+      const { time, CPU } = await awaitEach(work, durations);
       return {
         time,
-        cpu,
+        CPU,
         'time beyond the kernel': time.map((taken, index) => taken - 1000 * (durations[index] ?? 0)),
       };
     }),
