@@ -20,6 +20,7 @@ export function installPackages() {
     '--ignore-scripts',
     '--prod=false',
     '--config.confirmModulesPurge=false',
+    '--config.updateNotifier=false',
   ];
   run('npm', 'exec', '--yes', '--', manifest.packageManager, 'install', ...options);
 }

@@ -1,0 +1,36 @@
+import { access, constants, type FileHandle, open, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { printable } from './text.js';
+
+/** Runs a file operation, and words its failure in one line. */
+async function attempt<T>(action: string, path: string, operation: () => Promise<T>): Promise<T> {
+  try {
+    return await operation();
+  } catch (cause) {
+    const { errno = 0, message } = cause as NodeJS.ErrnoException;
+    const reason = getSystemErrorMap().get(errno)?.[1] ?? message;
+    throw new Error(`Cannot ${action} ${printable(path)}: ${reason}`, { cause });
+  }
+}
+
+/** Opens a regular file for reading. */
+export function openInput(path: string): Promise<FileHandle> {
+  return attempt('scan', path, async () => {
+    // Opening a pipe would wait for its writer, so look first.
+    const stats = await stat(path);
+    if (!stats.isFile()) throw new Error(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
+    return open(path);
+  });
+}
+
+/** Refuses, before a long scan, a trace path that cannot be written or would overwrite the input. */
+export function checkTracePath(path: string, input: FileHandle): Promise<void> {
+  return attempt('write the trace to', path, async () => {
+    const existing = await stat(path).catch(() => undefined);
+    await access(existing ? path : `${dirname(path)}/`, constants.W_OK);
+    if (existing?.isDirectory()) throw new Error('it is a folder');
+    const { dev, ino } = await input.stat();
+    if (existing?.dev === dev && existing.ino === ino) throw new Error('it is the file being scanned');
+  });
+}

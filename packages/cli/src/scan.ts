@@ -1,0 +1,93 @@
+import type { FileHandle } from 'node:fs/promises';
+import type { Device } from 'gpu-streams';
+
+const TILE_BYTES = 16_384;
+
+const KERNELS = `
+  // Each block of 256 threads counts one tile in local memory, then adds its counts to the chunk's.
+  __kernel void count_bytes(__global const uchar* bytes, uint length, __global uint* counts) {
+    __local uint bins[256];
+    uint thread = get_local_id(0);
+    bins[thread] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // Equal bytes in a row cost one atomic between them, so that padding does not queue for one bin.
+    uint start = get_group_id(0) * ${TILE_BYTES};
+    uint end = min(start + ${TILE_BYTES}, length);
+    uint value = 0, run = 0;
+    for (uint i = start + thread; i < end; i += 256, run++) {
+      if (bytes[i] == value) continue;
+      atomic_add(&bins[value], run);
+      value = bytes[i];
+      run = 0;
+    }
+    atomic_add(&bins[value], run);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (bins[thread] > 0) atomic_add(&counts[thread], bins[thread]);
+  }
+
+  __kernel void measure_entropy(__global const uint* counts, uint length, __global float* entropy) {
+    float bits = 0.0f;
+    for (uint value = 0; value < 256; value++) {
+      float share = (float)counts[value] / (float)length;
+      if (share > 0.0f) bits -= share * log2(share);
+    }
+    entropy[0] = bits;
+  }`;
+
+/** What the device found in one chunk of a file. */
+export interface Chunk {
+  length: number;
+  /** How often each byte value occurs. */
+  counts: Uint32Array;
+  /** Bits per byte, from 0 to 8. */
+  entropy: number;
+}
+
+/** Compiles the kernels, and gives a function that streams a file through them, chunk by chunk. */
+export async function compileScan(device: Device) {
+  const program = await device.compile(KERNELS);
+  const countBytes = program.kernel('count_bytes', ['const u8*', 'u32', 'u32*']);
+  const measureEntropy = program.kernel('measure_entropy', ['const u32*', 'u32', 'f32*']);
+
+  return async function* scan(file: FileHandle, size: number, chunkBytes: number): AsyncGenerator<Chunk> {
+    // Four chunks are in flight, so reading, copying and counting overlap. The buffers come from a pool.
+    await using pool = device.createPool({ streams: 4 });
+    yield* pool.map(offsets(size, chunkBytes), async (offset, stream) => {
+      const length = Math.min(chunkBytes, size - offset);
+      using shared = await device.allocShared('u8', length);
+      using bytes = device.alloc('u8', length);
+      using counts = device.alloc('u32', 256);
+      using entropy = device.alloc('f32', 1);
+
+      // The file is read straight into memory that the device can copy from.
+      await readFully(file, await stream.mapBuffer(shared, 'write'), offset);
+      stream.unmapBuffer(shared);
+      stream.copy(bytes, shared);
+      stream.fill(counts, 0);
+      stream.launch(countBytes, { grid: Math.ceil(length / TILE_BYTES), block: 256 }, [
+        bytes,
+        length,
+        counts,
+      ]);
+      stream.launch(measureEntropy, { grid: 1, block: 1 }, [counts, length, entropy]);
+      const [found, [bits = 0]] = await Promise.all([stream.read(counts), stream.read(entropy)]);
+      return { length, counts: found, entropy: bits };
+    });
+  };
+}
+
+/** Where each chunk starts. */
+export function* offsets(size: number, chunkBytes: number): Generator<number> {
+  for (let offset = 0; offset < size; offset += chunkBytes) yield offset;
+}
+
+/** Fills `into` from the file, starting at `offset`. */
+export async function readFully(file: FileHandle, into: Uint8Array, offset: number): Promise<void> {
+  for (let filled = 0; filled < into.length; ) {
+    const { bytesRead } = await file.read(into, filled, into.length - filled, offset + filled);
+    if (bytesRead === 0) throw new Error(`The file ended early, at byte ${offset + filled}`);
+    filled += bytesRead;
+  }
+}
