@@ -1,0 +1,31 @@
+import { GpuEvent } from 'gpu-streams';
+import { Observable } from 'rxjs';
+import { check } from '../internal/checks.js';
+
+/**
+ * Emits `event` once it has occurred, then completes. If its command failed, errors instead.
+ * Each subscription waits for the recording that is current when it subscribes.
+ *
+ * @example
+ * forkJoin([fromGpuEvent(upload), fromGpuEvent(warmUp)]).subscribe(() => console.log('ready'));
+ */
+export function fromGpuEvent(event: GpuEvent): Observable<GpuEvent> {
+  check(event instanceof GpuEvent, 'event', 'a GpuEvent', event);
+  return new Observable((subscriber) => {
+    const wait = new AbortController();
+    let occurred = false;
+    event.synchronize({ signal: wait.signal }).then(
+      () => {
+        occurred = true;
+        subscriber.next(event);
+        subscriber.complete();
+      },
+      (error) => {
+        if (!subscriber.closed) subscriber.error(error);
+      },
+    );
+    return () => {
+      if (!occurred) wait.abort();
+    };
+  });
+}

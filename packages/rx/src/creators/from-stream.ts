@@ -1,0 +1,17 @@
+import { type GpuEvent, Stream } from 'gpu-streams';
+import type { Observable } from 'rxjs';
+import { check } from '../internal/checks.js';
+import { observeIterator } from '../internal/observe-iterator.js';
+
+/**
+ * Emits the event of each command queued on `stream` after subscribing, in order, as it completes.
+ * Completes when the stream is closed and drained, and errors with the first command that fails.
+ * Unsubscribing leaves the stream and its work alone.
+ *
+ * @example
+ * fromStream(stream).pipe(bufferTime(1000)).subscribe((events) => console.log(`${events.length} commands/s`));
+ */
+export function fromStream(stream: Stream): Observable<GpuEvent> {
+  check(stream instanceof Stream, 'stream', 'a Stream', stream);
+  return observeIterator(() => stream[Symbol.asyncIterator]());
+}

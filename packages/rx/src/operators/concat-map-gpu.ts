@@ -1,0 +1,23 @@
+import type { StreamPool } from 'gpu-streams';
+import type { OperatorFunction } from 'rxjs';
+import { checkOperator, queueLimits } from '../internal/checks.js';
+import { flatten } from '../internal/flatten.js';
+import type { GpuWork, QueueOptions } from '../options.js';
+
+/**
+ * Like `concatMap`: runs a job for each value, one at a time, and emits the results in order.
+ *
+ * Values wait in a queue meanwhile. Unlike that of `concatMap` it is bounded, by `maxQueued`.
+ * Nothing overlaps here: for that, see `mergeMapGpu` and `mapIterableGpu`.
+ *
+ * @example
+ * updates.pipe(concatMapGpu(pool, (update, stream) => applyTo(state, update, stream)));
+ */
+export function concatMapGpu<Value, Result>(
+  pool: StreamPool,
+  work: GpuWork<Value, Result>,
+  options: QueueOptions<Value, Awaited<Result>> = {},
+): OperatorFunction<Value, Awaited<Result>> {
+  checkOperator(pool, work, options);
+  return flatten(pool, work, options, { concurrency: 1, ...queueLimits(options) });
+}
