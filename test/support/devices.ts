@@ -9,8 +9,12 @@ if (devices.length === 0) {
   await openDevice(); // Throws the library's own account of what is missing.
 }
 
+// Starting a CUDA context takes a third of a second, so one opening keeps it alive between the tests of a file.
+const anchors = new Map();
+
 /** Opens a device that closes when the running test ends, even if that test left a stream held. */
 export async function openForTest(info = devices[0], options = {}) {
+  if (info.backend === 'cuda' && !anchors.has(info.id)) anchors.set(info.id, await openDevice(info.id));
   const device = await openDevice(info.id, options);
   onTestFinished(() => device.close({ signal: AbortSignal.timeout(20_000) }));
   return device;

@@ -78,7 +78,7 @@ export async function probeDrivers(): Promise<DriverStatus[]> {
 async function find(id: string | undefined): Promise<DeviceInfo> {
   const named = BACKENDS.filter((backend) => id?.startsWith(`${backend}:`));
   const tried: string[] = [];
-  for (const backend of named.length > 0 ? named : BACKENDS) {
+  for (const backend of new Set([...named, ...BACKENDS])) {
     const { devices, status } = await survey(backend);
     const best = devices.find((info) => info.kind === 'gpu') ?? devices[0];
     const match = id === undefined ? best : devices.find((info) => info.id === id);

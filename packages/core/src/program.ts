@@ -5,7 +5,7 @@ import { native } from './driver.js';
 import { dtypes } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import { collected, Resource } from './engine/resource.js';
-import { closedError, expectation } from './errors.js';
+import { closedError } from './errors.js';
 import { Kernel, parametersOf, type Signature } from './kernel.js';
 
 function ownNatives(context: Context, id: number, kernelIds: Map<string, number>): Resource {
@@ -69,7 +69,7 @@ export class Program implements Disposable {
     const matches = this.#loaded.kernels.filter((kernel) => kernel.name === name || kernel.symbol === name);
     const [match] = matches;
     if (!match)
-      throw new TypeError(expectation("the kernel's name", `one of [${this.kernelNames.join(', ')}]`, name));
+      throw new TypeError(`There is no kernel ${name}. The program has: ${this.kernelNames.join(', ')}`);
     if (matches.length === 1) return match;
     throw new TypeError(
       `${name} is overloaded: name one of ${matches.map(({ symbol }) => symbol).join(', ')}`,

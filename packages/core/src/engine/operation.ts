@@ -33,7 +33,7 @@ export interface DeviceOperation extends OperationBase {
 /** Work for the JavaScript thread. It starts when everything before it has ended, and holds its lane. */
 export interface HostOperation extends OperationBase {
   /** Calls the user's function inside `scope`. */
-  run(scope: object): unknown;
+  run(scope: object): Promise<unknown> | undefined;
 }
 
 export type Operation = DeviceOperation | HostOperation;

@@ -13,7 +13,12 @@ export function inCallersContext<Args extends unknown[], Result>(
 }
 
 export function callbackOperation(fn: () => unknown, essential = false): HostOperation {
-  return { essential, run: inCallersContext((scope: object) => runInScope(scope, fn)) };
+  // A returned event is adopted inside the scope, so that waiting for it counts as the callback's own wait.
+  const call = () => {
+    const result = fn() as PromiseLike<unknown> | undefined;
+    return typeof result?.then === 'function' ? Promise.resolve(result) : undefined;
+  };
+  return { essential, run: inCallersContext((scope: object) => runInScope(scope, call)) };
 }
 
 /** There is no telling how much another library enqueues. A BLAS call is a few kernels. */
