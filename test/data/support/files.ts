@@ -1,0 +1,69 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { bytesOf } from '../../conformance/support/rig.ts';
+
+/** A folder that is removed when the running test ends. `write` gives the path of the new file. */
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'gpu-streams-data-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const path = (name) => join(folder, name);
+  return {
+    folder,
+    path,
+    write(name, content) {
+      writeFileSync(path(name), content);
+      return path(name);
+    },
+    /** How many of this process's descriptors are open on the folder's files. */
+    openFiles: () => readdirSync('/proc/self/fd').filter((fd) => targetOf(fd).startsWith(folder)).length,
+  };
+}
+
+function targetOf(fd) {
+  try {
+    return readlinkSync(`/proc/self/fd/${fd}`);
+  } catch {
+    return '';
+  }
+}
+
+/** Runs Python in `folder` with NumPy imported as np, or skips the test if there is none. */
+export function runNumpy({ skip }, folder, script) {
+  const python = ['/usr/bin/python3', 'python3'].find(
+    (name) => spawnSync(name, ['-c', 'import numpy']).status === 0,
+  );
+  skip(!python, 'NumPy is not installed');
+  const { status, stderr } = spawnSync(python, ['-c', `import numpy as np\n${script}`], { cwd: folder });
+  if (status !== 0) throw new Error(String(stderr));
+}
+
+/** A version 1 .npy file with exactly this header text. */
+export function npyWithHeader(dictionary, values = new Uint8Array()) {
+  const start = Buffer.from('\x93NUMPY\x01\0\0\0', 'latin1');
+  start.writeUInt16LE(dictionary.length, 8);
+  return Buffer.concat([start, Buffer.from(dictionary), bytesOf(values)]);
+}
+
+export function npy(descr, shape, values = new Uint8Array()) {
+  return npyWithHeader(
+    `{'descr': '${descr}', 'fortran_order': False, 'shape': (${shape.join(', ')},), }\n`,
+    values,
+  );
+}
+
+/** `values` must already be big-endian. */
+export function idx(typeCode, shape, values = new Uint8Array()) {
+  return Buffer.concat([
+    Buffer.from([0, 0, typeCode, shape.length]),
+    bytesOf(Uint32Array.from(shape)).swap32(),
+    bytesOf(values),
+  ]);
+}
+
+export function safetensors(header, values = new Uint8Array()) {
+  const json = Buffer.from(typeof header === 'string' ? header : JSON.stringify(header));
+  return Buffer.concat([bytesOf(BigUint64Array.of(BigInt(json.length))), json, bytesOf(values)]);
+}
