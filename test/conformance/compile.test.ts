@@ -11,7 +11,7 @@ const OPENCL = '__kernel void answer(__global uint* out) { out[0] = ANSWER; }';
 
 const CUDA = `
   template <typename T> __device__ T twice(T value) { return value + value; }
-  extern "C" __global__ void answer(unsigned* out) {
+  __global__ void answer(unsigned* out) {
     extern __shared__ unsigned cells[];
     cells[threadIdx.x] = twice(threadIdx.x);
     __syncthreads();
@@ -95,7 +95,7 @@ onEachDevice('compile and load', ({ info, open }) => {
   });
 
   describe.runIf(info.backend === 'cuda')('CUDA', () => {
-    test('CUDA C++ runs, with dynamic shared memory', async () => {
+    test('CUDA C++ runs, with dynamic shared memory and no extern "C"', async () => {
       const parts = await rig(open);
       const program = await parts.device.compile(CUDA);
       expect(await answerOf(program, parts, { grid: 1, block: 32, dynamicSharedBytes: 128 })).toBe(42);

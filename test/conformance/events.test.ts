@@ -41,7 +41,7 @@ onEachDevice('events', ({ info, open }) => {
 
   test('an event knows its device, context and handle', async () => {
     const { device, stream } = await rig(open);
-    const [created, ofCommand] = [device.createEvent(), stream.record()];
+    const [created, ofCommand] = [device.createEvent(), stream.fill(device.alloc('u8', 1), 0)];
     await created.fire(stream);
     for (const event of [created, ofCommand]) {
       expect(event).toBeInstanceOf(GpuEvent);
@@ -55,11 +55,22 @@ onEachDevice('events', ({ info, open }) => {
     expect(created.handle).not.toBe(ofCommand.handle);
   });
 
+  test('an event reports its flags, and is timed unless told otherwise', async () => {
+    const { device, stream } = await rig(open);
+    const flags = ({ timing, blockingSync, interprocess }) => [timing, blockingSync, interprocess];
+    expect(flags(device.createEvent())).toEqual([true, false, false]);
+    expect(flags(stream.record())).toEqual([true, false, false]);
+    expect(flags(stream.record({ timing: false, blockingSync: true }))).toEqual([false, true, false]);
+    const ofCommand = stream.addCallback(() => {});
+    expect(flags(ofCommand)).toEqual([false, false, false]);
+    expect(() => ofCommand.record(stream)).toThrow(gpuError('UNSUPPORTED'));
+  });
+
   test('a handle that was read is not given to a later command', async () => {
-    const { stream } = await rig(open);
+    const { stream, busy } = await kernelRig(open);
     const events = [];
     for (let i = 0; i < 20; i++) {
-      const event = stream.record();
+      const event = busy(stream, 1);
       await stream.flush();
       events.push({ event, handle: event.handle });
       await event;
@@ -130,6 +141,7 @@ onEachDevice('events', ({ info, open }) => {
     const wait = event.synchronize();
     event[Symbol.dispose]();
     event.close();
+    expect([event.closed, event.holdsPrimaryContextReference]).toEqual([true, false]);
     for (const use of [() => event.query(), () => event.handle, () => stream.waitFor(event)]) {
       expect(use, String(use)).toThrow(gpuError('CLOSED'));
     }

@@ -8,7 +8,7 @@ const explode = () => {
   throw boom;
 };
 
-onEachDevice('failures on the host', ({ open }) => {
+onEachDevice('failures on the host', ({ info, open }) => {
   test.for([
     ['throws', explode],
     ['rejects', () => sleep(1).then(explode)],
@@ -103,6 +103,36 @@ onEachDevice('failures on the host', ({ open }) => {
     expect(await failureOf(done)).toBe(boom);
     await stream.synchronize();
   });
+
+  test('device.synchronize reports the unseen failure of a stream that has closed', async () => {
+    const { device, stream } = await rig(open);
+    stream.addCallback(explode);
+    stream.close();
+    expect(await failureOf(device.synchronize())).toBe(boom);
+    await device.synchronize();
+  });
+
+  // The library can check every launch on CUDA itself, so only OpenCL has one that the driver refuses.
+  test.runIf(info.backend === 'opencl')(
+    'a backlogged launch that is refused fails as a callback does',
+    async () => {
+      const { device, stream, upload, download } = await rig(open);
+      const program = await device.compile(
+        '__kernel __attribute__((reqd_work_group_size(4, 1, 1))) void clear(__global uint* x) { x[0] = 0; }',
+      );
+      const x = await upload([1]);
+      const gate = held(stream);
+      const refused = stream.launch(program.kernel('clear', ['u32*']), { grid: 1, block: 2 }, [x]);
+      const behind = stream.fill(x, 2);
+      gate.release();
+      const error = await failureOf(refused);
+      expect(error).toMatchObject({ code: 'DRIVER', operation: 'clEnqueueNDRangeKernel' });
+      expect(error.driverError).toMatch(/^CL_INVALID_WORK_/);
+      expect(await failureOf(behind)).toBe(error);
+      await stream.record();
+      expect(await download(x)).toEqual([1]);
+    },
+  );
 
   test('a failure that was awaited is not reported again', async () => {
     const { stream } = await rig(open);

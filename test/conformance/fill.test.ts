@@ -26,6 +26,21 @@ onEachDevice('fill', ({ open }) => {
     }
   });
 
+  test('a number is rounded to the bits of an f16 or a bf16', async () => {
+    const { device, stream, download } = await rig(open);
+    for (const [dtype, value, bits] of [
+      ['f16', -1.5, 0xbe00],
+      ['f16', 0.1, 0x2e66],
+      ['f16', 2 ** -24, 0x0001],
+      ['f16', 1e6, 0x7c00],
+      ['bf16', Math.PI, 0x4049],
+    ]) {
+      const x = device.alloc(dtype, 1);
+      stream.fill(x, value);
+      expect(await download(x), `${value} as ${dtype}`).toEqual([bits]);
+    }
+  });
+
   test.for(['alloc', 'allocShared'])(
     'patterns of 1 to 128 bytes start at the first byte of a view, whatever its alignment (%s)',
     async (method) => {

@@ -58,11 +58,13 @@ onEachDevice('free', ({ open }) => {
     expect([...(await values)]).toEqual([7, 7]);
   });
 
-  test('a list with a closed buffer in it frees nothing', async () => {
+  test('a list with a closed buffer, a view or a repeat in it frees nothing', async () => {
     const { device, stream } = await rig(open);
     const [live, closed] = [device.alloc('u8', 1), device.alloc('u8', 1)];
     closed.close();
     expect(() => stream.free([live, closed])).toThrow(gpuError('CLOSED'));
+    expect(() => stream.free([live, device.alloc('u8', 1).subarray(0, 1)])).toThrow(TypeError);
+    expect(() => stream.free([live, live])).toThrow(TypeError);
     expect([live.closed, stream.pending]).toEqual([false, 0]);
   });
 

@@ -50,6 +50,20 @@ onEachDevice('interop', ({ info, open }) => {
     await stream.record();
   });
 
+  test('an external function must not be async', async () => {
+    const { stream } = await rig(open);
+    expect(await failureOf(stream.external({}, async () => {}))).toBeInstanceOf(TypeError);
+  });
+
+  test('synchronize and query cover what others queued on a wrapped stream', async () => {
+    const { device, stream, busy } = await kernelRig(open);
+    const wrapped = device.wrapStream(stream.handle);
+    const kernel = busy(stream, 20);
+    await stream.flush();
+    await wrapped.synchronize();
+    expect([kernel.query(), wrapped.query()]).toEqual([true, true]);
+  });
+
   test('the driver can wait on the handle of one of our events', async () => {
     const { stream, busy, driver } = await interopRig();
     const event = busy(stream, 20);
@@ -164,7 +178,7 @@ onEachDevice('interop', ({ info, open }) => {
       const { device, stream, driver } = await interopRig(rig);
       const handle = driver.createUserEvent();
       using wrapped = device.wrapEvent(handle, { owning: true });
-      const gated = stream.fill(device.alloc('u8', 1), 0, { waitFor: [wrapped] });
+      const gated = stream.waitFor(wrapped);
       const before = [wrapped.query(), await staysPending(Promise.race([gated, wrapped]))];
       driver.completeUserEvent(handle);
       expect(before).toEqual([false, true]);

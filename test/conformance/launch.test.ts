@@ -97,10 +97,26 @@ onEachDevice('kernels and launch', ({ info, open }) => {
     expect(await download(x)).toEqual([105, 5]);
   });
 
+  test('a closed program refuses new launches, and lets queued ones run', async () => {
+    const { device, stream, program, upload, download } = await programRig();
+    const scale = program.kernel('scale', ['f32*', 'f32', 'u32']);
+    const x = await upload(Float32Array.of(3), 'f32');
+    const launch = () => stream.launch(scale, { threads: 1 }, [x, 2, 1]);
+    const gate = held(stream);
+    launch();
+    program[Symbol.dispose]();
+    expect(launch).toThrow(gpuError('CLOSED'));
+    await device.trim();
+    gate.release();
+    expect(await download(x)).toEqual([6]);
+  });
+
   test('a name or a signature that the program does not have is a TypeError', async () => {
     const { program } = await programRig();
     expect(() => program.kernel('scael', [])).toThrow(TypeError);
-    expect(() => program.kernel('scael', [])).toThrow(/scael.*\bscale\b/s);
+    expect(() => program.kernel('scael', [])).toThrow(/scael/);
+    expect(() => program.kernel('scael', [])).toThrow(/\bscale\b/);
+    expect(program.kernelNames.sort()).toEqual(['geometry', 'reverse', 'scalars', 'scale']);
     const wrong = [
       ['f32*', 'f32'],
       ['f32*', 'f32', 'u32', 'u32'],

@@ -24,6 +24,7 @@ const FLOAT_MATH = {
   'clamp(x, 1.0f, 2.0f)': 1,
   'mix(2.0f, 4.0f, x)': 3,
   'fma(x, 4.0f, 1.0f) + mad(x, 2.0f, 1.0f)': 5,
+  'native_divide(native_sqrt(x * 8.0f), 4.0f) * sign(-x)': -0.5,
   'x * M_PI_F': Math.PI / 2,
   '(x < INFINITY) + (x < FLT_MAX) + (isnan(x) ? 5 : 0)': 2,
   'as_float(as_uint(x) + 0x800000u)': 1,
@@ -37,6 +38,7 @@ const INTEGER_MATH = {
   'clz(x)': 28,
   'mul_hi(x, 0x80000000u)': 6,
   'rotate(x, 30u)': 3,
+  'select(1u, 2u, x) + convert_uint(x * 0.3f)': 5,
   'UINT_MAX - x': 2 ** 32 - 13,
   '(uint)(((ulong)x << 40) >> 38)': 48,
   'sizeof(uchar) + sizeof(ushort) + sizeof(uint) + sizeof(ulong) + sizeof(long)': 23,
@@ -79,7 +81,7 @@ onEachDevice('the portable subset of OpenCL C', ({ open }) => {
     const source = `
       __constant uint WEIGHTS[2] = {1, 1000};
       uint weigh(uint value, uint group) { return value * WEIGHTS[group]; }
-      inline void fold(__local uint* cells, uint i, uint width) { if (i < width) cells[i] += cells[i + width]; }
+      static inline void fold(__local uint* cells, uint i, uint width) { if (i < width) cells[i] += cells[i + width]; }
       __kernel void run(__global uint* restrict x) {
         __local uint cells[64];
         __private uint i = get_local_id(0);

@@ -81,6 +81,13 @@ onEachDevice('shared memory', ({ open }) => {
     expect(() => stream.unmapBuffer(x.subarray(0, 2))).toThrow(gpuError('NOT_MAPPED'));
   });
 
+  test('unmapping a buffer ends every mapping within it', async () => {
+    const { stream, x, download } = await sharedRig();
+    for (const start of [0, 2]) (await stream.mapBuffer(x.subarray(start, start + 1), 'write')).fill(9);
+    stream.unmapBuffer(x);
+    expect(await download(x)).toEqual([9, 2, 9, 4]);
+  });
+
   test('only a shared buffer maps, in one of three modes', async () => {
     const { device, stream, x } = await sharedRig();
     expect(() => stream.mapBuffer(device.alloc('u32', 1), 'read')).toThrow(TypeError);

@@ -22,16 +22,13 @@ onEachDevice('streams', ({ info, open }) => {
     await stream.synchronize();
   });
 
-  test('the blocking flag reaches the driver, or is UNSUPPORTED', async () => {
+  test('the blocking flag reaches the driver, or is moot where there is no legacy stream', async () => {
     const { device, stream } = await rig(open);
-    if (!device.capabilities.blockingStreams) {
-      expect(() => device.createStream({ nonBlocking: false })).toThrow(gpuError('UNSUPPORTED'));
-      return;
-    }
     const blocking = device.createStream({ nonBlocking: false });
     expect(blocking.nonBlocking).toBe(false);
-    expect([blocking, stream].map(({ handle }) => foreign(device).streamFlags(handle))).toEqual([0, 1]);
     await blocking.record();
+    if (!device.capabilities.blockingStreams) return;
+    expect([blocking, stream].map(({ handle }) => foreign(device).streamFlags(handle))).toEqual([0, 1]);
   });
 
   test('priority is what the driver granted, and only a hint where it has none', async () => {

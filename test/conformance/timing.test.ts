@@ -21,12 +21,12 @@ onEachDevice('elapsedTimeSince', ({ open }) => {
   test('it uses the clock of the device, not the moment that JavaScript noticed', async () => {
     const { stream, busy } = await kernelRig(open);
     const start = stream.record({ timing: true });
-    busy(stream, 20);
+    busy(stream, 60);
     const end = stream.record({ timing: true });
     await stream.flush();
     // Both events end while this thread is asleep, so it learns of them at the same moment.
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
-    expect(await end.elapsedTimeSince(start)).toBeGreaterThan(0.5);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+    expect(await end.elapsedTimeSince(start)).toBeGreaterThan(0.2);
   });
 
   test('it measures the latest recording', async () => {

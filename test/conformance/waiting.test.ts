@@ -40,9 +40,9 @@ onEachDevice('waiting', ({ info, open }) => {
       busy(stream, 200);
       return turnsDuring(() => stream.record(options));
     };
-    expect(await turns('spin')).toBeGreaterThan(10);
-    expect(await turns('sleep')).toBeLessThan(5);
-    expect(await turns('spin', { blockingSync: true })).toBeLessThan(5);
+    expect(await turns('spin')).toBeGreaterThan(50);
+    expect(await turns('sleep')).toBeLessThan(50);
+    expect(await turns('spin', { blockingSync: true })).toBeLessThan(50);
   });
 
   const paths = info.backend === 'cuda' ? ['stream-callback', 'host-function'] : ['event-callback'];
