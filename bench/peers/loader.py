@@ -16,6 +16,10 @@ class Batches:
     def __len__(self):
         return len(self.rows)
 
+    def touch_every_page(self, _worker=None):
+        """Each process has its own page tables, which one warm-up epoch shared between workers would not fill."""
+        self.rows.reshape(-1)[::4096].sum()
+
     def __getitem__(self, indices):
         return torch.from_numpy(self.rows[indices]), torch.tensor(indices)
 
@@ -60,6 +64,7 @@ class Loaders:
                 num_workers=workers,
                 persistent_workers=workers > 0,
                 pin_memory=True,
+                worker_init_fn=dataset.touch_every_page,
                 # Workers share the memory map; any other way of starting them would pickle its 2 GiB.
                 multiprocessing_context="fork" if workers else None,
             )

@@ -128,6 +128,21 @@ onEachDevice('the loader', ({ open }) => {
     expect((await Promise.all(reads)).map((row) => [...row])).toEqual(range(3, (index) => rowOf(index)));
   });
 
+  test('holds it back across epochs that are shorter than the ring, too', async () => {
+    const device = await open();
+    const loader = loaderOf(await numbered(1), { device, batchSize: 1, prefetch: 2 });
+    using stream = device.createStream();
+    const gate = held(stream);
+    const epoch = async () => {
+      for await (const batch of loader) stream.read(batch.data.x);
+    };
+    for (let count = 0; count < 3; count++) await epoch();
+    const fourth = epoch();
+    expect(await staysPending(fourth)).toBe(true);
+    gate.release();
+    await fourth;
+  });
+
   test('pulls no more than prefetch batches ahead of a slow consumer', async () => {
     const device = await open();
     let pulled = 0;

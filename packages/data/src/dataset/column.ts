@@ -10,12 +10,14 @@ export class Column {
   readonly layout: Layout;
   readonly length: number;
   readonly rowBytes: number;
+  readonly #storage: Storage;
   readonly #table: RowTable;
 
   constructor(layout: Layout, storage: Storage) {
     this.layout = layout;
     this.length = layout.segments.reduce((length, { rows }) => length + rows, 0);
     this.rowBytes = byteLengthOf(layout);
+    this.#storage = storage;
     this.#table = storage.createTable(this.rowBytes, layout.stride, layout.segments);
   }
 
@@ -26,6 +28,7 @@ export class Column {
     target: ArrayBufferView,
     bypassCache = false,
   ): Promise<void> {
+    this.#storage.checkOpen();
     try {
       await addon().gatherRows(crew, this.#table, selection, target, bypassCache);
     } catch (cause) {

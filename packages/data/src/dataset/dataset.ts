@@ -39,7 +39,7 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
 
   /** @internal */
   get columns(): Readonly<Record<string, Column>> {
-    if (this.#closing) throw new GpuError('CLOSED', 'The data set is closed');
+    this.#storage.checkOpen();
     return this.#columns;
   }
 

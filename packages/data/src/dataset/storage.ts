@@ -1,4 +1,4 @@
-import { dtypes } from 'gpu-streams';
+import { dtypes, GpuError } from 'gpu-streams';
 import { addon, type Region, type RowTable, type Segment } from '#native';
 import { byteLengthOf } from '../fields.js';
 import type { DataFile } from '../formats/data-file.js';
@@ -17,9 +17,14 @@ export class Storage implements AsyncDisposable {
   readonly #handles = new Set<Region | RowTable>();
   readonly #maxDecodedBytes: number;
   #decodedBytes = 0;
+  #isClosed = false;
 
   constructor(maxDecodedBytes = 0) {
     this.#maxDecodedBytes = maxDecodedBytes;
+  }
+
+  checkOpen(): void {
+    if (this.#isClosed) throw new GpuError('CLOSED', 'The data set is closed');
   }
 
   /** Counts memory that a file is about to be decoded into against the limit. */
@@ -73,6 +78,7 @@ export class Storage implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    this.#isClosed = true;
     for (const handle of this.#handles) {
       this.#handles.delete(handle);
       await addon().releaseRows(handle);

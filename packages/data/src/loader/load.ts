@@ -8,7 +8,7 @@ import type { LoaderStage, Meter } from './stats.js';
  * that it replaces has gone idle, which is what holds back a consumer that never awaits its kernels.
  */
 export class Load {
-  readonly #vacancy: Promise<unknown> | undefined;
+  readonly #vacancy: Promise<void> | undefined;
   readonly #interrupter: Interrupter;
   readonly #meter: Meter;
   readonly #buffers: DeviceBuffer[] = [];
@@ -16,7 +16,7 @@ export class Load {
   #stage: LoaderStage = 'reading';
   #stageStart = performance.now();
 
-  constructor(vacancy: Promise<unknown> | undefined, interrupter: Interrupter, meter: Meter) {
+  constructor(vacancy: Promise<void> | undefined, interrupter: Interrupter, meter: Meter) {
     this.#vacancy = vacancy;
     this.#interrupter = interrupter;
     this.#meter = meter;
@@ -43,9 +43,11 @@ export class Load {
     return buffer;
   }
 
-  /** Resolves when the work queued so far on the load's memory has ended, whether or not it failed. */
-  whenIdle(): Promise<unknown> {
-    return Promise.allSettled(this.#buffers.map(async (buffer) => buffer.whenIdle()));
+  /** Resolves when the work queued so far on this slot of the ring has ended, whether or not it failed. */
+  whenIdle(): Promise<void> {
+    return Promise.allSettled([this.#vacancy, ...this.#buffers.map((buffer) => buffer.whenIdle())]).then(
+      () => {},
+    );
   }
 
   hold(): void {

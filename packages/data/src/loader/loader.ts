@@ -131,7 +131,7 @@ function assemble(source: LoaderSource<Fields, object>, options: LoaderOptions):
   const build = (kind: SourceKind, createFeed: (parts: FeedContext) => Feed): Parts => {
     const settings = resolveSettings(options, kind);
     const parts = { settings, streams: settings.device && new Streams(settings.device), meter: new Meter() };
-    return { ...parts, feed: createFeed(parts) };
+    return { ...parts, feed: createFeed(parts), vacancies: [] };
   };
   if (source instanceof Dataset) return build('a data set', (parts) => new DatasetFeed(source, parts));
   if (isIndexed(source)) return build('a source with get()', (parts) => new IndexedFeed(source, parts));

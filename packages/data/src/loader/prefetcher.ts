@@ -6,6 +6,8 @@ import { Load } from './load.js';
 /** What the epochs of one loader share. */
 export interface Parts extends FeedContext {
   feed: Feed;
+  /** For each unused slot of the ring, when the consumer's work on it ends. That may be in a later epoch. */
+  vacancies: Promise<void>[];
 }
 
 interface Slot {
@@ -29,7 +31,7 @@ export class Prefetcher {
     this.#epoch = epoch;
     this.#fill = fill;
     this.#interrupter = interrupter;
-    for (let i = 0; i < parts.feed.depth; i++) this.#startLoad(undefined);
+    for (let i = 0; i < parts.feed.depth; i++) this.#startLoad();
   }
 
   /** The next batch, or undefined at the end. The one before it must have been left. */
@@ -38,10 +40,9 @@ export class Prefetcher {
       this.#interrupter.check();
       slot.load.enter('consumer');
       if (slot.batches.length > 0) return slot.batches.shift();
-      const vacancy = slot.load.whenIdle();
-      slot.load.release();
+      this.#vacate(slot.load);
       this.#ring.shift();
-      this.#startLoad(vacancy);
+      this.#startLoad();
     }
     this.#interrupter.check();
     return undefined;
@@ -52,12 +53,17 @@ export class Prefetcher {
     for (const { load, batches, filled } of this.#ring.splice(0)) {
       await filled.catch(() => {});
       for (const batch of batches) batch.leave();
-      load.release();
+      this.#vacate(load);
     }
   }
 
-  #startLoad(vacancy: Promise<unknown> | undefined): void {
-    const load = new Load(vacancy, this.#interrupter, this.#parts.meter);
+  #vacate(load: Load): void {
+    this.#parts.vacancies.push(load.whenIdle());
+    load.release();
+  }
+
+  #startLoad(): void {
+    const load = new Load(this.#parts.vacancies.shift(), this.#interrupter, this.#parts.meter);
     const batches: Batch[] = [];
     const filled = this.#fillLoad(load, batches, this.#ring.at(-1)?.filled);
     filled.catch(() => {}); // A failure is reported when its turn comes.

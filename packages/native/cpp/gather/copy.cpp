@@ -35,11 +35,11 @@ void copyStreaming(uint8_t* to, const uint8_t* from, size_t bytes) {
   size_t done = 0;
 #ifdef __SSE2__
   // Only whole cache lines gain from streaming stores, and only in runs.
-  constexpr size_t kLine = 64, kWorthwhile = 1024;
+  constexpr size_t kWorthwhile = 1024;
   if (bytes >= kWorthwhile) {
-    done = -reinterpret_cast<uintptr_t>(to) % kLine;
+    done = -reinterpret_cast<uintptr_t>(to) % kCacheLine;
     std::memcpy(to, from, done);
-    for (; done + kLine <= bytes; done += kLine) {
+    for (; done + kCacheLine <= bytes; done += kCacheLine) {
       const auto* source = reinterpret_cast<const __m128i*>(from + done);
       auto* target = reinterpret_cast<__m128i*>(to + done);
       for (int i = 0; i < 4; ++i) _mm_stream_si128(target + i, _mm_loadu_si128(source + i));

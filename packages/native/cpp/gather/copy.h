@@ -5,6 +5,8 @@
 
 namespace gpu::gather {
 
+constexpr size_t kCacheLine = 64;
+
 // Copies elements of 2, 4 or 8 bytes, reversing the bytes of each.
 void copySwapped(uint8_t* to, const uint8_t* from, size_t bytes, size_t elementBytes);
 

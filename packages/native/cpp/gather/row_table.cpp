@@ -7,6 +7,8 @@
 
 namespace gpu::gather {
 
+constexpr size_t kPrefetchBytes = 4096;
+
 RowTable::RowTable(size_t rowBytes, size_t stride, std::vector<Segment> segments)
     : rowBytes_(rowBytes), stride_(stride), segments_(std::move(segments)) {
   for (const auto& [region, offset, rows, swapBytes] : segments_) {
@@ -36,9 +38,9 @@ void RowTable::copy(const Selection& selection, uint64_t begin, uint64_t end, ui
     uint8_t* to = target + row * rowBytes_;
     row += rows;
     if (row < end) {
-      // The CPU cannot guess where the next row is, so start on its address translation and first lines.
+      // The CPU cannot guess where the next row is, so start fetching it now.
       next = locate(selection[row]);
-      for (size_t ahead = 0; ahead < std::min<size_t>(rowBytes_, 256); ahead += 64) {
+      for (size_t ahead = 0; ahead < std::min(rowBytes_, kPrefetchBytes); ahead += kCacheLine) {
         __builtin_prefetch(next.segment->region->data() + next.offset + ahead);
       }
     }
