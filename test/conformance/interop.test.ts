@@ -165,6 +165,15 @@ onEachDevice('interop', ({ info, open }) => {
       expect([...(await stream.read(x))]).toEqual([7]);
     });
 
+    test('handle 0 wraps the legacy stream, which waits for blocking streams', async () => {
+      const { device, busy } = await kernelRig(open);
+      const blocking = device.createStream({ nonBlocking: false });
+      const kernel = busy(blocking, 20);
+      await blocking.flush();
+      await device.wrapStream(0n).record();
+      expect(kernel.query()).toBe(true);
+    });
+
     test('the flags and priority of a wrapped stream come from the driver', async () => {
       const { device, driver } = await interopRig(rig);
       const priority = device.capabilities.priorityRange.greatest;

@@ -52,6 +52,9 @@ onEachDevice('waiting', ({ info, open }) => {
       env: { GPU_STREAMS_CUDA_WAKE: wakeUp === 'host-function' ? wakeUp : undefined },
     });
     expect(status, stderr).toBe(0);
-    expect(JSON.parse(stdout)).toEqual({ wakeUp, counts: [10, 20, 30, 40] });
+    const { timerRuns, ...outcome } = JSON.parse(stdout);
+    expect(outcome).toEqual({ wakeUp, counts: [20, 20, 20, 20] });
+    // Had the driver refused the callbacks, the library would have fallen back on a timer for each wait.
+    expect(timerRuns).toBeLessThan(10);
   });
 });
