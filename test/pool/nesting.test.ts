@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { failureOf, gpuError, held, range, staysPending } from '../conformance/support/rig.ts';
+import { eventually, failureOf, gpuError, held, range, staysPending } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { collect } from './support.ts';
 
@@ -48,10 +48,14 @@ onEachDevice('a job that uses its own pool', ({ open }) => {
     expect(await Promise.all(outcomes)).toEqual(['inner', 'inner', 'DEADLOCK']);
   });
 
-  test('a callback that awaits a job which waits for that callback is a DEADLOCK too', async () => {
+  test.for<[string, (stream, outside) => unknown]>([
+    ['leaves', (stream, outside) => void stream.waitFor(outside)],
+    ['returns', (stream, outside) => stream.waitFor(outside)],
+  ])('a callback that awaits a job which %s a wait for that callback is a DEADLOCK', async ([, work]) => {
     const pool = await poolOf(1);
     const outside = pool.device.createStream();
-    const callback = outside.addCallback(() => pool.run((stream) => void stream.waitFor(outside)));
+    pool.run(() => eventually(() => pool.queued).toBe(1));
+    const callback = outside.addCallback(() => pool.run((stream) => work(stream, outside)));
     expect(await failureOf(callback)).toEqual(gpuError('DEADLOCK'));
     expect(await inner(pool)).toBe('inner');
   });

@@ -84,10 +84,11 @@ export class Job<Result = unknown> {
     this.#caller.runInAsyncScope(() => this.#controller?.abort(reason));
   }
 
-  #call(stream: Stream): Result | PromiseLike<Result> {
+  #call(stream: Stream): Promise<Result> {
     const { work } = this.#plan;
     const context = new Context(this);
-    return this.#caller.runInAsyncScope(() => runInScope(this, () => work(stream, context)));
+    // A returned event starts its wait only when it is adopted, which must happen in the caller's context too.
+    return this.#caller.runInAsyncScope(() => runInScope(this, () => Promise.resolve(work(stream, context))));
   }
 
   async #drain(stream: Stream): Promise<void> {
