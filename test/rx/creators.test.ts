@@ -141,6 +141,7 @@ onEachDevice('mapIterableGpu', ({ open }) => {
     const pool = (await open()).createPool();
     const failing = watch(mapIterableGpu(pool, [1], () => Promise.reject(boom)));
     await eventually(() => failing.log).toEqual([boom]);
+    expect(() => mapIterableGpu(pool, [], String, { prefetch: 0 })).toThrow(RangeError);
     await pool.close();
     expect(watch(mapIterableGpu(pool, [1], String)).log).toEqual([gpuError('CLOSED')]);
     expect(() => mapIterableGpu(pool, null, String)).toThrow(/items to be an iterable/);

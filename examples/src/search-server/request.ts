@@ -34,5 +34,6 @@ export async function readQuery(request: IncomingMessage, { rows, dimensions }: 
   }
   const length = Math.hypot(...vector);
   if (length === 0) throw new HttpError(400, '"vector" must not be all zeros');
+  if (!Number.isFinite(length)) throw new HttpError(400, '"vector" is too long to scale');
   return { vector: vector.map((value) => value / length), k };
 }

@@ -21,5 +21,6 @@ export function mapIterableGpu<Item, Result>(
   checkOperator(pool, work, options);
   const isIterable = Symbol.asyncIterator in Object(items) || Symbol.iterator in Object(items);
   check(isIterable, 'items', 'an iterable or an async iterable', items);
+  if (!pool.closed) pool.map([], work, options); // Runs nothing, and refuses bad options at this call.
   return observeIterator(() => pool.map(items, work, options), options.onDiscard);
 }
