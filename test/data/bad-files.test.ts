@@ -4,17 +4,10 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { openDataset } from 'gpu-streams/data';
 import { describe, expect, test } from 'vitest';
+import { failureOf, gpuError } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { idx, npy, npyWithHeader, runNumpy, safetensors, scratch } from './support/files.ts';
-import {
-  CACHES,
-  checkedEpoch,
-  datasetOf,
-  failureOf,
-  gpuError,
-  loaderOf,
-  readField,
-} from './support/loading.ts';
+import { CACHES, checkedEpoch, datasetOf, loaderOf, readField } from './support/loading.ts';
 
 const bytes = (length) => new Uint8Array(length).fill(1);
 const tensor = (changes = {}) => ({ x: { dtype: 'U8', shape: [4], data_offsets: [0, 4], ...changes } });

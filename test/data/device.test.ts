@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { failureOf, gpuError, held, range, staysPending } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { testKernels } from '../support/kernels.ts';
 import { scratch } from './support/files.ts';
@@ -8,15 +9,10 @@ import {
   checkedEpoch,
   datasetOf,
   FIELDS,
-  failureOf,
-  gpuError,
-  held,
   loaderOf,
   numbered,
-  range,
   rowOf,
   SOURCES,
-  staysPending,
   valuesOf,
 } from './support/loading.ts';
 

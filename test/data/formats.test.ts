@@ -2,10 +2,10 @@ import { closeSync, ftruncateSync, openSync, readFileSync, writeSync } from 'nod
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { bytesOf } from '../conformance/support/rig.ts';
+import { bytesOf, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { idx, npy, npyWithHeader, runNumpy, safetensors, scratch } from './support/files.ts';
-import { CACHES, datasetOf, loaderOf, range, readField } from './support/loading.ts';
+import { CACHES, datasetOf, loaderOf, readField } from './support/loading.ts';
 
 const WRITE_LAYOUTS = `
 a = np.arange(70 * 2 * 3).reshape(70, 2, 3)

@@ -3,22 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { mapIterableGpu } from 'gpu-streams/rx';
 import { lastValueFrom, take, toArray } from 'rxjs';
 import { expect, test } from 'vitest';
+import { failureOf, gpuError, held, range } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { npy, scratch } from './support/files.ts';
-import {
-  CACHES,
-  checkedEpoch,
-  datasetOf,
-  FIELDS,
-  failureOf,
-  gpuError,
-  held,
-  loaderOf,
-  numbered,
-  range,
-  rowOf,
-} from './support/loading.ts';
+import { CACHES, checkedEpoch, datasetOf, FIELDS, loaderOf, numbered, rowOf } from './support/loading.ts';
 
 const INTERRUPTED = new URL('./support/interrupted.js', import.meta.url);
 

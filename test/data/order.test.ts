@@ -1,19 +1,10 @@
 import fc from 'fast-check';
 import { DataLoader } from 'gpu-streams/data';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { range } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
 import { npy, scratch } from './support/files.ts';
-import {
-  checkedEpoch,
-  datasetOf,
-  FIELDS,
-  loaderOf,
-  numbered,
-  range,
-  rowOf,
-  SOURCES,
-  sorted,
-} from './support/loading.ts';
+import { checkedEpoch, datasetOf, loaderOf, numbered, rowOf, SOURCES, sorted } from './support/loading.ts';
 
 const firstBatch = async (loader) => {
   for await (const batch of loader) return batch;
@@ -181,7 +172,7 @@ describe('shards', () => {
     for (const name of ['RANK', 'OMPI_COMM_WORLD_RANK', 'SLURM_PROCID']) vi.stubEnv(name, undefined);
     const shardWith = (variables) => {
       for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
-      const { rank, world } = new DataLoader([], { fields: FIELDS, batchSize: 1, shard: 'env' }).shard;
+      const { rank, world } = new DataLoader([], { fields: {}, batchSize: 1, shard: 'env' }).shard;
       return [rank, world];
     };
     expect(shardWith({})).toEqual([0, 1]);

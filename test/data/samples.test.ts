@@ -1,17 +1,9 @@
 import { Readable } from 'node:stream';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
+import { failureOf, gpuError, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
-import {
-  checkedEpoch,
-  FIELDS,
-  failureOf,
-  gpuError,
-  loaderOf,
-  range,
-  rowOf,
-  valuesOf,
-} from './support/loading.ts';
+import { checkedEpoch, FIELDS, loaderOf, rowOf, valuesOf } from './support/loading.ts';
 
 const indexed = (length, get = (index) => ({ x: rowOf(index) })) => ({ length, fields: FIELDS, get });
 

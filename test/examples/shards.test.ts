@@ -2,8 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { range } from '../conformance/support/rig.ts';
 import { npy, scratch } from '../data/support/files.ts';
-import { range, sorted } from '../data/support/loading.ts';
+import { sorted } from '../data/support/loading.ts';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/dist/shards.js', import.meta.url));
 

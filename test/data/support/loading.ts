@@ -2,8 +2,6 @@ import { DataLoader, openDataset } from 'gpu-streams/data';
 import { expect, onTestFinished } from 'vitest';
 import { range } from '../../conformance/support/rig.ts';
 
-export { failureOf, gpuError, held, range, staysPending } from '../../conformance/support/rig.ts';
-
 function closedAfterTest(resource) {
   onTestFinished(() => resource.close());
   return resource;
