@@ -13,14 +13,35 @@ export function checkSignal(signal: unknown): asserts signal is AbortSignal | un
   }
 }
 
+const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+function notify(this: AbortSignal): void {
+  for (const listener of listeners.get(this) ?? []) listener();
+}
+
+/**
+ * Calls `listener` when `signal` aborts, until the returned function is called. Any number of waits share one real
+ * listener, since Node takes linear time to add each one and warns about more than ten.
+ */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const group = listeners.get(signal) ?? new Set();
+  listeners.set(signal, group);
+  if (group.size === 0) signal.addEventListener('abort', notify);
+  group.add(listener);
+  return () => {
+    if (group.delete(listener) && group.size === 0) signal.removeEventListener('abort', notify);
+  };
+}
+
 /** Follows `promise` unless `signal` aborts first. Leaves no listener behind. */
 export function abortable<T>(promise: PromiseLike<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return Promise.resolve(promise);
   return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    const forget = () => signal.removeEventListener('abort', abort);
-    if (signal.aborted) abort();
-    else signal.addEventListener('abort', abort, { once: true });
+    if (signal.aborted) reject(signal.reason);
+    const forget = onAbort(signal, () => {
+      forget();
+      reject(signal.reason);
+    });
     promise.then(forget, forget);
     promise.then(resolve, reject);
   });

@@ -3,7 +3,6 @@ import { DeviceBuffer, SharedBuffer } from './buffer.js';
 import { checkChoice, checkFlag, checkInteger, checkOptions, checkString } from './checks.js';
 import { type CompileOptions, compile, load } from './compile/compile.js';
 import type { Capabilities, DeviceInfo, DeviceStats } from './device-info.js';
-import { native, tryDriver } from './driver.js';
 import type { DType } from './dtypes.js';
 import { Context, type ContextSettings } from './engine/context.js';
 import { checkDeadlock } from './engine/deadlock.js';
@@ -113,13 +112,11 @@ export class Device implements AsyncDisposable {
             checkChoice('priority', priority, ['high', 'normal', 'low'])
           ];
 
-    const lane = new Lane(context, () => native.createStream(context.id, level, independent));
-    try {
-      tryDriver(() => context.call(() => lane.track.open())); // If the driver is busy, the first command does it.
-    } catch (error) {
-      lane.close();
-      throw error;
-    }
+    const lane = new Lane(context, {
+      priority: Math.min(Math.max(level, greatest), least),
+      nonBlocking: independent,
+    });
+    lane.track.tryOpen();
     return new Stream(lane, name);
   }
 

@@ -117,6 +117,7 @@ export async function openDevice(id?: string, options?: OpenOptions): Promise<De
   });
   try {
     await device.context.staging.grow();
+    await device.context.streams.stock();
   } catch (error) {
     await device.close();
     throw error;

@@ -233,6 +233,9 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
   }
 }
 
+/** An event as `for await` yields it. Its type hides `then`, or TypeScript would unwrap it as the language does not. */
+export type ReachedEvent = GpuEvent & { readonly then: never };
+
 /** @internal */
 export function checkEvent(context: Context, name: string, value: unknown): GpuEvent {
   if (!(value instanceof GpuEvent)) throw new TypeError(expectation(name, 'a GpuEvent', value));

@@ -6,6 +6,7 @@ import type { ArrayOf, DType, ScalarOf } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import type { DeviceOperation } from './engine/operation.js';
 import { collected, type Holdable, Resource } from './engine/resource.js';
+import { ORDINARY } from './engine/stream-supply.js';
 import { closedError, expectation } from './errors.js';
 import type { CheckedArguments, Kernel, Signature } from './kernel.js';
 import { addressOf, assertUnmapped, type Region } from './memory/allocation.js';
@@ -67,6 +68,7 @@ class Recording implements User {
     if (this.nativeId !== 0) this.context.discard([this.nativeId]);
     for (const { region } of this.accesses.values()) region.allocation.graphs--;
     for (const resource of this.#holds) resource.release();
+    this.operations.length = 0;
   }
 }
 
@@ -103,14 +105,19 @@ export class Graph implements Disposable {
   }
 }
 
-function captureNatively(context: Context, operations: readonly Recordable[]): number {
-  const stream = native.createStream(context.id, 0, true);
+async function captureNatively(context: Context, operations: readonly Recordable[]): Promise<number> {
+  const stream = await context.streams.acquire(ORDINARY);
   try {
-    native.beginCapture(stream);
-    for (const operation of operations) operation.issue(stream);
-    return native.endCapture(stream);
-  } finally {
-    native.release(stream);
+    const graph = await context.callWhenFree('capture', () => {
+      native.beginCapture(stream);
+      for (const operation of operations) operation.issue(stream);
+      return native.endCapture(stream);
+    });
+    context.streams.giveBack(ORDINARY, stream);
+    return graph;
+  } catch (error) {
+    context.release(stream); // It may still be capturing.
+    throw error;
   }
 }
 
@@ -136,9 +143,7 @@ export async function capture(
     if (result !== undefined) await result;
     open = false;
     if (context.capabilities.nativeGraphs) {
-      recording.nativeId = await context.callWhenFree('capture', () =>
-        captureNatively(context, recording.operations),
-      );
+      recording.nativeId = await captureNatively(context, recording.operations);
       context.assertUsable('capture');
       await context.guard(native.instantiateGraph(recording.nativeId));
     }

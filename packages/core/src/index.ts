@@ -7,7 +7,7 @@ export type { Capabilities, DeviceInfo, DeviceStats, Language, WaitMode } from '
 export { type DriverStatus, listDevices, type OpenOptions, openDevice, probeDrivers } from './discovery.js';
 export { type ArrayOf, type DType, dtypes, type ScalarOf, type TypedArray } from './dtypes.js';
 export { GpuError, type GpuErrorCode, type GpuErrorDetails } from './errors.js';
-export { type EventOptions, GpuEvent } from './event.js';
+export { type EventOptions, GpuEvent, type ReachedEvent } from './event.js';
 export { Graph, type GraphRecorder } from './graph.js';
 export type { WrapBufferOptions, WrapOptions } from './interop.js';
 export {

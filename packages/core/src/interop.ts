@@ -34,9 +34,7 @@ export function wrapStream(context: Context, handle: bigint, options: WrapOption
   checkHandle('handle', handle, context.capabilities.blockingStreams ? 0n : 1n); // 0 is CUDA's legacy stream.
   const owning = checkFlag('owning', checkOptions(options).owning, false);
   const id = context.call(() => native.wrapStream(context.id, handle, owning));
-  const lane = new Lane(context, () => id);
-  lane.track.open();
-  return new Stream(lane, undefined, { owning });
+  return new Stream(new Lane(context, id), undefined, owning);
 }
 
 /** @internal */

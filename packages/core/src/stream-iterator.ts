@@ -3,16 +3,16 @@ import type { Lane } from './engine/lane.js';
 import { Queue } from './engine/queue.js';
 import { throwIfFailed, waitFor } from './engine/wait.js';
 import { GpuError } from './errors.js';
-import type { GpuEvent } from './event.js';
+import type { GpuEvent, ReachedEvent } from './event.js';
 
 /** How many finished events may wait for a consumer that has fallen behind. */
 const MAX_UNCONSUMED = 65_536;
 
-type Result = IteratorResult<GpuEvent, undefined>;
+type Result = IteratorResult<ReachedEvent, undefined>;
 const DONE: Result = Object.freeze({ done: true, value: undefined });
 
 /** Yields a stream's events as they complete. An async generator cannot: it would await them and yield nothing. */
-export class StreamIterator implements AsyncIterableIterator<GpuEvent, undefined> {
+export class StreamIterator implements AsyncIterableIterator<ReachedEvent, undefined> {
   /** Kept so that the stream is not collected, and so closed, under its loop. */
   readonly stream: object;
   readonly #lane: Lane;
@@ -32,8 +32,9 @@ export class StreamIterator implements AsyncIterableIterator<GpuEvent, undefined
   }
 
   push(command: Command, event: GpuEvent): void {
+    const finished = this.#entries.length - this.#lane.commands.length;
     this.#entries.push({ command, event });
-    if (this.#entries.length - this.#lane.commands.length > MAX_UNCONSUMED) {
+    if (finished > MAX_UNCONSUMED) {
       const message = `The stream's iterator fell more than ${MAX_UNCONSUMED} finished events behind`;
       this.#overflow = new GpuError('OVERFLOW', message);
       this.#stop();
@@ -65,7 +66,7 @@ export class StreamIterator implements AsyncIterableIterator<GpuEvent, undefined
       if (entry) {
         try {
           await waitFor(entry.command, throwIfFailed, signal);
-          return { done: false, value: entry.event };
+          return { done: false, value: entry.event as ReachedEvent };
         } catch (error) {
           if (!signal.aborted) throw error;
         }

@@ -12,7 +12,7 @@ import type { Marker } from './engine/marker.js';
 import { NOTHING, type Operation } from './engine/operation.js';
 import { collected } from './engine/resource.js';
 import { ended, waitFor } from './engine/wait.js';
-import { checkEvent, createMarker, type EventOptions, GpuEvent } from './event.js';
+import { checkEvent, createMarker, type EventOptions, GpuEvent, type ReachedEvent } from './event.js';
 import { type Graph, replayOf } from './graph.js';
 import type { CheckedArguments, Kernel, Signature } from './kernel.js';
 import { Copy } from './operations/copy.js';
@@ -44,24 +44,21 @@ let streamsMade = 0;
  * An in-order queue of commands on a device. Every command returns at once with its own event. Commands on
  * different streams run side by side, unless they touch the same bytes and one writes: then the later one waits.
  */
-export class Stream implements Disposable, AsyncIterable<GpuEvent> {
+export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   /** As traces show it. */
   readonly name: string;
   /** Whether closing this stream destroys the native one. */
   readonly owning: boolean;
   readonly #lane: Lane;
   readonly #submitter: Submitter;
-  /** Whether another library has the handle, and so may have queued work that the lane knows nothing of. */
-  #exposed: boolean;
 
   /** @internal */
-  constructor(lane: Lane, name: string | undefined, wrapped?: { owning: boolean }) {
+  constructor(lane: Lane, name: string | undefined, owning = true) {
     const { context } = lane;
     this.name = name ?? `stream ${streamsMade + 1}`;
-    this.owning = wrapped?.owning ?? true;
+    this.owning = owning;
     this.#lane = lane;
     this.#submitter = new Submitter(lane, this.name, ++streamsMade);
-    this.#exposed = wrapped !== undefined;
     context.countStream(lane);
     collected.register(this, lane, this);
   }
@@ -87,7 +84,7 @@ export class Stream implements Disposable, AsyncIterable<GpuEvent> {
 
   /** The `CUstream` or `cl_command_queue`. Await {@link flush} before using it, or use {@link external}. */
   get handle(): bigint {
-    this.#exposed = true;
+    this.#lane.track.exposed = true;
     return this.#info('handle').handle;
   }
 
@@ -241,7 +238,7 @@ export class Stream implements Disposable, AsyncIterable<GpuEvent> {
     this.#submitter.assertOpen('query');
     this.#lane.refresh();
     context.assertUsable('query');
-    if (commands.length > 0 || !this.#exposed) return commands.length === 0;
+    if (commands.length > 0 || !track.exposed) return commands.length === 0;
     let idle = false;
     tryDriver(() => {
       idle = context.call(() => native.streamIdle(track.id));
@@ -261,7 +258,7 @@ export class Stream implements Disposable, AsyncIterable<GpuEvent> {
     }
     signal?.throwIfAborted();
     if (lane.context.fault) throw lane.context.fault;
-    if (!lane.track.exists) await lane.context.callWhenFree('flush', () => lane.closed || lane.track.id);
+    while (!lane.closed && !lane.track.tryOpen()) await lane.track.restock();
   }
 
   /** Returns at once. Queued work still runs, and its events still settle. */
@@ -275,7 +272,7 @@ export class Stream implements Disposable, AsyncIterable<GpuEvent> {
   }
 
   /** The events of the commands queued from now on, in order, as each completes, until the stream is closed and drained. */
-  [Symbol.asyncIterator](): AsyncIterableIterator<GpuEvent, undefined> {
+  [Symbol.asyncIterator](): AsyncIterableIterator<ReachedEvent, undefined> {
     this.#submitter.assertOpen('iterate');
     return new StreamIterator(this, this.#lane, this.#submitter.iterators);
   }
@@ -312,7 +309,8 @@ export class Stream implements Disposable, AsyncIterable<GpuEvent> {
   /** A command whose end is the end of everything queued so far, by anyone. */
   #tail(): Command | undefined {
     const lane = this.#lane;
-    if (this.#exposed && !lane.closed && !lane.context.fault) lane.enqueue(this.#submitter.create(NOTHING));
+    if (lane.track.exposed && !lane.closed && !lane.context.fault)
+      lane.enqueue(this.#submitter.create(NOTHING));
     return lane.commands.last;
   }
 

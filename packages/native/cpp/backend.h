@@ -90,6 +90,10 @@ struct StreamInfo {
   std::optional<uint32_t> queueSize;
 };
 
+// For a driver callback that takes a `new Wake` as its data.
+using Wake = std::function<void()>;
+inline void wakeAndDelete(void* wake) { (*std::unique_ptr<Wake>(static_cast<Wake*>(wake)))(); }
+
 class Stream {
  public:
   virtual ~Stream() = default;
@@ -107,6 +111,8 @@ class Stream {
   virtual void unmap(Address address) = 0;
   virtual void record(Event& event) = 0;
   virtual void wait(Event& event) = 0;
+  // Calls `wake` once, on any thread, when the event has been reached. It may occupy this stream until then.
+  virtual void notify(Event& event, Wake wake) = 0;
 
   virtual void beginCapture() { throw noGraphs(); }
   virtual std::shared_ptr<Graph> endCapture() { throw noGraphs(); }
@@ -138,6 +144,7 @@ struct DeviceTraits {
 };
 
 struct Device : Resource {
+  // Slow now and then.
   virtual std::unique_ptr<Stream> createStream(int priority, bool nonBlocking) = 0;
   virtual std::unique_ptr<Stream> wrapStream(Handle handle, bool owning) = 0;
   virtual std::shared_ptr<Event> createEvent(EventFlags flags) = 0;
@@ -152,8 +159,6 @@ struct Device : Resource {
   // Slow. A driver takes either source or, once NVRTC has compiled it, a binary.
   virtual std::shared_ptr<Program> load(const Bytes& code, const std::string& options) = 0;
 
-  // Calls `wake` once, on any thread, when the event has been reached.
-  virtual void notify(Event& event, std::function<void()> wake) = 0;
   // Calls `fn` with this device's context current.
   virtual void withContext(const std::function<void()>& fn) { fn(); }
 

@@ -108,13 +108,16 @@ export interface Addon {
   createKernel(program: number, index: number, sizes: number[]): number;
   instantiateGraph(graph: number): Promise<void>;
 
+  /** May wait for the driver. */
+  createStream(device: number, priority: number, nonBlocking: boolean): number;
+  createStreams(device: number, priority: number, nonBlocking: boolean, count: number): Promise<number[]>;
+
   /** The last ticket that the stream has reached. Queries never wait for the driver. */
   poll(stream: number): number;
   eventDone(event: number): boolean;
   eventOfTicket(stream: number, ticket: number): number;
 
   // Everything from here on is gated.
-  createStream(device: number, priority: number, nonBlocking: boolean): number;
   wrapStream(device: number, handle: bigint, owning: boolean): number;
   streamInfo(stream: number): NativeStreamInfo;
   streamIdle(stream: number): boolean;
@@ -127,7 +130,8 @@ export interface Addon {
   /** Ends a step of the stream, and gives it the next ticket. */
   mark(stream: number): void;
   waitForTicket(stream: number, other: number, ticket: number): void;
-  wakeAtTicket(stream: number, ticket: number, token: number): void;
+  /** On CUDA this occupies the stream `side` until then. */
+  wakeAtTicket(stream: number, ticket: number, side: number, token: number): void;
   beginCapture(stream: number): void;
   endCapture(stream: number): number;
   launchGraph(stream: number, graph: number): void;

@@ -1,6 +1,5 @@
 import { randomUUID, subtle } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 
 const DEFAULT_MAX_BYTES = 256 * 2 ** 20;
@@ -12,9 +11,11 @@ async function digest(...parts: Uint8Array[]): Promise<Buffer> {
   return Buffer.from(await subtle.digest('SHA-256', Buffer.concat(parts)));
 }
 
+/** Empty, which no cache can use, for a user with no home. */
 export function defaultCacheFolder(): string {
-  const { GPU_STREAMS_CACHE_DIR, XDG_CACHE_HOME } = process.env;
-  return GPU_STREAMS_CACHE_DIR || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'gpu-streams');
+  const { GPU_STREAMS_CACHE_DIR, XDG_CACHE_HOME, HOME } = process.env;
+  const caches = XDG_CACHE_HOME || (HOME && join(HOME, '.cache'));
+  return GPU_STREAMS_CACHE_DIR || (caches ? join(caches, 'gpu-streams') : '');
 }
 
 /**

@@ -11,6 +11,7 @@ import { Failures } from './failures.js';
 import { Lane } from './lane.js';
 import type { Operation } from './operation.js';
 import { Scheduler } from './scheduler.js';
+import { ORDINARY, StreamSupply } from './stream-supply.js';
 
 export interface ContextSettings {
   info: DeviceInfo;
@@ -35,6 +36,7 @@ export class Context {
   readonly scheduler = new Scheduler();
   readonly failures = new Failures();
   readonly memory: Memory;
+  readonly streams = new StreamSupply(this);
   readonly staging = new Staging(this);
   readonly onFault = new Set<(error: GpuError) => void>();
   /** What `device.waitFor` has all new commands wait for. */
@@ -113,7 +115,7 @@ export class Context {
 
   /** Runs one operation on a stream of its own, where it delays nothing else. */
   aside(operation: Operation, prepare?: (command: Command) => void): Command {
-    const lane = new Lane(this, () => native.createStream(this.id, 0, true));
+    const lane = new Lane(this, ORDINARY);
     const command = new Command(lane, operation);
     prepare?.(command);
     lane.enqueue(command);

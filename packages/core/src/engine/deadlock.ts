@@ -29,13 +29,14 @@ function runningCallbacks(): Command[] {
   return activeScopes().filter((scope) => scope instanceof Command);
 }
 
-/** Throws DEADLOCK if the current code belongs to a stream callback that `target` is queued behind. */
+/** Whether the current code belongs to a stream callback that `target` is queued behind. */
+export function wouldDeadlock(target: Command): boolean {
+  return runningCallbacks().some((callback) => isHeldBy(target, callback));
+}
+
 export function checkDeadlock(target: Command): void {
-  for (const callback of runningCallbacks()) {
-    if (isHeldBy(target, callback)) {
-      throw new GpuError('DEADLOCK', 'A stream callback is waiting for work that is queued behind it');
-    }
-  }
+  if (wouldDeadlock(target))
+    throw new GpuError('DEADLOCK', 'A stream callback is waiting for work that is queued behind it');
 }
 
 /**

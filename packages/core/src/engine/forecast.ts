@@ -46,7 +46,7 @@ export class Forecast {
     const agree = longest - shortest < 0.1 * shortest + 2 * BLIND_POLL_MS;
     if (shortest < BLIND_POLL_MS || !agree) return BLIND;
     const affordable = Math.min(Math.max(shortest / 4, BLIND_POLL_MS), MAX_MARGIN_MS);
-    const margin = Math.min(this.#lateness + 0.08 + shortest / 100, affordable);
+    const margin = Math.min(this.#lateness + 0.08 + shortest / 40, affordable);
     return { until: BRIEF_POLL_MS, resumeAt: shortest - margin, resumeUntil: shortest + margin / 2 };
   }
 }

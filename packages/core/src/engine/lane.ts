@@ -5,6 +5,7 @@ import type { Command } from './command.js';
 import type { Context } from './context.js';
 import type { DeviceOperation, HostOperation } from './operation.js';
 import { Queue } from './queue.js';
+import type { StreamKind } from './stream-supply.js';
 import { Track } from './track.js';
 import { Watcher } from './watcher.js';
 
@@ -32,9 +33,9 @@ export class Lane {
   readonly #flushes = new Queue<{ command: Command; resolve: () => void }>();
   readonly #watcher = new Watcher(this);
 
-  constructor(context: Context, createStream: () => number) {
+  constructor(context: Context, source: StreamKind | number) {
     this.context = context;
-    this.track = new Track(createStream);
+    this.track = new Track(context, source);
     context.lanes.add(this);
   }
 
@@ -150,6 +151,10 @@ export class Lane {
       return true;
     }
     if (command.dependencies?.some((other) => !other.submitted)) return false;
+    if (!this.track.tryOpen()) {
+      if (command.parts === 0) this.#awaitStream(command);
+      return false;
+    }
     if (this.track.full) {
       this.reap();
       if (this.track.full || command.retired) return false;
@@ -168,9 +173,19 @@ export class Lane {
     }
   }
 
+  #awaitStream(command: Command): void {
+    // Without a stream not even an essential operation can run.
+    command.include(
+      this.track.restock().catch((error) => {
+        command.started = true;
+        throw error;
+      }),
+    );
+  }
+
   #issue(command: Command, operation: DeviceOperation): boolean {
     const { track } = this;
-    let { load } = operation;
+    let load = operation.load || 1;
     if (!command.started) {
       command.started = true;
       if (command.dependencies) {
@@ -191,7 +206,7 @@ export class Lane {
     this.context.failures.fail(command, error);
     try {
       // Part of it may be with the driver, and its memory must stay until that has ended.
-      if (this.track.exists) this.track.mark(command, 1);
+      this.track.mark(command, 1);
     } catch (markError) {
       this.context.lose(markError);
     }
@@ -247,7 +262,7 @@ export class Lane {
 
   #dispose(): void {
     if (!this.context.lanes.delete(this)) return;
-    if (this.track.exists) this.context.release(this.track.id);
+    this.track.close();
     for (const listener of this.onDrained) listener();
   }
 }

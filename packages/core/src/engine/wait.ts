@@ -1,3 +1,4 @@
+import { onAbort } from '../abort.js';
 import type { Command } from './command.js';
 import { guardWait } from './deadlock.js';
 
@@ -25,7 +26,7 @@ export function waitFor<T>(
     const { lane } = command;
     const stop = () => {
       if (!lazy) lane.eagerWaits--;
-      signal?.removeEventListener('abort', abort);
+      unlisten?.();
       unguard?.();
     };
     const settle = () => {
@@ -41,10 +42,9 @@ export function waitFor<T>(
       command.unlisten(settle);
       reject(error);
     };
-    const abort = () => giveUp(signal?.reason);
+    const unlisten = signal && onAbort(signal, () => giveUp(signal.reason));
     const unguard = guardWait(command, giveUp);
 
-    signal?.addEventListener('abort', abort);
     command.listen(settle);
     if (!lazy) lane.eagerWaits++;
     lane.wake();
@@ -59,7 +59,6 @@ export function ended(command: Command | undefined, signal?: AbortSignal): Promi
   return signal?.aborted ? Promise.reject(signal.reason) : Promise.resolve();
 }
 
-/** Waits for all of them in turn, so that `signal` has one listener at a time. */
 export async function allEnded(commands: readonly Command[], signal?: AbortSignal): Promise<void> {
   signal?.throwIfAborted();
   for (const command of commands) await ended(command, signal);

@@ -1,6 +1,7 @@
 import { native, tryDriver, wakeToken } from '../driver.js';
 import { Forecast, type PollingPlan } from './forecast.js';
 import type { Lane } from './lane.js';
+import { ORDINARY } from './stream-supply.js';
 
 /** Each alarm occupies a side stream. Past this many, a timer stands in. */
 const MAX_ALARMS = 3;
@@ -80,13 +81,26 @@ export class Watcher {
     }
   }
 
+  /**
+   * A callback in the work stream would stall the kernels behind it for some 50 µs, so each waits on a side
+   * stream. That carries one at a time, so an early event never queues behind a late one.
+   */
   #setAlarm(ticket: number): void {
     const lane = this.#lane;
+    const { streams, scheduler, traits } = lane.context;
+    const needsSide = traits.wakeUp !== 'event-callback';
+    const side = needsSide ? streams.take(ORDINARY) : lane.track.id;
+    if (side === undefined) {
+      streams.refill(ORDINARY).catch(() => {});
+      scheduler.retry(lane);
+      return;
+    }
     const token = wakeToken(() => {
+      if (needsSide) streams.giveBack(ORDINARY, side);
       this.#alarms = this.#alarms.filter((alarm) => alarm !== ticket);
-      lane.context.scheduler.serviceNow(lane);
+      scheduler.serviceNow(lane);
     });
-    native.wakeAtTicket(lane.track.id, ticket, token);
+    native.wakeAtTicket(lane.track.id, ticket, side, token);
     this.#alarms.push(ticket);
   }
 }

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { MemoryKind } from '#native';
 import { native } from '../driver.js';
 import type { Context } from '../engine/context.js';
+import { wouldDeadlock } from '../engine/deadlock.js';
 import { allEnded } from '../engine/wait.js';
 import { GpuError, isGpuError } from '../errors.js';
 import { Allocation } from './allocation.js';
@@ -154,10 +155,10 @@ export class Memory {
     return { ...memory, capacity, shared, reported: false, escaped: false };
   }
 
-  /** Waits only for work that is with the driver: a backlog may be held by the very code that is allocating. */
+  /** Leaves out work that is queued behind the very callback that is allocating. */
   async #awaitDraining(): Promise<void> {
     const users = [...this.draining].flatMap(({ hazards, byteLength }) => hazards.usersOf(0, byteLength));
-    await allEnded(users.filter((command) => command.submitted));
+    await allEnded(users.filter((command) => !wouldDeadlock(command)));
   }
 
   async #collectGarbage(): Promise<void> {

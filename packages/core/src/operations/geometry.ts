@@ -32,7 +32,7 @@ function defaultBlock({ info }: KernelEntry, threads: Extent): Extent {
   return block && info.maxBlockThreads >= 256 ? block : Math.min(info.maxBlockThreads, 32);
 }
 
-/** Checks `config` and writes words 1 to 7 of a launch record. False if there are no threads to run. */
+/** @internal Checks `config` and writes words 1 to 7 of a launch record. False if there are no threads to run. */
 export function writeGeometry(words: number[], kernel: KernelEntry, config: LaunchConfig): boolean {
   if (
     typeof config !== 'object' ||

@@ -1,9 +1,9 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { onAbort } from '../abort.js';
 import { Context, giveBack, Job, type Outcome } from './job.js';
 import type { JobContext, MapOptions, MapWork } from './options.js';
 import type { Scheduler } from './scheduler.js';
-import { onAbort } from './shared-listener.js';
 import type { Source } from './source.js';
 
 /** {@link MapOptions} with the defaults filled in. */

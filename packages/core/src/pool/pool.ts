@@ -1,4 +1,4 @@
-import { type AbortOptions, abortable, signalOf } from '../abort.js';
+import { type AbortOptions, abortable, onAbort, signalOf } from '../abort.js';
 import { checkFlag, checkFunction, checkInteger, checkOptions, checkString } from '../checks.js';
 import type { Device } from '../device.js';
 import { closedError, expectation, GpuError } from '../errors.js';
@@ -6,7 +6,6 @@ import { Job } from './job.js';
 import { MapIterator } from './map.js';
 import type { MapOptions, MapWork, PoolCloseOptions, PoolOptions, PoolWork, RunOptions } from './options.js';
 import { Scheduler } from './scheduler.js';
-import { onAbort } from './shared-listener.js';
 import { openSource } from './source.js';
 
 const MAX_STREAMS = 1024;

@@ -13,6 +13,21 @@ Id createStream(const Call& call, Id device, int priority, bool nonBlocking) {
   return addTimeline(call, device, call.registry.get<Device>(device).createStream(priority, nonBlocking));
 }
 
+Napi::Value createStreams(const Call& call, Id id, int priority, bool nonBlocking, size_t count) {
+  const auto create = [=, device = call.registry.share<Device>(id)] {
+    SlowCall creating;
+    std::vector<std::shared_ptr<Timeline>> made(count);
+    for (auto& timeline : made)
+      timeline = std::make_shared<Timeline>(device, device->createStream(priority, nonBlocking));
+    return made;
+  };
+  return call.instance.jobs.compute(call.env, create, [id](Napi::Env env, const auto& made) {
+    return toArray(env, made, [&](const auto& timeline) {
+      return Napi::Number::New(env, Instance::of(env).registry.add(timeline, id));
+    });
+  });
+}
+
 Id wrapStream(const Call& call, Id device, Napi::BigInt handle, bool owning) {
   return addTimeline(call, device, call.registry.get<Device>(device).wrapStream(toHandle(handle), owning));
 }
@@ -56,8 +71,8 @@ void waitForTicket(const Call&, Timeline& timeline, Timeline& other, uint64_t ti
   timeline.stream().wait(*other.event(ticket));
 }
 
-void wakeAtTicket(const Call& call, Timeline& timeline, uint64_t ticket, double token) {
-  timeline.device().notify(*timeline.event(ticket), call.instance.waker(token));
+void wakeAtTicket(const Call& call, Timeline& timeline, uint64_t ticket, Timeline& side, double token) {
+  side.stream().notify(*timeline.event(ticket), call.instance.waker(token));
 }
 
 Id eventOfTicket(const Call& call, Id stream, uint64_t ticket) {
@@ -81,6 +96,7 @@ void launchGraph(const Call&, Timeline& timeline, Graph& graph) { timeline.strea
 
 void exportStreams(Napi::Object exports) {
   GPU_EXPORT(createStream);
+  GPU_EXPORT(createStreams);
   GPU_EXPORT(wrapStream);
   GPU_EXPORT(streamInfo);
   GPU_EXPORT(streamIdle);

@@ -10,7 +10,9 @@ namespace gpu::cuda {
 // A reference to a device's primary context, the one that other CUDA libraries share.
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  explicit Context(int device) : device_(device) { GPU_CU(cuDevicePrimaryCtxRetain, &raw_, device); }
+  Context(int device, bool wakesByHostFunction) : wakesByHostFunction(wakesByHostFunction), device_(device) {
+    GPU_CU(cuDevicePrimaryCtxRetain, &raw_, device);
+  }
   ~Context() { api().cuDevicePrimaryCtxRelease_v2(device_); }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -54,6 +56,8 @@ class Context : public std::enable_shared_from_this<Context> {
       destroy(raw);
     });
   }
+
+  const bool wakesByHostFunction;
 
  private:
   int device_;

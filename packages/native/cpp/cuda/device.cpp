@@ -1,6 +1,5 @@
 #include "cuda/event.h"
 #include "cuda/memory.h"
-#include "cuda/notifier.h"
 #include "cuda/program.h"
 #include "cuda/stream.h"
 #include "runtime/driver_gate.h"
@@ -23,7 +22,7 @@ size_t memoryOf(int device) {
 class CudaDevice final : public Device {
  public:
   CudaDevice(int device, bool useHostFunction)
-      : context_(std::make_shared<Context>(device)), notifier_(context_, useHostFunction) {
+      : context_(std::make_shared<Context>(device, useHostFunction)) {
     Context::Current current(*context_);
     builtins_ = std::make_shared<Builtins>(*context_);
     GPU_CU(cuDriverGetVersion, &traits.driverVersion);
@@ -36,6 +35,8 @@ class CudaDevice final : public Device {
     traits.maxBlockThreads = context_->attribute(kMaxBlockThreads);
     traits.maxSharedBytes = context_->attribute(kMaxSharedBytes);
     traits.computeUnits = context_->attribute(kMultiprocessors);
+    // Enough for a full queue, so that a burst of launches does not also have to make them.
+    while (spareEvents.size() < 1024) spareEvents.push_back(createEvent({}));
   }
 
   std::unique_ptr<Stream> createStream(int priority, bool nonBlocking) override {
@@ -85,10 +86,6 @@ class CudaDevice final : public Device {
     return loadModule(*context_, code);
   }
 
-  void notify(Event& event, std::function<void()> wake) override {
-    notifier_.notify(CudaEvent::raw(event), std::move(wake));
-  }
-
   void withContext(const std::function<void()>& fn) override {
     Context::Current current(*context_);
     fn();
@@ -96,7 +93,6 @@ class CudaDevice final : public Device {
 
  private:
   ContextRef context_;
-  Notifier notifier_;
   std::shared_ptr<const Builtins> builtins_;
 };
 

@@ -102,6 +102,20 @@ class CudaStream final : public Stream {
     GPU_CU(cuStreamWaitEvent, raw(), CudaEvent::raw(event), 0);
   }
 
+  void notify(Event& event, Wake wake) override {
+    Context::Current current(*context_);
+    wait(event);
+    auto owned = std::make_unique<Wake>(std::move(wake));
+    if (context_->wakesByHostFunction) {
+      GPU_CU(cuLaunchHostFunc, raw(), wakeAndDelete, owned.get());
+    } else {
+      // Unlike a host function, this also fires after a fault.
+      const auto callback = [](RawStream, Result, void* data) { wakeAndDelete(data); };
+      GPU_CU(cuStreamAddCallback, raw(), callback, owned.get(), 0);
+    }
+    owned.release();
+  }
+
   void beginCapture() override {
     Context::Current current(*context_);
     GPU_CU(cuStreamBeginCapture_v2, raw(), kCaptureRelaxed);

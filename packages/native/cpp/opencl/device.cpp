@@ -67,16 +67,6 @@ class OpenClDevice final : public Device {
     return buildProgram(context_, code, options);
   }
 
-  void notify(Event& event, std::function<void()> wake) override {
-    using Wake = std::function<void()>;
-    auto owned = std::make_unique<Wake>(std::move(wake));
-    const auto callback = [](RawEvent, Status, void* data) {
-      (*std::unique_ptr<Wake>(static_cast<Wake*>(data)))();
-    };
-    GPU_CL(clSetEventCallback, OpenClEvent::of(event).raw(), kComplete, callback, owned.get());
-    owned.release();
-  }
-
  private:
   void requireOwnContext(RawContext owner) const {
     if (owner != context_->raw()) throw Error("WRONG_DEVICE", "The handle belongs to another OpenCL context");

@@ -72,6 +72,13 @@ class OpenClStream final : public Stream {
     GPU_CL(clEnqueueBarrierWithWaitList, raw(), 1, &awaited, nullptr);
   }
 
+  void notify(Event& event, Wake wake) override {
+    auto owned = std::make_unique<Wake>(std::move(wake));
+    const auto callback = [](RawEvent, Status, void* data) { wakeAndDelete(data); };
+    GPU_CL(clSetEventCallback, OpenClEvent::of(event).raw(), kComplete, callback, owned.get());
+    owned.release();
+  }
+
  private:
   RawQueue raw() const { return queue_.get(); }
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <type_traits>
+#include <typeinfo>
 #include <vector>
 
 #include "runtime/error.h"
@@ -37,7 +39,7 @@ class Registry {
 
   template <class T>
   T& get(Id id) const {
-    auto* resource = id < entries_.size() ? dynamic_cast<T*>(entries_[id].resource.get()) : nullptr;
+    auto* resource = id < entries_.size() ? as<T>(entries_[id].resource.get()) : nullptr;
     if (!resource) throw Error("CLOSED", "The native object is closed");
     return *resource;
   }
@@ -67,13 +69,21 @@ class Registry {
   template <class T, class Visit>
   void forEach(Visit visit) const {
     for (const auto& entry : entries_) {
-      if (auto* resource = dynamic_cast<T*>(entry.resource.get())) visit(*resource);
+      if (auto* resource = as<T>(entry.resource.get())) visit(*resource);
     }
   }
 
   void clear() { *this = Registry(); }
 
  private:
+  template <class T>
+  static T* as(Resource* resource) {
+    if constexpr (std::is_final_v<T>) {
+      if (resource && &typeid(*resource) == &typeid(T)) return static_cast<T*>(resource);  // The launch path.
+    }
+    return dynamic_cast<T*>(resource);
+  }
+
   struct Entry {
     std::shared_ptr<Resource> resource;
     Id device = 0;

@@ -1,0 +1,80 @@
+import { native } from '../driver.js';
+import { closedError } from '../errors.js';
+import type { Context } from './context.js';
+
+/** What a native stream is made with. */
+export interface StreamKind {
+  priority: number;
+  nonBlocking: boolean;
+}
+
+export const ORDINARY: StreamKind = { priority: 0, nonBlocking: true };
+
+const INITIAL_ORDINARY = 32;
+const INITIAL_URGENT = 4;
+const REFILL = 8;
+const MAX_SPARE = 128;
+
+/**
+ * Spare native streams. Every so often CUDA takes as long to create one as the running kernels take to end,
+ * so they are made ahead, off the JavaScript thread, and used again.
+ */
+export class StreamSupply {
+  readonly #context: Context;
+  readonly #spare = new Map<number, number[]>();
+  readonly #refills = new Map<number, Promise<void>>();
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  async stock(): Promise<void> {
+    await this.refill(ORDINARY, INITIAL_ORDINARY);
+    const priority = this.#context.traits.greatestPriority;
+    if (priority !== 0) await this.refill({ priority, nonBlocking: true }, INITIAL_URGENT);
+  }
+
+  take(kind: StreamKind): number | undefined {
+    return this.#spareOf(kind).pop();
+  }
+
+  async acquire(kind: StreamKind): Promise<number> {
+    for (let id = this.take(kind); ; id = this.take(kind)) {
+      if (id !== undefined) return id;
+      await this.refill(kind);
+    }
+  }
+
+  /** Takes back an idle stream whose handle nobody else has seen. */
+  giveBack(kind: StreamKind, id: number): void {
+    const spare = this.#spareOf(kind);
+    if (spare.length < MAX_SPARE) spare.push(id);
+    else this.#context.release(id);
+  }
+
+  /** Makes more, unless that is already under way. */
+  refill(kind: StreamKind, count = REFILL): Promise<void> {
+    const key = keyOf(kind);
+    const refill =
+      this.#refills.get(key) ?? this.#create(kind, count).finally(() => this.#refills.delete(key));
+    this.#refills.set(key, refill);
+    return refill;
+  }
+
+  async #create(kind: StreamKind, count: number): Promise<void> {
+    const context = this.#context;
+    if (context.freed) throw closedError('device');
+    const ids = await context.guard(native.createStreams(context.id, kind.priority, kind.nonBlocking, count));
+    this.#spareOf(kind).push(...ids);
+  }
+
+  #spareOf(kind: StreamKind): number[] {
+    const spare = this.#spare.get(keyOf(kind)) ?? [];
+    this.#spare.set(keyOf(kind), spare);
+    return spare;
+  }
+}
+
+function keyOf({ priority, nonBlocking }: StreamKind): number {
+  return priority * 2 + Number(nonBlocking);
+}

@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { onEachDevice } from '../support/devices';
+import { countFrom, reportOf, scratchFolder } from './support';
+
+const TRIES = countFrom('GPU_STREAMS_TEST_TRIES', 12);
+const SEED = countFrom('GPU_STREAMS_TEST_SEED', 1);
+const timeoutMs = 60_000 + 3000 * TRIES;
+
+onEachDevice('wrong arguments', ({ info }) => {
+  test('each is explained or harmless, and the device still works', {
+    timeout: timeoutMs + 5000,
+  }, async () => {
+    const script = new URL('fuzz/main.mjs', import.meta.url);
+    const report = await reportOf(script, {
+      device: info.id,
+      args: [TRIES, SEED],
+      cwd: scratchFolder(),
+      timeoutMs,
+    });
+    expect(report).toMatchObject({ complaints: [], answer: 42, pendingCommands: 0 });
+    expect(report.attempts).toBeGreaterThan(200 * TRIES);
+  });
+});

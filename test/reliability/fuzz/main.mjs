@@ -1,0 +1,64 @@
+// Usage: main.mjs TRIES SEED. Gives every argument and option of the API that many wrong values, one at a time.
+import { writeSync } from 'node:fs';
+import fc from 'fast-check';
+import { GpuError } from 'gpu-streams';
+import { callsOn, openWorld, populate } from './calls.mjs';
+import { describe, JunkError, junkValues, pathsIn, replaceAt } from './junk.mjs';
+
+const [tries, seed] = process.argv.slice(2).map(Number);
+/** How the engine words a value that got past the library's own checks. */
+const UNCHECKED =
+  /Cannot (read|destructure|convert|use 'in')|is not (a function|iterable|async iterable|a constructor)|Invalid (typed )?array length|was expected|native object/;
+
+function isExplained(error) {
+  if (error instanceof JunkError) return true;
+  const typed = [TypeError, RangeError, GpuError].some((type) => error instanceof type);
+  return typed && !UNCHECKED.test(error.message);
+}
+
+async function closeAll({ device, program, kernel, ...objects }) {
+  for (const object of Object.values(objects)) await object.close();
+}
+
+const [world, foreignWorld] = [await openWorld(), await openWorld()];
+const { device } = world;
+const foreign = await populate(foreignWorld);
+const closed = await populate(world);
+await closeAll(closed);
+const complaints = [];
+let attempts = 0;
+
+async function attempt(name, path, pick) {
+  const open = await populate(world);
+  const junk = junkValues({ open, closed, foreign });
+  const value = junk[pick % junk.length];
+  const [call, ...args] = callsOn(open)[name];
+  const title = `${name} with ${describe(value)} at ${path.join('.')}`;
+  writeSync(2, `${title}\n`); // After a crash or a hang, the last line names its cause.
+  attempts++;
+  try {
+    const made = call(...replaceAt(args, path, value));
+    await (await made)?.close?.();
+  } catch (error) {
+    if (!isExplained(error)) complaints.push(`${title}: ${error}`);
+  }
+  await closeAll(open);
+  await device.synchronize().catch((error) => {
+    if (!isExplained(error)) throw error;
+  });
+}
+
+const calls = Object.entries(callsOn(closed));
+const places = calls.flatMap(([name, [, ...args]]) => pathsIn(args).map((path) => [name, path]));
+for (const [index, [name, path]] of places.entries()) {
+  const [first] = fc.sample(fc.noBias(fc.nat()), { seed: seed + index, numRuns: 1 });
+  // A prime stride goes through all of the junk before it repeats any.
+  for (let i = 0; i < tries; i++) await attempt(name, path, first + i * 7919);
+}
+
+const probe = device.alloc('u32', 1);
+device.defaultStream.fill(probe, 42);
+const [answer] = await device.defaultStream.read(probe);
+console.log(
+  JSON.stringify({ attempts, complaints, answer, pendingCommands: device.stats().pendingCommands }),
+);

@@ -1,0 +1,58 @@
+import assert from 'node:assert/strict';
+
+/** Whether two ranges, each `{ host, start, end }`, share an element. */
+export const overlap = (a, b) => a.host === b.host && Math.max(a.start, b.start) < Math.min(a.end, b.end);
+
+const touch = (some, others) => some.some((a) => others.some((b) => overlap(a, b)));
+const conflict = (a, b) => touch(a.writes, [...b.reads, ...b.writes]) || touch(a.reads, b.writes);
+
+/**
+ * The model: the commands in the order of their calls, to be run one after another on host arrays.
+ * Whether a command near a failing callback is skipped depends on timing, so the ledger only bounds that,
+ * and replays the commands that the library says have run.
+ */
+export class Ledger {
+  entries = [];
+  /** What the failing callbacks have thrown so far. */
+  thrown = new Set();
+
+  /** `after` are the entries that it explicitly follows; `replay` does on the host what the command does. */
+  add({ event, after = [], reads = [], writes = [], fails = false, replay = () => {} }) {
+    const entry = { event, reads, writes, replay };
+    const implied = this.entries.filter((earlier) => conflict(earlier, entry));
+    entry.mayFail = fails || [...after, ...implied].some((earlier) => earlier.mayFail);
+    entry.mustFail = fails || (this.thrown.size === 0 && after.some((earlier) => earlier.mustFail));
+    this.entries.push(entry);
+    return entry;
+  }
+
+  /** Adds something that happens whatever becomes of the commands round it. */
+  addHostStep(replay) {
+    this.add({ replay });
+  }
+
+  recent(back) {
+    return this.entries.filter(({ event }) => event).at(-1 - back);
+  }
+
+  /** Lets go of the views of one buffer, so that the ledger does not keep it from the collector. */
+  forgetViews(host) {
+    for (const range of this.entries.flatMap(({ reads, writes }) => [...reads, ...writes])) {
+      if (range.host === host) range.view = undefined;
+    }
+  }
+
+  async replay() {
+    const outcomes = await Promise.allSettled(this.entries.map(({ event }) => event));
+    for (const [i, { status, reason }] of outcomes.entries()) {
+      const entry = this.entries[i];
+      if (status === 'fulfilled') {
+        assert(!entry.mustFail, `Command ${i} succeeded behind a failure`);
+        await entry.replay();
+      } else {
+        if (!this.thrown.has(reason)) throw reason;
+        assert(entry.mayFail, `Command ${i} was skipped, though it depends on no failure`);
+      }
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import fc from 'fast-check';
+
+export const STREAMS = 3;
+export const BUFFERS = 4;
+/** Each buffer is this many units long, and every range is a whole number of units. */
+export const UNITS = 8;
+
+const stream = fc.nat(STREAMS - 1);
+const buffer = fc.nat(BUFFERS - 1);
+const place = fc.record({ buffer, start: fc.nat(UNITS) });
+const units = fc.nat(UNITS);
+const value = fc.nat();
+const turns = fc.nat(3);
+/** An earlier command, counted back from the latest. */
+const earlier = fc.nat(12);
+const shared = fc.boolean();
+
+function step(weight, kind, fields = {}) {
+  return { weight, arbitrary: fc.record({ kind: fc.constant(kind), ...fields }) };
+}
+
+function command(weight, kind, fields) {
+  return step(weight, kind, { stream, waitFor: fc.option(earlier, { freq: 2 }), ...fields });
+}
+
+const STEPS = [
+  command(6, 'write', {
+    to: place,
+    units,
+    value,
+    mode: fc.constantFrom('snapshot', 'borrow', 'borrowShared'),
+  }),
+  command(4, 'fill', { to: place, units, value }),
+  command(6, 'copy', { to: place, from: place, units }),
+  command(6, 'scramble', { to: place, units, value, rounds: fc.nat(5000) }),
+  command(4, 'accumulate', { to: place, from: place, units }),
+  command(1, 'graph', { to: place, from: place, units, value }),
+  command(5, 'read', { from: place, units, abort: fc.boolean() }),
+  command(3, 'map', { to: place, units, value, mode: fc.constantFrom('read', 'write', 'readwrite') }),
+  command(3, 'callback', { turns }),
+  step(1, 'waitForStream', { stream, other: stream }),
+  step(2, 'closeBuffer', { buffer, shared }),
+  command(1, 'free', { buffer, shared }),
+  step(1, 'closeStream', { stream }),
+  step(1, 'abortedSynchronize', { stream }),
+  step(1, 'awaitCommand', { earlier }),
+  step(2, 'pause', { turns }),
+];
+const FAILURES = [command(3, 'callback', { turns, fails: fc.constant(true) })];
+const COLLECTIONS = [step(2, 'dropBuffer', { buffer, shared }), step(1, 'collect')];
+
+function programs(weight, unitLength, extraSteps = []) {
+  const arbitrary = fc.record({
+    unitLength: fc.constant(unitLength),
+    shared: fc.array(shared, { minLength: BUFFERS, maxLength: BUFFERS }),
+    steps: fc.array(fc.oneof(...STEPS, ...extraSteps), { maxLength: 50, size: 'max' }),
+  });
+  return { weight, arbitrary };
+}
+
+/** Random programs. Large buffers and collections are slow, so few programs have them. */
+export const program = fc.oneof(
+  programs(56, 3),
+  programs(40, 3, FAILURES),
+  programs(2, 3, [...FAILURES, ...COLLECTIONS]),
+  programs(2, 20_001, FAILURES),
+);
