@@ -116,6 +116,15 @@ onEachDevice('interop', ({ info, open }) => {
     await stream.waitFor(event);
   });
 
+  test('a handle that is already ours can be borrowed, but not owned again', async () => {
+    const { device, stream } = await rig(open);
+    const event = stream.record();
+    const refusal = expect.objectContaining({ code: 'UNSUPPORTED' });
+    expect(() => device.wrapStream(stream.handle, { owning: true })).toThrow(refusal);
+    expect(() => device.wrapEvent(event.handle, { owning: true })).toThrow(refusal);
+    await device.wrapStream(stream.handle).waitFor(device.wrapEvent(event.handle));
+  });
+
   test('a wrapped buffer works in kernels, and is released once, after its last command', async () => {
     const { device, stream, add, driver } = await interopRig();
     const pointer = driver.alloc(16);

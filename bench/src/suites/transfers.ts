@@ -36,7 +36,7 @@ export default defineSuite({
     const up = await bench.compare({
       title: `${size} to the device`,
       metrics: { rate: 'GB/s' },
-      rounds: 4,
+      rounds: 10,
       contestants: {
         [SHARED]: round(4, onDevice, () => stream.copy(onDevice, shared)),
         [BORROWED]: round(1, onDevice, () => stream.write(onDevice, data, { borrow: true })),
@@ -48,7 +48,7 @@ export default defineSuite({
     const down = await bench.compare({
       title: `${size} from the device`,
       metrics: { rate: 'GB/s' },
-      rounds: 4,
+      rounds: 10,
       contestants: {
         [SHARED]: round(4, shared, () => stream.copy(shared, onDevice)),
         [LOCKED]: c?.round('transfers', 4, 'device', 'locked', bytes),

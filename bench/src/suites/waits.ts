@@ -73,7 +73,7 @@ async function repeated(
   const result = await bench.compare({
     title,
     metrics: { time: 'µs', CPU: CORE },
-    rounds: 3,
+    rounds: 5,
     contestants: {
       ...bothWaits(field, (work) => () => awaitEach(work, Array(count).fill(ms))),
       'C, blocking': field.c?.round('waits', count, field.adaptive.ticks(ms)),
@@ -122,7 +122,7 @@ async function longThenShort(bench: Bench, field: Field) {
   const result = await bench.compare({
     title,
     metrics: { time: 'µs' },
-    rounds: 20,
+    rounds: 60,
     contestants: bothWaits(field, (work) => async () => ({
       time: (await awaitEach(work, [5, 5, 5, 5, 0.5])).time.slice(-1),
     })),

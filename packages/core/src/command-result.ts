@@ -1,3 +1,4 @@
+import { onAbort } from './abort.js';
 import type { Command } from './engine/command.js';
 import { hasEnded, throwIfFailed, waitFor } from './engine/wait.js';
 import type { GpuEvent } from './event.js';
@@ -36,24 +37,21 @@ class LazyResult<T> extends Promise<T> implements CommandResult<T> {
   }
 }
 
-/** @internal `onAbort` runs if `signal` aborts before the command ends, whether or not anybody is waiting. */
+/** @internal `cancel` runs if `signal` aborts before the command ends, whether or not anybody is waiting. */
 export function resultOf<T>(
   command: Command,
   event: GpuEvent,
   value: () => T,
   signal: AbortSignal | undefined,
-  onAbort: () => void,
+  cancel: () => void,
 ): CommandResult<T> {
   let aborted = false;
   const abort = () => {
     aborted = true;
-    onAbort();
+    cancel();
   };
   if (signal?.aborted) abort();
-  else if (signal && !hasEnded(command)) {
-    signal.addEventListener('abort', abort, { once: true });
-    command.listen(() => signal.removeEventListener('abort', abort));
-  }
+  else if (signal && !hasEnded(command)) command.listen(onAbort(signal, abort));
   const outcome = () => {
     throwIfFailed(command);
     return value();

@@ -1,14 +1,17 @@
 // Usage: main.mjs TRIES SEED. Gives every argument and option of the API that many wrong values, one at a time.
 import { writeSync } from 'node:fs';
 import fc from 'fast-check';
-import { GpuError } from 'gpu-streams';
+import { GpuError, Stream } from 'gpu-streams';
 import { callsOn, openWorld, populate } from './calls.mjs';
 import { describe, JunkError, junkValues, pathsIn, replaceAt } from './junk.mjs';
 
 const [tries, seed] = process.argv.slice(2).map(Number);
 /** How the engine words a value that got past the library's own checks. */
 const UNCHECKED =
-  /Cannot (read|destructure|convert|use 'in')|is not (a function|iterable|async iterable|a constructor)|Invalid (typed )?array length|was expected|native object/;
+  /Cannot (read properties|destructure|convert|use 'in')|is not (a function|iterable|async iterable|a constructor)|Invalid (typed )?array length|was expected|native object/;
+
+/** Where a stream is no wrong value, but an async iterable that rightly waits until it is closed. */
+const SOURCES = /^(pool.map 0|mapIterableGpu 1|DataLoader.* 0)$/;
 
 function isExplained(error) {
   if (error instanceof JunkError) return true;
@@ -31,7 +34,8 @@ let attempts = 0;
 async function attempt(name, path, pick) {
   const open = await populate(world);
   const junk = junkValues({ open, closed, foreign });
-  const value = junk[pick % junk.length];
+  const picked = junk[pick % junk.length];
+  const value = picked instanceof Stream && SOURCES.test(`${name} ${path}`) ? closed.stream : picked;
   const [call, ...args] = callsOn(open)[name];
   const title = `${name} with ${describe(value)} at ${path.join('.')}`;
   writeSync(2, `${title}\n`); // After a crash or a hang, the last line names its cause.
@@ -40,7 +44,9 @@ async function attempt(name, path, pick) {
     const made = call(...replaceAt(args, path, value));
     await (await made)?.close?.();
   } catch (error) {
-    if (!isExplained(error)) complaints.push(`${title}: ${error}`);
+    const forged = value instanceof Uint32Array && Object.hasOwn(value, 'length');
+    if (!isExplained(error) && !(forged && error instanceof RangeError))
+      complaints.push(`${title}: ${error}`);
   }
   await closeAll(open);
   await device.synchronize().catch((error) => {

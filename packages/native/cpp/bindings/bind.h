@@ -156,6 +156,11 @@ inline Handle toHandle(Napi::BigInt value) {
   return value.Uint64Value(&lossless);
 }
 
+// A second owner would destroy the object under the first.
+inline void refuseSameHandle(Handle held, Handle adopted) {
+  if (held == adopted) throw unsupported("This handle is already in use here, so it can only be borrowed");
+}
+
 }  // namespace gpu
 
 #define GPU_EXPORT(name) gpu::bind<name>(exports, #name)

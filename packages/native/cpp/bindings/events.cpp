@@ -10,6 +10,9 @@ Id createEvent(const Call& call, Id device, bool timing, bool blockingSync, bool
 }
 
 Id wrapEvent(const Call& call, Id device, Napi::BigInt handle, bool owning) {
+  if (owning) {
+    call.registry.forEach<Event>([&](Event& other) { refuseSameHandle(other.handle(), toHandle(handle)); });
+  }
   return call.registry.add(call.registry.get<Device>(device).wrapEvent(toHandle(handle), owning), device);
 }
 

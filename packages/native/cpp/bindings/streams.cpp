@@ -29,6 +29,10 @@ Napi::Value createStreams(const Call& call, Id id, int priority, bool nonBlockin
 }
 
 Id wrapStream(const Call& call, Id device, Napi::BigInt handle, bool owning) {
+  if (owning) {
+    call.registry.forEach<Timeline>(
+        [&](Timeline& other) { refuseSameHandle(other.stream().info().handle, toHandle(handle)); });
+  }
   return addTimeline(call, device, call.registry.get<Device>(device).wrapStream(toHandle(handle), owning));
 }
 
