@@ -18,8 +18,9 @@ const iterate = (stream) => stream[Symbol.asyncIterator]();
 
 /** Queues `count` markers, a thousand at a time, and waits for them. */
 async function mark(stream, count) {
+  using word = stream.device.alloc('u32', 1);
   for (let queued = 1; queued <= count; queued++) {
-    const event = stream.record();
+    const event = stream.fill(word, 0);
     if (queued % 1000 === 0 || queued === count) await event;
   }
 }

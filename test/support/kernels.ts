@@ -26,7 +26,9 @@ async function calibrate(device, spin) {
   let rounds = 1 << 16;
   await time(rounds);
   while ((await time(rounds)) < 10) rounds *= 2;
-  return rounds / Math.min(await time(rounds), await time(rounds), await time(rounds));
+  const measured = rounds / Math.min(await time(rounds), await time(rounds), await time(rounds));
+  // Waiting for other test processes' time slices makes a GPU look slower than any is.
+  return Math.max(measured, 50_000);
 }
 
 /** Small kernels that many suites share, and `busy(stream, ms)`, which occupies a stream for about that long. */

@@ -1,5 +1,6 @@
 #include "bindings/bind.h"
 #include "cuda/nvrtc.h"
+#include "runtime/signal_guard.h"
 
 namespace gpu {
 namespace {
@@ -35,6 +36,7 @@ Napi::Value loadProgram(const Call& call, Id id, Bytes code, std::string options
   return call.instance.jobs.compute(
       call.env,
       [device = call.registry.share<Device>(id), code = std::move(code), options] {
+        const SignalGuard signals;
         return device->load(code, options);
       },
       [id](Napi::Env env, std::shared_ptr<Program> program) -> Napi::Value {

@@ -3,6 +3,7 @@
 #include "runtime/abi.h"
 #include "runtime/library.h"
 #include "runtime/owned.h"
+#include "runtime/signal_guard.h"
 
 namespace gpu::nvrtc {
 namespace {
@@ -80,6 +81,7 @@ std::string open(const std::vector<std::string>& candidates) {
 }
 
 Bytes compile(const std::string& source, std::vector<std::string> options, int architecture) {
+  const SignalGuard signals;
   RawProgram raw = nullptr;
   check(api().nvrtcCreateProgram(&raw, source.c_str(), "source", 0, nullptr, nullptr));
   const Owned<RawProgram> program(raw, [](RawProgram owned) { api().nvrtcDestroyProgram(&owned); });

@@ -1,42 +1,28 @@
 #include "opencl/discovery.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <csignal>
-#include <cstring>
+#include <cstdlib>
+#include <mutex>
+
+#include "runtime/signal_guard.h"
 
 namespace gpu::opencl {
+
+// PoCL's first initialisation is not thread-safe. Being exported, this is one lock even for two copies of the
+// addon.
+__attribute__((visibility("default"))) inline std::mutex discoveryMutex;
+
 namespace {
 
-// Drivers built on LLVM install its signal handlers over Node's, and those drop the application's listeners
-// when they fire. This takes them out again. PoCL's own SIGFPE handler stays, since it is what lets a kernel
-// divide by zero.
-class SignalGuard {
+// Khronos's loader splits this list of drivers in place, which would hide all but the first from child
+// processes.
+class DriverListGuard {
  public:
-  SignalGuard() {
-    for (int number = 1; number < kSignals; ++number) sigaction(number, nullptr, &saved_[number]);
-  }
-
-  ~SignalGuard() {
-    for (int number = 1; number < kSignals; ++number) {
-      if (number != SIGFPE && handledByDriver(number)) sigaction(number, &saved_[number], nullptr);
-    }
-  }
+  ~DriverListGuard() { std::copy(saved_.begin(), saved_.end(), list_); }
 
  private:
-  // The application may have set a handler of its own meanwhile, which must stay.
-  static bool handledByDriver(int number) {
-    struct sigaction action {};
-    Dl_info owner{};
-    sigaction(number, nullptr, &action);
-    return dladdr(reinterpret_cast<void*>(action.sa_handler), &owner) &&
-           std::strstr(owner.dli_fname, ".so") && !std::strstr(owner.dli_fname, "libnode") &&
-           !std::strstr(owner.dli_fname, ".node");
-  }
-
-  static constexpr int kSignals = 32;
-  struct sigaction saved_[kSignals] = {};
+  char* list_ = std::getenv("OCL_ICD_FILENAMES");
+  std::string saved_ = list_ ? list_ : "";
 };
 
 bool hasSvm(RawDevice device) {
@@ -56,7 +42,9 @@ std::vector<T> listAll(Get get, Keys... keys) {
 }
 
 std::vector<RawDevice> discover() {
-  const SignalGuard guard;
+  const std::lock_guard lock(discoveryMutex);
+  const SignalGuard signals;
+  const DriverListGuard driverList;
   std::vector<RawDevice> usable;
   for (RawPlatform platform : listAll<RawPlatform>(api().clGetPlatformIDs)) {
     const auto devices = listAll<RawDevice>(api().clGetDeviceIDs, platform, kTypeAll);
@@ -68,7 +56,6 @@ std::vector<RawDevice> discover() {
 }  // namespace
 
 const std::vector<RawDevice>& usableDevices() {
-  // PoCL's first initialisation is not thread-safe; a static's is.
   static const auto* devices = new std::vector<RawDevice>(discover());
   return *devices;
 }
