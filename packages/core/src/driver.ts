@@ -69,7 +69,8 @@ export function enterGate(): boolean {
 }
 
 export function leaveGate(): void {
-  if (--gateDepth === 0) Atomics.store(gate, ENTERED, 0);
+  // Only entering needs a fence: a slow call that sees this late just starts late.
+  if (--gateDepth === 0) gate[ENTERED] = 0;
 }
 
 /** Runs `fn` inside the gate, or returns false if that is shut. */

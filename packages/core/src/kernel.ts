@@ -4,6 +4,7 @@ import { type DType, dtypes, isDType, type ScalarOf } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import type { Resource } from './engine/resource.js';
 import { expectation } from './errors.js';
+import type { Geometry } from './operations/geometry.js';
 import type { Program } from './program.js';
 import { type ScalarEncoder, scalarEncoders } from './scalars.js';
 
@@ -54,6 +55,7 @@ export interface KernelEntry {
   parameters: Parameter[];
   /** For each pointer, whether the kernel may write through it. */
   writes: boolean[];
+  lastGeometry: Geometry | undefined;
 }
 
 /** A function of a {@link Program} with a checked signature, ready for `stream.launch`. */

@@ -53,7 +53,8 @@ export class Program implements Disposable {
     const id = this.#kernelIds.get(key) ?? native.createKernel(program, kernels.indexOf(info), sizes);
     this.#kernelIds.set(key, id);
     const writes = parameters.filter(({ encode }) => !encode).map((parameter) => parameter.writes);
-    return new Kernel(this, signature, { id, context, program: this.#resource, info, parameters, writes });
+    const entry = { id, context, program: this.#resource, info, parameters, writes, lastGeometry: undefined };
+    return new Kernel(this, signature, entry);
   }
 
   /** Ends the program and its kernels. Launches already queued, and graphs that hold them, still run. */

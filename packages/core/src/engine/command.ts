@@ -4,6 +4,9 @@ import type { Lane } from './lane.js';
 import { NOTHING, type Operation } from './operation.js';
 import type { Holdable } from './resource.js';
 
+/** Room for a launch's program and buffers, since growing an array costs a tenth of a launch. */
+const USUAL_HOLDS = 6;
+
 /**
  * One entry of a stream. It is *backlogged* until its operation has been handed over, then *submitted*, and
  * *retires*, in its stream's order, when nothing of it is left running. A skipped command goes through the
@@ -28,6 +31,7 @@ export class Command {
   dependents: Command[] | undefined = undefined;
   listeners: (() => void)[] | undefined = undefined;
   #holds: Holdable[] | undefined = undefined;
+  #holdCount = 0;
 
   constructor(lane: Lane, operation: Operation) {
     this.lane = lane;
@@ -38,8 +42,8 @@ export class Command {
   /** Keeps `resource` until this command retires. */
   hold(resource: Holdable): void {
     resource.retain();
-    if (this.#holds) this.#holds.push(resource);
-    else this.#holds = [resource];
+    this.#holds ??= new Array(USUAL_HOLDS);
+    this.#holds[this.#holdCount++] = resource;
   }
 
   /** Holds the region's memory, and orders this command after those that conflict with it. */
@@ -100,8 +104,10 @@ export class Command {
     this.retired = true;
     this.operation.end?.(this);
     this.operation = NOTHING;
-    if (this.#holds) for (const resource of this.#holds) resource.release();
+    const holds = this.#holds;
+    if (holds) for (let i = 0; i < this.#holdCount; i++) (holds[i] as Holdable).release();
     this.#holds = undefined;
+    this.#holdCount = 0;
     this.notify();
   }
 

@@ -77,6 +77,12 @@ export class Hazards {
   /** Makes `command` depend on the commands that it conflicts with, and notes its own use. */
   access(command: Command, start: number, end: number, writes: boolean): void {
     const segments = this.#segments;
+    const head = segments[0] as Segment;
+    if (start === 0 && end === head.end) {
+      if (writes) head.write(command);
+      else head.read(command);
+      return;
+    }
     const first = this.#cutAt(start);
     let next = first;
     for (let segment: Segment | undefined; segment?.end !== end; next++) {

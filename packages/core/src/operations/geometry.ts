@@ -32,33 +32,68 @@ function defaultBlock({ info }: KernelEntry, threads: Extent): Extent {
   return block && info.maxBlockThreads >= 256 ? block : Math.min(info.maxBlockThreads, 32);
 }
 
-/** @internal Checks `config` and writes words 1 to 7 of a launch record. False if there are no threads to run. */
-export function writeGeometry(words: number[], kernel: KernelEntry, config: LaunchConfig): boolean {
-  if (
-    typeof config !== 'object' ||
-    config === null ||
-    (config.threads === undefined) === (config.grid === undefined)
+/** @internal A launch size that has been checked for one kernel. */
+export class Geometry {
+  /** The grid, the block and the shared bytes, as in a `gpu::LaunchRecord`. */
+  readonly words = [0, 0, 0, 0, 0, 0, 0];
+  readonly hasThreads: boolean;
+  readonly #threads: unknown;
+  readonly #grid: unknown;
+  readonly #block: unknown;
+
+  /** A kernel is mostly launched at the size it had last time, which needs no second check. */
+  static of(kernel: KernelEntry, config: LaunchConfig): Geometry {
+    if (typeof config !== 'object' || config === null) throw notALaunchSize(config);
+    const { threads, grid, block, dynamicSharedBytes = 0 } = config;
+    const last = kernel.lastGeometry;
+    if (last?.is(threads, grid, block, dynamicSharedBytes)) return last;
+    if ((threads === undefined) === (grid === undefined)) throw notALaunchSize(config);
+    const geometry = new Geometry(kernel, threads, grid, block, dynamicSharedBytes);
+    const mutable = Array.isArray(threads) || Array.isArray(grid) || Array.isArray(block);
+    if (!mutable) kernel.lastGeometry = geometry;
+    return geometry;
+  }
+
+  private constructor(
+    kernel: KernelEntry,
+    threads: Extent | undefined,
+    grid: Extent | undefined,
+    givenBlock: Extent | undefined,
+    sharedBytes: number,
   ) {
-    throw new TypeError(expectation('the launch size', '{ threads, block? } or { grid, block }', config));
+    const { info, context } = kernel;
+    const { words } = this;
+    const block =
+      givenBlock === undefined && threads !== undefined ? defaultBlock(kernel, threads) : givenBlock;
+    let blockThreads = 1;
+    for (let axis = 0; axis < 3; axis++) {
+      const size = along(axis, 'block', block, 1, context.traits.maxBlock[axis] as number);
+      const blocks =
+        threads === undefined
+          ? along(axis, 'grid', grid, 0, Number.MAX_SAFE_INTEGER)
+          : Math.ceil(along(axis, 'threads', threads, 0, Number.MAX_SAFE_INTEGER) / size);
+      words[axis] = checkInteger(GRID_NAMES[axis] as string, blocks, 0, MAX_GRID[axis] as number);
+      words[3 + axis] = size;
+      blockThreads *= size;
+    }
+    checkInteger('the threads in a block', blockThreads, 1, info.maxBlockThreads);
+    words[6] = checkInteger('dynamicSharedBytes', sharedBytes, 0, info.maxDynamicSharedBytes);
+    this.hasThreads = words[0] !== 0 && words[1] !== 0 && words[2] !== 0;
+    this.#threads = threads;
+    this.#grid = grid;
+    this.#block = givenBlock;
   }
-  const { threads, grid, dynamicSharedBytes = 0 } = config;
-  const { info, context } = kernel;
-  const block =
-    config.block === undefined && threads !== undefined ? defaultBlock(kernel, threads) : config.block;
-  let blockThreads = 1;
-  let anyBlocks = true;
-  for (let axis = 0; axis < 3; axis++) {
-    const size = along(axis, 'block', block, 1, context.traits.maxBlock[axis] as number);
-    const blocks =
-      threads === undefined
-        ? along(axis, 'grid', grid, 0, Number.MAX_SAFE_INTEGER)
-        : Math.ceil(along(axis, 'threads', threads, 0, Number.MAX_SAFE_INTEGER) / size);
-    words[1 + axis] = checkInteger(GRID_NAMES[axis] as string, blocks, 0, MAX_GRID[axis] as number);
-    words[4 + axis] = size;
-    blockThreads *= size;
-    anyBlocks &&= blocks > 0;
+
+  private is(threads: unknown, grid: unknown, block: unknown, sharedBytes: number): boolean {
+    return (
+      threads === this.#threads &&
+      grid === this.#grid &&
+      block === this.#block &&
+      sharedBytes === this.words[6]
+    );
   }
-  checkInteger('the threads in a block', blockThreads, 1, info.maxBlockThreads);
-  words[7] = checkInteger('dynamicSharedBytes', dynamicSharedBytes, 0, info.maxDynamicSharedBytes);
-  return anyBlocks;
+}
+
+function notALaunchSize(config: unknown): TypeError {
+  return new TypeError(expectation('the launch size', '{ threads, block? } or { grid, block }', config));
 }

@@ -7,18 +7,20 @@ import { closedError, expectation } from '../errors.js';
 import { Kernel, type KernelEntry, type Parameter } from '../kernel.js';
 import { addressOf } from '../memory/allocation.js';
 import { scalarWords } from '../scalars.js';
-import { type LaunchConfig, writeGeometry } from './geometry.js';
+import { Geometry, type LaunchConfig } from './geometry.js';
 import type { Recordable, User } from './recordable.js';
 
 /** The kernel, the grid, the block and the shared bytes come first in a `gpu::LaunchRecord`. */
 const HEADER_WORDS = 8;
+const NO_SCALARS: number[] = [];
 
 export class Launch implements Recordable {
   readonly load = 1;
   readonly #kernel: KernelEntry;
-  readonly #words: number[];
+  readonly #geometry: Geometry;
   readonly #buffers: DeviceBuffer[];
-  readonly #hasThreads: boolean;
+  /** Two words for each. */
+  readonly #scalars: number[];
 
   constructor(context: Context, kernel: unknown, config: LaunchConfig, args: readonly unknown[]) {
     if (!(kernel instanceof Kernel)) throw new TypeError(expectation('kernel', 'a Kernel', kernel));
@@ -32,28 +34,25 @@ export class Launch implements Recordable {
       );
     }
 
-    const words = new Array<number>(HEADER_WORDS + 2 * parameters.length);
+    this.#geometry = Geometry.of(entry, config);
     const buffers = new Array<DeviceBuffer>(entry.writes.length);
-    words[0] = entry.id;
-    this.#hasThreads = writeGeometry(words, entry, config);
-    for (let i = 0, word = HEADER_WORDS, pointers = 0; i < parameters.length; i++, word += 2) {
+    const scalarCount = parameters.length - buffers.length;
+    const scalars = scalarCount > 0 ? new Array<number>(2 * scalarCount) : NO_SCALARS;
+    for (let i = 0, word = 0, pointers = 0; i < parameters.length; i++) {
       const { name, dtype, encode } = parameters[i] as Parameter;
       if (encode) {
         encode(name, args[i]);
-        words[word] = scalarWords[0] as number;
-        words[word + 1] = scalarWords[1] as number;
+        scalars[word++] = scalarWords[0] as number;
+        scalars[word++] = scalarWords[1] as number;
         continue;
       }
       const buffer = checkBuffer(context, name, args[i]);
       if (buffer.dtype !== dtype)
         throw new TypeError(expectation(`the dtype of ${name}`, dtype, buffer.dtype));
-      const address = addressOf(buffer);
-      words[word] = address | 0;
-      words[word + 1] = (address / 2 ** 32) | 0;
       buffers[pointers++] = buffer;
     }
     this.#kernel = entry;
-    this.#words = words;
+    this.#scalars = scalars;
     this.#buffers = buffers;
   }
 
@@ -65,10 +64,22 @@ export class Launch implements Recordable {
   }
 
   issue(stream: number): 'done' {
-    if (!this.#hasThreads) return 'done';
-    const words = this.#words;
+    const { words, hasThreads } = this.#geometry;
+    if (!hasThreads) return 'done';
+    const { id, parameters } = this.#kernel;
     const record = launchRecord;
-    for (let i = 0; i < words.length; i++) record[i] = words[i] as number;
+    record[0] = id;
+    for (let i = 1; i < HEADER_WORDS; i++) record[i] = words[i - 1] as number;
+    for (let i = 0, at = HEADER_WORDS, word = 0, pointers = 0; i < parameters.length; i++, at += 2) {
+      if ((parameters[i] as Parameter).encode) {
+        record[at] = this.#scalars[word++] as number;
+        record[at + 1] = this.#scalars[word++] as number;
+      } else {
+        const address = addressOf(this.#buffers[pointers++] as DeviceBuffer);
+        record[at] = address;
+        record[at + 1] = address / 2 ** 32;
+      }
+    }
     native.launch(stream);
     return 'done';
   }
