@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Stream, StreamPool } from 'gpu-streams';
 
 interface Request<Question, Answer> {
@@ -49,18 +50,22 @@ export class Batcher<Question, Answer> {
       return [...batch];
     };
     this.#open = batch;
+    let requests: Request<Question, Answer>[] = [];
     try {
-      await this.#pool.run(async (stream) => {
-        const requests = seal();
-        if (requests.length === 0) return;
+      const answers = await this.#pool.run((stream) => {
+        requests = seal();
+        if (requests.length === 0) return [];
         this.totals.requests += requests.length;
         this.totals.batches++;
-        const answers = await this.#answer(
+        return this.#answer(
           requests.map(({ question }) => question),
           stream,
         );
-        for (const [i, answer] of answers.entries()) requests[i]?.resolve(answer);
       });
+      for (const [i, answer] of answers.entries()) {
+        requests[i]?.resolve(answer);
+        await nextTurn(); // Other routes need not wait until a whole batch has been answered.
+      }
     } catch (error) {
       for (const { reject } of seal()) reject(error);
     }

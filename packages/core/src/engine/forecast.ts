@@ -13,21 +13,26 @@ const BLIND_POLL_MS = 0.2;
 const BRIEF_POLL_MS = 0.025;
 const MAX_MARGIN_MS = 1.5;
 const MEMORY = 3;
-const BLIND: PollingPlan = { until: BLIND_POLL_MS, resumeAt: Infinity, resumeUntil: 0 };
+const MAX_HISTORIES = 32;
+export const BLIND: PollingPlan = { until: BLIND_POLL_MS, resumeAt: Infinity, resumeUntil: 0 };
 
 /**
- * Guesses how long a stream's next wait will take from its last few. When they agree, the wait sleeps until
+ * Guesses how long a stream's next wait will take from its last few for like work. When they agree, the wait sleeps until
  * just before its expected end and polls the rest. The driver's callback is set all the same, so a wrong guess
  * ends no later than plain sleeping would.
  */
 export class Forecast {
-  readonly #durations = new Array<number>(MEMORY).fill(0);
-  #next = 0;
+  /** The latest durations, newest first, by the likeness of what was awaited. */
+  readonly #histories = new Map<number, number[]>();
+  #current: number[] = [];
   /** How late timers have recently fired. */
   #lateness = 0.2;
 
+  /** Ends the wait that was last planned. */
   recordWait(milliseconds: number): void {
-    this.#durations[this.#next++ % MEMORY] = milliseconds;
+    const durations = this.#current;
+    for (let i = MEMORY - 1; i > 0; i--) durations[i] = durations[i - 1] as number;
+    durations[0] = milliseconds;
   }
 
   recordTimer(lateMilliseconds: number): void {
@@ -35,10 +40,11 @@ export class Forecast {
     this.#lateness += (late - this.#lateness) * (late > this.#lateness ? 0.5 : 0.1);
   }
 
-  plan(): PollingPlan {
+  plan(likeness: number): PollingPlan {
+    this.#current = this.#histories.get(likeness) ?? this.#newHistory(likeness);
     let shortest = Infinity;
     let longest = 0;
-    for (const duration of this.#durations) {
+    for (const duration of this.#current) {
       shortest = Math.min(shortest, duration);
       longest = Math.max(longest, duration);
     }
@@ -47,6 +53,14 @@ export class Forecast {
     if (shortest < BLIND_POLL_MS || !agree) return BLIND;
     const affordable = Math.min(Math.max(shortest / 4, BLIND_POLL_MS), MAX_MARGIN_MS);
     const margin = Math.min(this.#lateness + 0.08 + shortest / 40, affordable);
-    return { until: BRIEF_POLL_MS, resumeAt: shortest - margin, resumeUntil: shortest + margin / 2 };
+    const resumeUntil = Math.min(longest, shortest + MAX_MARGIN_MS) + margin / 2;
+    return { until: BRIEF_POLL_MS, resumeAt: shortest - margin, resumeUntil };
+  }
+
+  #newHistory(likeness: number): number[] {
+    if (this.#histories.size === MAX_HISTORIES) this.#histories.clear();
+    const durations = new Array<number>(MEMORY).fill(0);
+    this.#histories.set(likeness, durations);
+    return durations;
   }
 }

@@ -9,6 +9,10 @@ import type { StreamKind } from './stream-supply.js';
 import { Track } from './track.js';
 import { Watcher } from './watcher.js';
 
+/** While commands come faster than the event loop turns, every so many submit a few of the backlog. */
+const CATCH_UP_EVERY = 8;
+const CATCH_UP_STEPS = 32;
+
 /**
  * The in-order queue behind a stream. A command goes straight to the driver when that cannot block, and
  * otherwise waits here, in the backlog. Nothing is ever held back on the device, so the device cannot deadlock.
@@ -60,6 +64,7 @@ export class Lane {
       }
     }
     if (this.backlog === 1) this.#pump(Infinity);
+    else if (this.nextSequence % CATCH_UP_EVERY === 0) this.#catchUp();
     this.wake();
   }
 
@@ -135,6 +140,17 @@ export class Lane {
         this.wake();
         break;
       }
+    }
+    this.#pumping = false;
+  }
+
+  /** Without this, one full queue would leave the device idle for the rest of a long loop of launches. */
+  #catchUp(): void {
+    if (this.#pumping) return;
+    this.#pumping = true;
+    for (let steps = 0; steps < CATCH_UP_STEPS && this.backlog > 0; steps++) {
+      const command = this.commands.at(this.#submitted);
+      if (!(command.operation as DeviceOperation).quick || !this.#advance(command)) break;
     }
     this.#pumping = false;
   }

@@ -22,6 +22,10 @@ interface OperationBase {
 export interface DeviceOperation extends OperationBase {
   /** How many entries of the driver's queue a step takes. */
   readonly load: number;
+  /** Whether `issue` takes only microseconds, and runs none of the user's code. */
+  readonly quick?: boolean;
+  /** Equal for operations that are likely to take equally long. */
+  readonly likeness?: number;
   /** Called inside the driver gate. */
   issue(stream: number, command: Command): Step;
   /** The device has finished the oldest step. */

@@ -119,6 +119,11 @@ export class Track {
     return this.reached + limit;
   }
 
+  /** See {@link DeviceOperation.likeness}. */
+  likenessAt(ticket: number): number {
+    return (this.#steps.at(ticket - this.reached - 1).operation as DeviceOperation).likeness ?? 0;
+  }
+
   /** After a fault, nothing in flight will ever land. */
   forget(): void {
     while (this.#steps.length > 0) this.#land();

@@ -1,5 +1,5 @@
 import { native, tryDriver, wakeToken } from '../driver.js';
-import { Forecast, type PollingPlan } from './forecast.js';
+import { BLIND, Forecast, type PollingPlan } from './forecast.js';
 import type { Lane } from './lane.js';
 import { ORDINARY } from './stream-supply.js';
 
@@ -15,7 +15,7 @@ export class Watcher {
   /** The ticket that the wait being timed is for, or 0. */
   #target = 0;
   #since = 0;
-  #plan: PollingPlan = this.#forecast.plan();
+  #plan: PollingPlan = BLIND;
   #timerSet = false;
 
   constructor(lane: Lane) {
@@ -47,7 +47,7 @@ export class Watcher {
     if (this.#target === 0 || ticket < this.#target) {
       this.#target = ticket;
       this.#since = now;
-      this.#plan = this.#forecast.plan();
+      this.#plan = this.#forecast.plan(this.#lane.track.likenessAt(ticket));
       this.#timerSet = false;
     }
     const { until, resumeAt, resumeUntil } = this.#plan;

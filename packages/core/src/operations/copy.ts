@@ -8,6 +8,7 @@ import type { Recordable, User } from './recordable.js';
 
 export class Copy implements Recordable {
   readonly load = 1;
+  readonly quick = true;
   readonly #to: DeviceBuffer;
   readonly #from: DeviceBuffer;
 
@@ -22,6 +23,10 @@ export class Copy implements Recordable {
     if (Math.abs(addressOf(to) - addressOf(from)) < to.byteLength) {
       throw new RangeError('The source and the destination of a copy overlap');
     }
+  }
+
+  get likeness(): number {
+    return -this.#to.byteLength;
   }
 
   declare(user: User): void {

@@ -50,6 +50,7 @@ function alignedRuns(start: number, bytes: number, pattern: Uint8Array): Run[] {
 
 export class Fill implements Recordable {
   readonly load: number;
+  readonly quick = true;
   readonly #target: DeviceBuffer;
   readonly #runs: Run[];
 

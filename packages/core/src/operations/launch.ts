@@ -56,6 +56,14 @@ export class Launch implements Recordable {
     this.#buffers = buffers;
   }
 
+  get quick(): boolean {
+    return true;
+  }
+
+  get likeness(): number {
+    return this.#kernel.id;
+  }
+
   declare(user: User): void {
     const { program, writes } = this.#kernel;
     user.hold(program);
