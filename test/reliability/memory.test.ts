@@ -61,6 +61,19 @@ onEachDevice('memory outlives its work', ({ info, open }) => {
     expect(first.pointer).not.toBe(second.pointer);
   });
 
+  test("a buffer that a failed command's error refers to is still collected", async () => {
+    const device = await open();
+    async function failOnNewBuffer() {
+      const buffer = device.alloc('u32', 8);
+      device.defaultStream.addCallback(() => Promise.reject(new Error('failed', { cause: buffer })));
+      device.defaultStream.fill(buffer, 0);
+      await device.defaultStream.synchronize().catch(() => {});
+    }
+    await failOnNewBuffer();
+    globalThis.gc();
+    await statsReach(device, { liveBytes: 0 });
+  });
+
   test('a graph survives collections during and after its capture', async () => {
     const device = await open();
     const { add } = await testKernels(device);

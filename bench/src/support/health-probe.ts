@@ -15,11 +15,10 @@ export interface Probe {
   saturated: boolean;
 }
 
-const WARM_UP_MS = 300;
-
 const { url, seconds }: ProbeTask = workerData;
 const probes: Probe[] = [];
-const begin = performance.now() + WARM_UP_MS;
+// The first half lets the server's JavaScript be optimised.
+const begin = performance.now() + seconds * 1000;
 while (performance.now() < begin + seconds * 1000) {
   const start = performance.now();
   const { queued } = await callJson<{ queued: number }>(`${url}/health`);

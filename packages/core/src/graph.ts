@@ -68,6 +68,7 @@ class Recording implements User {
     if (this.nativeId !== 0) this.context.discard([this.nativeId]);
     for (const { region } of this.accesses.values()) region.allocation.graphs--;
     for (const resource of this.#holds) resource.release();
+    this.#holds.clear();
     this.operations.length = 0;
   }
 }

@@ -1,6 +1,11 @@
+/** All made alike, so that the engine sees one kind of array. */
+function emptySlots<T>(count: number): (T | undefined)[] {
+  return new Array<T | undefined>(count).fill(undefined);
+}
+
 /** A first-in, first-out ring with constant-time access by position. */
 export class Queue<T> {
-  #items: (T | undefined)[] = [undefined, undefined, undefined, undefined];
+  #items = emptySlots<T>(4);
   #head = 0;
   length = 0;
 
@@ -28,7 +33,7 @@ export class Queue<T> {
   }
 
   #grow(): void {
-    const items = new Array<T | undefined>(this.length * 2).fill(undefined);
+    const items = emptySlots<T>(this.length * 2);
     for (let i = 0; i < this.length; i++) items[i] = this.at(i);
     this.#items = items;
     this.#head = 0;

@@ -47,7 +47,9 @@ export class Allocation implements Holdable {
   }
 
   release(): void {
-    if (--this.#users === 0) this.context.memory.reclaim(this);
+    // Ended commands are let go, since a failed one's error can lead to buffers that should be collected.
+    if (--this.#users === (this.closed ? 0 : 1)) this.#hazards?.clear();
+    if (this.#users === 0) this.context.memory.reclaim(this);
   }
 
   close(): void {

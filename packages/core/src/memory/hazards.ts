@@ -98,6 +98,17 @@ export class Hazards {
     }
   }
 
+  /** For when no command is pending. */
+  clear(): void {
+    const segments = this.#segments;
+    const first = segments[0] as Segment;
+    if (segments.length > 1) {
+      first.end = (segments.at(-1) as Segment).end;
+      segments.length = 1;
+    }
+    first.writer = first.reader = first.otherReaders = undefined;
+  }
+
   /** The commands whose end is the end of all pending use of these bytes. */
   usersOf(start: number, end: number): Command[] {
     const users = this.#segments

@@ -1,9 +1,11 @@
 #include "cuda/nvrtc.h"
 
+#include <csignal>
+
 #include "runtime/abi.h"
+#include "runtime/imports.h"
 #include "runtime/library.h"
 #include "runtime/owned.h"
-#include "runtime/signal_guard.h"
 
 namespace gpu::nvrtc {
 namespace {
@@ -33,6 +35,10 @@ struct Api {
 #undef X
 };
 
+// During its first compile NVRTC takes over SIGINT and SIGTERM, and crashes if one comes. It then puts Node's
+// handlers back without their flags, after which Ctrl-C loops for ever. So it gets this in place of signal().
+sighandler_t leaveSignalAlone(int, sighandler_t) { return SIG_DFL; }
+
 const Api& api(const std::vector<std::string>& candidates = {}) {
   static const Api loaded = [&] {
     const Library library(candidates, "UNSUPPORTED");
@@ -40,6 +46,8 @@ const Api& api(const std::vector<std::string>& candidates = {}) {
 #define X(result, name, ...) library.require(entries.name, #name);
     GPU_NVRTC_ENTRIES(X)
 #undef X
+    replaceImport(reinterpret_cast<void*>(entries.nvrtcCompileProgram), "signal",
+                  reinterpret_cast<void*>(leaveSignalAlone));
     return entries;
   }();
   return loaded;
@@ -81,7 +89,6 @@ std::string open(const std::vector<std::string>& candidates) {
 }
 
 Bytes compile(const std::string& source, std::vector<std::string> options, int architecture) {
-  const SignalGuard signals;
   RawProgram raw = nullptr;
   check(api().nvrtcCreateProgram(&raw, source.c_str(), "source", 0, nullptr, nullptr));
   const Owned<RawProgram> program(raw, [](RawProgram owned) { api().nvrtcDestroyProgram(&owned); });

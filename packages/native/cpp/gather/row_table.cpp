@@ -7,8 +7,6 @@
 
 namespace gpu::gather {
 
-constexpr size_t kPrefetchBytes = 4096;
-
 RowTable::RowTable(size_t rowBytes, size_t stride, std::vector<Segment> segments)
     : rowBytes_(rowBytes), stride_(stride), segments_(std::move(segments)) {
   for (const auto& [region, offset, rows, swapBytes] : segments_) {
@@ -37,21 +35,14 @@ void RowTable::copy(const Selection& selection, uint64_t begin, uint64_t end, ui
     const uint8_t* from = place.segment->region->data() + place.offset;
     uint8_t* to = target + row * rowBytes_;
     row += rows;
-    if (row < end) {
-      // The CPU cannot guess where the next row is, so start fetching it now.
-      next = locate(selection[row]);
-      for (size_t ahead = 0; ahead < std::min(rowBytes_, kPrefetchBytes); ahead += kCacheLine) {
-        __builtin_prefetch(next.segment->region->data() + next.offset + ahead);
-      }
-    }
+    if (row < end) next = locate(selection[row]);
+    const uint8_t* following = next.segment->region->data() + next.offset;
     place.segment->region->read(place.offset + bytes, [&] {
-      if (place.segment->swapBytes != 0) {
-        copySwapped(to, from, bytes, place.segment->swapBytes);
-      } else if (streaming) {
-        copyStreaming(to, from, bytes);
-      } else {
-        std::memcpy(to, from, bytes);
-      }
+      const size_t swapBytes = place.segment->swapBytes;
+      if (streaming && swapBytes == 0) return copyStreaming(to, from, bytes, following);
+      prefetchRow(following, rowBytes_);
+      if (swapBytes != 0) return copySwapped(to, from, bytes, swapBytes);
+      std::memcpy(to, from, bytes);
     });
   }
   if (streaming) finishStreaming();

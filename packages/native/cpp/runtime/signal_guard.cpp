@@ -12,7 +12,7 @@ namespace {
 constexpr int kSignals = 32;
 std::mutex mutex;
 int guards = 0;
-// From before the first of the guards that overlap: a later one might see a compiler's handlers.
+// From before the first of the guards that overlap: a later one might see a driver's handlers.
 struct sigaction saved[kSignals];
 
 bool isDriverCode(void (*handler)(int)) {

@@ -2,10 +2,9 @@
 
 namespace gpu {
 
-// Undoes what a compiler does to the process's signal handlers while this lives. Drivers built on LLVM
-// install handlers that drop the application's listeners when they fire. NVRTC puts Node's back without their
-// flags, after which Ctrl-C loops for ever. PoCL's SIGFPE handler stays, since it lets a kernel divide by
-// zero.
+// Undoes what a driver does to the process's signal handlers while this lives. Those built on LLVM install
+// handlers that drop the application's listeners when they fire. PoCL's SIGFPE handler stays, since it lets a
+// kernel divide by zero.
 class SignalGuard {
  public:
   SignalGuard();
