@@ -140,6 +140,7 @@ struct DeviceTraits {
   size_t maxBlockThreads = 0;
   size_t maxSharedBytes = 0;
   size_t computeUnits = 0;
+  size_t entriesPerCommand = 1;
   bool drainsAtExit = false;
 };
 

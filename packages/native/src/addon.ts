@@ -26,6 +26,8 @@ export interface NativeDevice {
   maxBlockThreads: number;
   maxSharedBytes: number;
   computeUnits: number;
+  /** How much of the driver's bounded queue one launch or copy takes. */
+  entriesPerCommand: number;
 }
 
 export interface NativeMemory {

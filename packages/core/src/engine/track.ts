@@ -85,8 +85,9 @@ export class Track {
     this.#awaited.set(track, ticket);
   }
 
-  /** Ends a step of `command` that put `load` entries into the driver's queue. */
-  mark(command: Command, load: number): void {
+  /** Ends a step of `command` that made this many calls which take room in the driver's queue. */
+  mark(command: Command, calls: number): void {
+    const load = calls * this.#context.traits.entriesPerCommand;
     native.mark(this.id);
     this.#steps.push(command);
     this.#loads.push(load);

@@ -75,6 +75,8 @@ export class Epoch implements AsyncIterableIterator<Batch> {
       await pace();
       this.#current = await (await this.#prefetcher).take();
       this.#interrupter.check();
+      // Batches that were loaded ahead would otherwise come with closed buffers.
+      if (this.#parts.settings.device?.closed) throw new GpuError('CLOSED', 'The device is closed');
     } catch (error) {
       const wasLeft = this.#isDone;
       await this.return();

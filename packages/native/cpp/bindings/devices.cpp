@@ -31,6 +31,7 @@ Napi::Value describe(Napi::Env env, std::shared_ptr<Device> device) {
   fields("maxBlockThreads", traits.maxBlockThreads);
   fields("maxSharedBytes", traits.maxSharedBytes);
   fields("computeUnits", traits.computeUnits);
+  fields("entriesPerCommand", traits.entriesPerCommand);
   return fields;
 }
 

@@ -22,6 +22,8 @@ class OpenClDevice final : public Device {
     traits.maxBlockThreads = context_->deviceInfo<size_t>(kMaxGroupSize);
     traits.maxSharedBytes = context_->deviceInfo<uint64_t>(kLocalMemory);
     traits.computeUnits = context_->deviceInfo<uint32_t>(kComputeUnits);
+    // NVIDIA's OpenCL has CUDA's queue of 1,021 entries, and blocks at the 341st launch.
+    if (!(context_->deviceInfo<uint64_t>(kDeviceType) & kTypeCpu)) traits.entriesPerCommand = 3;
     // A kernel's first launch compiles on a driver thread, which crashes if the process exits under it.
     traits.drainsAtExit = true;
   }
