@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { devices } from '../support/devices.js';
-import { gpuStreams, scratchFolder } from './command.js';
+import { scratchFolder } from '../support/scratch.ts';
+import { gpuStreams } from './command.js';
 
 test('--help names the commands, and an unknown one fails', () => {
   expect(gpuStreams(['--help'])).toMatchObject({

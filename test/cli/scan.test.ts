@@ -7,7 +7,8 @@ import { describe, expect, test } from 'vitest';
 import { Histogram } from '../../packages/cli/dist/histogram.js';
 import { compileScan } from '../../packages/cli/dist/scan.js';
 import { devices, onEachDevice } from '../support/devices.js';
-import { gpuStreams, scratchFolder } from './command.js';
+import { scratchFolder } from '../support/scratch.ts';
+import { gpuStreams } from './command.js';
 
 const CHUNK = 65_536;
 

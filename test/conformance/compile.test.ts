@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GpuError, Kernel, Program } from 'gpu-streams';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { onEachDevice } from '../support/devices.ts';
+import { scratchFolder } from '../support/scratch.ts';
 import { failureOf, gpuError, rig } from './support/rig.ts';
 
 const OPENCL = '__kernel void answer(__global uint* out) { out[0] = ANSWER; }';
@@ -131,8 +131,7 @@ onEachDevice('compile and load', ({ info, open }) => {
 
     test('a cubin from nvcc loads', async ({ skip }) => {
       const parts = await rig(open);
-      const folder = mkdtempSync(join(tmpdir(), 'cubin-'));
-      onTestFinished(() => rmSync(folder, { recursive: true }));
+      const folder = scratchFolder();
       writeFileSync(join(folder, 'answer.ptx'), PTX);
       const nvcc = spawnSync('nvcc', ['-cubin', '-arch=native', 'answer.ptx'], {
         cwd: folder,

@@ -1,9 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { runScript } from '../support/child.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 async function discover(env) {
   const { status, stdout, stderr } = await runScript(new URL('scripts/discover.js', import.meta.url), {
@@ -29,8 +27,7 @@ test('an unknown GPU_STREAMS_DEVICE is an error, not a reason to pick another de
 });
 
 test('with no device, the error says what was tried and what to install', async () => {
-  const noVendors = mkdtempSync(join(tmpdir(), 'no-vendors-'));
-  onTestFinished(() => rmSync(noVendors, { recursive: true }));
+  const noVendors = scratchFolder();
   const { devices, code, message } = await discover({
     CUDA_VISIBLE_DEVICES: '-1',
     OCL_ICD_VENDORS: noVendors,

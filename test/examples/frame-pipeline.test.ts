@@ -1,14 +1,14 @@
-import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { from, lastValueFrom, toArray } from 'rxjs';
 import sharp from 'sharp';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { play } from '../../examples/dist/frame-pipeline/frames.js';
 import { saveEdges } from '../../examples/dist/frame-pipeline/pipeline.js';
 import { range } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 const SCRIPT = new URL('../../examples/dist/frame-pipeline.js', import.meta.url);
 const [WIDTH, HEIGHT] = [37, 11];
@@ -24,12 +24,6 @@ const EDGES = Buffer.from(
     [3, 4].includes(Math.floor(at / WIDTH)) ? 20 : 0,
   ]).flat(),
 );
-
-async function newFolder() {
-  const folder = await mkdtemp(join(tmpdir(), 'frames-'));
-  onTestFinished(() => rm(folder, { recursive: true }));
-  return folder;
-}
 
 test('frames are upright RGB, however the picture was saved', async () => {
   const picture = () => sharp(STEPS, { raw: { width: WIDTH, height: HEIGHT, channels: 3 } });
@@ -52,7 +46,7 @@ onEachDevice('the frame pipeline', ({ info, open }) => {
   test('saves the edges of the first and the newest of a burst of frames', async () => {
     const pool = (await open()).createPool();
     const dropped = [];
-    const operator = await saveEdges(pool, await newFolder(), ({ index }) => dropped.push(index));
+    const operator = await saveEdges(pool, scratchFolder(), ({ index }) => dropped.push(index));
     const burst = range(5, (index) => ({ index, width: WIDTH, height: HEIGHT, pixels: STEPS }));
     const paths = await lastValueFrom(from(burst).pipe(operator, toArray()));
     expect(paths.map((path) => basename(path))).toEqual(['edges-00000.png', 'edges-00004.png']);
@@ -61,7 +55,7 @@ onEachDevice('the frame pipeline', ({ info, open }) => {
   });
 
   test('plays its demo film from the command line', async () => {
-    const out = join(await newFolder(), 'edges');
+    const out = join(scratchFolder(), 'edges');
     const { status, stdout } = await runScript(SCRIPT, {
       device: info.id,
       args: ['--out', out, '--frames', 8],
@@ -74,7 +68,7 @@ onEachDevice('the frame pipeline', ({ info, open }) => {
   });
 
   test('names a file that is no picture', async () => {
-    const out = await newFolder();
+    const out = scratchFolder();
     const file = join(out, 'notes.png');
     await writeFile(file, 'not a picture');
     const { status, stderr } = await runScript(SCRIPT, { device: info.id, args: ['--out', out, file] });

@@ -1,5 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { serve } from '../../examples/dist/search-server/server.js';
@@ -7,6 +6,7 @@ import { createIndex } from '../../examples/dist/search-server/vector-index.js';
 import { eventually, failureOf, held, range, staysPending } from '../conformance/support/rig.ts';
 import { runScript, startScript } from '../support/child.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 const SCRIPT = new URL('../../examples/dist/search-server.js', import.meta.url);
 const DIMENSIONS = 5;
@@ -29,12 +29,10 @@ async function post(url, body, signal?) {
 }
 
 async function saveNpy(descr, shape, values) {
-  const folder = await mkdtemp(join(tmpdir(), 'vectors-'));
-  onTestFinished(() => rm(folder, { recursive: true }));
   const header = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${shape.join(', ')},), }`.padEnd(
     117,
   );
-  const path = join(folder, 'vectors.npy');
+  const path = join(scratchFolder(), 'vectors.npy');
   await writeFile(path, [Buffer.from(`\x93NUMPY\x01\0\x76\0${header}\n`, 'latin1'), values]);
   return path;
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { onEachDevice } from '../support/devices';
-import { countFrom, reportOf, scratchFolder } from './support';
+import { scratchFolder } from '../support/scratch.ts';
+import { countFrom, reportOf } from './support';
 
 const TRIES = countFrom('GPU_STREAMS_TEST_TRIES', 12);
 const SEED = countFrom('GPU_STREAMS_TEST_SEED', 1);

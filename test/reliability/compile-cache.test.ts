@@ -12,7 +12,8 @@ import { isAbsolute, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CompileCache, defaultCacheFolder } from '../../packages/core/dist/compile/cache.js';
 import { devices } from '../support/devices';
-import { fixture, reportOf, scratchFolder } from './support';
+import { scratchFolder } from '../support/scratch.ts';
+import { fixture, reportOf } from './support';
 
 const entriesOf = (folder) => readdirSync(folder).map((name) => join(folder, name));
 const bytesIn = (folder) => entriesOf(folder).reduce((sum, path) => sum + statSync(path).size, 0);

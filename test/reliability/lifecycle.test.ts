@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { startScript } from '../support/child';
 import { onEachDevice } from '../support/devices';
-import { countFrom, fixture, reportOf, scratchFolder } from './support';
+import { scratchFolder } from '../support/scratch.ts';
+import { countFrom, fixture, reportOf } from './support';
 
 const ROUNDS = countFrom('GPU_STREAMS_TEST_ROUNDS', 2);
 const LANES = Math.min(availableParallelism(), ROUNDS);

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { gpuError } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices';
 import { hold, testKernels } from '../support/kernels';
-import { coded, MiB, statsReach } from './support';
+import { MiB, statsReach } from './support';
 
 const GiB = 2 ** 30;
 
@@ -162,7 +163,7 @@ onEachDevice('out of memory', ({ info, open }) => {
 
   test('one that does not gets an error, and recovers after a collection', async () => {
     const device = await open({ memoryLimit });
-    expect(() => exhaust(device, MiB)).toThrow(coded('OUT_OF_MEMORY'));
+    expect(() => exhaust(device, MiB)).toThrow(gpuError('OUT_OF_MEMORY'));
     expect(device.stats().liveBytes).toBe(memoryLimit);
     await statsReach(device, { liveBytes: 0 });
     await expectWorking(device);
@@ -177,7 +178,7 @@ onEachDevice('out of memory', ({ info, open }) => {
       const most = device.alloc('u8', memoryLimit - MiB);
       for (let i = 0; i < commands; i++) device.defaultStream.fill(most.subarray(0, 1), 1);
       most.close();
-      expect(() => device.alloc('u8', 2 * MiB)).toThrow(coded('OUT_OF_MEMORY'));
+      expect(() => device.alloc('u8', 2 * MiB)).toThrow(gpuError('OUT_OF_MEMORY'));
       await expectWorking(device);
     },
   );
@@ -191,7 +192,7 @@ onEachDevice('out of memory', ({ info, open }) => {
         [unlimited, unlimited.capabilities.maxAllocationBytes + 1],
       ]);
       for (const [device, bytes] of tooMuch) {
-        await expect(async () => device[method]('u8', bytes)).rejects.toEqual(coded('OUT_OF_MEMORY'));
+        await expect(async () => device[method]('u8', bytes)).rejects.toEqual(gpuError('OUT_OF_MEMORY'));
         expect(device.stats().liveBytes).toBe(0);
         await expectWorking(device);
       }
@@ -207,8 +208,8 @@ onEachDevice('out of memory', ({ info, open }) => {
     const device = await open();
     const buffers = [];
     try {
-      expect(() => exhaust(device, GiB, buffers)).toThrow(coded('OUT_OF_MEMORY'));
-      await expect(device.allocAsync('u8', 2 * GiB)).rejects.toEqual(coded('OUT_OF_MEMORY'));
+      expect(() => exhaust(device, GiB, buffers)).toThrow(gpuError('OUT_OF_MEMORY'));
+      await expect(device.allocAsync('u8', 2 * GiB)).rejects.toEqual(gpuError('OUT_OF_MEMORY'));
     } finally {
       for (const buffer of buffers) buffer.close();
     }

@@ -1,7 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { runScript, type ScriptOptions } from '../support/child';
 
 export const MiB = 2 ** 20;
@@ -32,14 +29,4 @@ export function statsReach(device, expected) {
     expect(device.stats()).toMatchObject(expected);
   };
   return vi.waitFor(check, { timeout: 20_000, interval: 10 });
-}
-
-/** Matches a GpuError by its code. */
-export const coded = (code: string) => expect.objectContaining({ name: 'GpuError', code });
-
-/** A folder that is removed when the running test ends. */
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'gpu-streams-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
 }

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { onEachDevice } from '../support/devices';
-import { fixture, reportOf, scratchFolder } from './support';
+import { scratchFolder } from '../support/scratch.ts';
+import { fixture, reportOf } from './support';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 

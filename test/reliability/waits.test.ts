@@ -1,8 +1,9 @@
 import { getEventListeners } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { gpuError } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices';
 import { hold, testKernels } from '../support/kernels';
-import { coded, fixture, reportOf, statsReach } from './support';
+import { fixture, reportOf, statsReach } from './support';
 
 onEachDevice('every wait ends', ({ info, open }) => {
   test('commands behind a failed callback reject and let go of their buffers', async () => {
@@ -64,8 +65,8 @@ onEachDevice('every wait ends', ({ info, open }) => {
       CLOSED: closed,
     };
     for (const [code, event] of Object.entries(misuses)) {
-      await expect(async () => event.elapsedTimeSince(start)).rejects.toEqual(coded(code));
-      await expect(async () => start.elapsedTimeSince(event)).rejects.toEqual(coded(code));
+      await expect(async () => event.elapsedTimeSince(start)).rejects.toEqual(gpuError(code));
+      await expect(async () => start.elapsedTimeSince(event)).rejects.toEqual(gpuError(code));
     }
     await stream.synchronize();
   });

@@ -1,8 +1,7 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import {
   eventually,
   failureOf,
@@ -13,6 +12,7 @@ import {
   staysPending,
 } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 /** What two device timestamps may differ by for being the same, in milliseconds. */
 const TICK = 0.01;
@@ -123,8 +123,7 @@ onEachDevice('device.startTrace', ({ open }) => {
   test('saves SVG or JSON by the name of the file', async () => {
     const { device, stream } = await rig(open);
     const trace = await traceOf(device, () => stream.fill(device.alloc('u8', 1), 0));
-    const folder = await mkdtemp(join(tmpdir(), 'trace-'));
-    onTestFinished(() => rm(folder, { recursive: true }));
+    const folder = scratchFolder();
     for (const [name, text] of [
       ['t.svg', trace.toSvg()],
       ['t.json', trace.toChromeJson()],

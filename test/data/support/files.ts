@@ -1,14 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { bytesOf } from '../../conformance/support/rig.ts';
+import { scratchFolder } from '../../support/scratch.ts';
 
 /** A folder that is removed when the running test ends. `write` gives the path of the new file. */
 export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'gpu-streams-data-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   const path = (name) => join(folder, name);
   return {
     folder,
