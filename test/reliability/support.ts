@@ -1,4 +1,5 @@
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
+import { afterCollection } from '../conformance/support/rig.ts';
 import { runScript, type ScriptOptions } from '../support/child';
 
 export const MiB = 2 ** 20;
@@ -23,10 +24,4 @@ export async function reportOf(script: URL, options: ScriptOptions) {
 }
 
 /** Collects garbage until the device's statistics match. */
-export function statsReach(device, expected) {
-  const check = () => {
-    globalThis.gc();
-    expect(device.stats()).toMatchObject(expected);
-  };
-  return vi.waitFor(check, { timeout: 20_000, interval: 10 });
-}
+export const statsReach = (device, expected) => afterCollection(() => device.stats()).toMatchObject(expected);
