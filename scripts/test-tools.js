@@ -1,4 +1,8 @@
 // Installs what the tests use besides the library. A test skips without its tool, which CI must not allow.
+import { provideConda } from './lib/conda.js';
 import { provide, TEST_TOOLS } from './lib/system.js';
 
-provide(TEST_TOOLS, { optional: !process.env.CI });
+const optional = !process.env.CI;
+
+provide(TEST_TOOLS, { optional });
+provideConda({ optional });
