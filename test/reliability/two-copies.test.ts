@@ -14,7 +14,7 @@ onEachDevice('loaded twice', ({ info }) => {
     async (addon) => {
       const copy = scratchFolder();
       const filter = (path) => !/CMakeFiles|node_modules/.test(path.slice(root.length));
-      for (const path of ['package.json', 'packages/core', 'packages/native']) {
+      for (const path of ['package.json', 'packages/core', 'packages/native', 'packages/support']) {
         cpSync(join(root, path), join(copy, path), { recursive: true, filter });
       }
       const linked = addon === 'the same' ? ['packages/native/build', 'packages/native/prebuilds'] : [];

@@ -1,11 +1,16 @@
-import { type AbortOptions, signalOf } from './abort.js';
-import { checkInteger } from './checks.js';
+import {
+  type AbortOptions,
+  checkInteger,
+  closedError,
+  type DType,
+  dtypes,
+  expectation,
+  signalOf,
+} from '#support';
 import type { Device } from './device.js';
-import { type DType, dtypes } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import { collected } from './engine/resource.js';
 import { allEnded } from './engine/wait.js';
-import { closedError, expectation } from './errors.js';
 import { type Allocation, addressOf, assertUnmapped } from './memory/allocation.js';
 import { type Layout, layoutOf, type Shape } from './shape.js';
 
@@ -122,7 +127,7 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
 
   /** Resolves when the commands queued so far that use these bytes have ended, on every stream. */
   async whenIdle(options?: AbortOptions): Promise<void> {
-    const signal = signalOf(options);
+    const signal = signalOf('whenIdle', options);
     this.#assertOpen('whenIdle');
     const { hazards, context } = this.#allocation;
     const users = this.byteLength > 0 ? hazards.usersOf(this.#offset, this.#offset + this.byteLength) : [];

@@ -1,4 +1,4 @@
-import { onAbort } from './abort.js';
+import { onAbort } from '#support';
 import type { Command } from './engine/command.js';
 import { hasEnded, throwIfFailed, waitFor } from './engine/wait.js';
 import type { GpuEvent } from './event.js';

@@ -1,14 +1,22 @@
-import { type AbortOptions, abortable, signalOf } from './abort.js';
+import {
+  type AbortOptions,
+  abortable,
+  checkChoice,
+  checkFlag,
+  checkInteger,
+  checkOptions,
+  checkString,
+  type DType,
+  type GpuError,
+  signalOf,
+} from '#support';
 import { DeviceBuffer, SharedBuffer } from './buffer.js';
-import { checkChoice, checkFlag, checkInteger, checkOptions, checkString } from './checks.js';
 import { type CompileOptions, compile, load } from './compile/compile.js';
 import type { Capabilities, DeviceInfo, DeviceStats } from './device-info.js';
-import type { DType } from './dtypes.js';
 import { Context, type ContextSettings } from './engine/context.js';
 import { checkDeadlock } from './engine/deadlock.js';
 import { Lane } from './engine/lane.js';
 import { allEnded, throwIfFailed } from './engine/wait.js';
-import type { GpuError } from './errors.js';
 import { checkEvent, createMarker, type EventOptions, GpuEvent } from './event.js';
 import { capture, type Graph, type GraphRecorder } from './graph.js';
 import {
@@ -101,7 +109,11 @@ export class Device implements AsyncDisposable {
   createStream(options?: StreamOptions): Stream {
     const context = this.#context;
     context.assertUsable('createStream');
-    const { name, priority = 'normal', nonBlocking } = checkOptions(options);
+    const {
+      name,
+      priority = 'normal',
+      nonBlocking,
+    } = checkOptions('createStream', options, ['name', 'priority', 'nonBlocking']);
     if (name !== undefined) checkString('name', name);
     const independent = checkFlag('nonBlocking', nonBlocking, true);
     const { least, greatest } = this.capabilities.priorityRange;
@@ -184,7 +196,7 @@ export class Device implements AsyncDisposable {
   /** Waits for everything queued so far, on every stream. Reports an unseen failure of a stream that has closed. */
   async synchronize(options?: AbortOptions): Promise<void> {
     const context = this.#context;
-    const signal = signalOf(options);
+    const signal = signalOf('synchronize', options);
     context.assertUsable('synchronize');
     await allEnded(context.tails(), signal);
     if (context.fault) throw context.fault;
@@ -215,7 +227,7 @@ export class Device implements AsyncDisposable {
    */
   async close(options?: AbortOptions): Promise<void> {
     const context = this.#context;
-    const signal = signalOf(options);
+    const signal = signalOf('close', options);
     for (const tail of context.tails()) checkDeadlock(tail);
     this.#closing ??= context.close();
     try {

@@ -1,10 +1,9 @@
 import type { BackendName } from '#native';
-import { checkChoice, checkInteger, checkOptions, checkString } from './checks.js';
+import { checkChoice, checkInteger, checkOptions, checkString, GpuError } from '#support';
 import { NVRTC_REMEDY, openNvrtc } from './compile/nvrtc.js';
 import { Device } from './device.js';
 import { capabilitiesOf, type DeviceInfo, type WaitMode } from './device-info.js';
 import { connect } from './driver.js';
-import { GpuError } from './errors.js';
 import { keepingSignalListeners } from './signals.js';
 
 /** The options of {@link openDevice}. */
@@ -97,7 +96,10 @@ async function find(id: string | undefined): Promise<DeviceInfo> {
  * an OpenCL GPU and an OpenCL CPU. Each call gives an independent {@link Device}.
  */
 export async function openDevice(id?: string, options?: OpenOptions): Promise<Device> {
-  const { wait = 'adaptive', memoryLimit = Number.MAX_SAFE_INTEGER } = checkOptions(options);
+  const { wait = 'adaptive', memoryLimit = Number.MAX_SAFE_INTEGER } = checkOptions('openDevice', options, [
+    'wait',
+    'memoryLimit',
+  ]);
   checkChoice('wait', wait, ['adaptive', 'sleep', 'spin']);
   checkInteger('memoryLimit', memoryLimit, 0, Number.MAX_SAFE_INTEGER);
   const info = await find(

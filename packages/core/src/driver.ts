@@ -1,5 +1,5 @@
 import { type Addon, addon } from '#native';
-import { GpuError, type GpuErrorCode } from './errors.js';
+import { GpuError, type GpuErrorCode } from '#support';
 
 /** The addon. Set by {@link connect}, which runs before any device exists. */
 export let native: Addon;

@@ -1,5 +1,12 @@
-import { type AbortOptions, signalOf } from './abort.js';
-import { checkFlag, checkOptions } from './checks.js';
+import {
+  type AbortOptions,
+  checkFlag,
+  checkOptions,
+  closedError,
+  expectation,
+  GpuError,
+  signalOf,
+} from '#support';
 import type { Device } from './device.js';
 import { native } from './driver.js';
 import { Command } from './engine/command.js';
@@ -8,7 +15,6 @@ import { Marker } from './engine/marker.js';
 import { NativeEvent } from './engine/native-event.js';
 import { collected } from './engine/resource.js';
 import { ended, hasEnded, throwIfFailed, waitFor } from './engine/wait.js';
-import { closedError, expectation, GpuError } from './errors.js';
 import type { Stream } from './stream.js';
 import type { CommandOptions } from './stream-options.js';
 
@@ -108,7 +114,7 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
   /** The same as awaiting the event, with an abort signal. It binds to the recording that is current now. */
   synchronize(options?: AbortOptions): Promise<void> {
     try {
-      const signal = signalOf(options);
+      const signal = signalOf('synchronize', options);
       const command = this.bind('synchronize');
       return command ? waitFor(command, throwIfFailed, signal, this.blockingSync) : ended(undefined, signal);
     } catch (error) {
@@ -146,7 +152,7 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
 
   /** Records the event and waits for it. */
   async fire(stream?: Stream, options?: AbortOptions): Promise<void> {
-    signalOf(options);
+    signalOf('fire', options);
     this.record(stream);
     await this.synchronize(options);
   }
@@ -245,7 +251,7 @@ export function checkEvent(context: Context, name: string, value: unknown): GpuE
 
 /** @internal */
 export function createMarker(context: Context, options: EventOptions | undefined): Marker {
-  const given = checkOptions(options);
+  const given = checkOptions('createEvent', options, ['timing', 'blockingSync', 'interprocess', 'waitFor']);
   const interprocess = checkFlag('interprocess', given.interprocess, false);
   const timing = checkFlag('timing', given.timing, !interprocess);
   const blockingSync = checkFlag('blockingSync', given.blockingSync, false);

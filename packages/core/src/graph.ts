@@ -1,13 +1,11 @@
+import { type ArrayOf, checkFunction, closedError, type DType, expectation, type ScalarOf } from '#support';
 import { DeviceBuffer } from './buffer.js';
-import { checkFunction } from './checks.js';
 import type { Device } from './device.js';
 import { native } from './driver.js';
-import type { ArrayOf, DType, ScalarOf } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import type { DeviceOperation } from './engine/operation.js';
 import { collected, type Holdable, Resource } from './engine/resource.js';
 import { ORDINARY } from './engine/stream-supply.js';
-import { closedError, expectation } from './errors.js';
 import type { CheckedArguments, Kernel, Signature } from './kernel.js';
 import { addressOf, assertUnmapped, type Region } from './memory/allocation.js';
 import { Copy } from './operations/copy.js';

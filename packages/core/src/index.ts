@@ -1,12 +1,20 @@
-export type { AbortOptions } from './abort.js';
+export type { AbortOptions } from '#support';
+export {
+  type ArrayOf,
+  type DType,
+  dtypes,
+  GpuError,
+  type GpuErrorCode,
+  type GpuErrorDetails,
+  type ScalarOf,
+  type TypedArray,
+} from '#support';
 export { DeviceBuffer, SharedBuffer } from './buffer.js';
 export type { CommandResult } from './command-result.js';
 export type { CompileOptions } from './compile/compile.js';
 export { Device } from './device.js';
 export type { Capabilities, DeviceInfo, DeviceStats, Language, WaitMode } from './device-info.js';
 export { type DriverStatus, listDevices, type OpenOptions, openDevice, probeDrivers } from './discovery.js';
-export { type ArrayOf, type DType, dtypes, type ScalarOf, type TypedArray } from './dtypes.js';
-export { GpuError, type GpuErrorCode, type GpuErrorDetails } from './errors.js';
 export { type EventOptions, GpuEvent, type ReachedEvent } from './event.js';
 export { Graph, type GraphRecorder } from './graph.js';
 export type { WrapBufferOptions, WrapOptions } from './interop.js';

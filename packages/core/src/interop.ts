@@ -1,14 +1,22 @@
 // Adopting what another library or process made.
 
+import {
+  checkFlag,
+  checkFunction,
+  checkHandle,
+  checkOptions,
+  type DType,
+  dtypes,
+  expectation,
+  GpuError,
+  isArrayOf,
+} from '#support';
 import { DeviceBuffer } from './buffer.js';
-import { checkFlag, checkFunction, checkHandle, checkOptions } from './checks.js';
 import { native } from './driver.js';
-import { type DType, dtypes, isArrayOf } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import { Lane } from './engine/lane.js';
 import { Marker } from './engine/marker.js';
 import { NativeEvent } from './engine/native-event.js';
-import { expectation, GpuError } from './errors.js';
 import { GpuEvent } from './event.js';
 import { inCallersContext } from './operations/user-code.js';
 import { layoutOf, type Shape } from './shape.js';
@@ -32,7 +40,7 @@ const IPC_BYTES = 64;
 export function wrapStream(context: Context, handle: bigint, options: WrapOptions | undefined): Stream {
   context.assertUsable('wrapStream');
   checkHandle('handle', handle, context.capabilities.blockingStreams ? 0n : 1n); // 0 is CUDA's legacy stream.
-  const owning = checkFlag('owning', checkOptions(options).owning, false);
+  const owning = checkFlag('owning', checkOptions('wrapStream', options, ['owning']).owning, false);
   const id = context.call(() => native.wrapStream(context.id, handle, owning));
   return new Stream(new Lane(context, id), undefined, owning);
 }
@@ -41,7 +49,7 @@ export function wrapStream(context: Context, handle: bigint, options: WrapOption
 export function wrapEvent(context: Context, handle: bigint, options: WrapOptions | undefined): GpuEvent {
   context.assertUsable('wrapEvent');
   checkHandle('handle', handle);
-  const owning = checkFlag('owning', checkOptions(options).owning, false);
+  const owning = checkFlag('owning', checkOptions('wrapEvent', options, ['owning']).owning, false);
   const event = NativeEvent.adopt(context, () => native.wrapEvent(context.id, handle, owning));
   // Its flags cannot be read back, so it is the driver that refuses to time an untimed one.
   return new GpuEvent(
@@ -86,7 +94,7 @@ export function wrapBuffer<D extends DType>(
   const address = Number(checkHandle('pointer', pointer, layout.length > 0 ? 1n : 0n));
   if (address % dtypes[dtype].bytes !== 0)
     throw new RangeError(expectation('pointer', `aligned for ${dtype}`, pointer));
-  const { release } = checkOptions(options);
+  const { release } = checkOptions('wrapBuffer', options, ['release']);
   const giveBack =
     release === undefined ? undefined : releaseQuietly(checkFunction('release', release), pointer);
   return new DeviceBuffer(dtype, layout, context.memory.wrap(address, layout.byteLength, giveBack));

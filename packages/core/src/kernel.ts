@@ -1,9 +1,8 @@
 import type { NativeKernelInfo, NativeParameter } from '#native';
+import { type DType, dtypes, expectation, isDType, type ScalarOf } from '#support';
 import type { DeviceBuffer } from './buffer.js';
-import { type DType, dtypes, isDType, type ScalarOf } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import type { Resource } from './engine/resource.js';
-import { expectation } from './errors.js';
 import type { Geometry } from './operations/geometry.js';
 import type { Program } from './program.js';
 import { type ScalarEncoder, scalarEncoders } from './scalars.js';

@@ -1,11 +1,9 @@
 import type { NativeKernelInfo, NativeProgram } from '#native';
-import { checkArray, checkString } from './checks.js';
+import { checkArray, checkString, closedError, dtypes } from '#support';
 import type { Device } from './device.js';
 import { native } from './driver.js';
-import { dtypes } from './dtypes.js';
 import type { Context } from './engine/context.js';
 import { collected, Resource } from './engine/resource.js';
-import { closedError } from './errors.js';
 import { Kernel, parametersOf, type Signature } from './kernel.js';
 
 function ownNatives(context: Context, id: number, kernelIds: Map<string, number>): Resource {

@@ -1,6 +1,4 @@
-import { checkInteger } from './checks.js';
-import { type DType, dtypes } from './dtypes.js';
-import { expectation } from './errors.js';
+import { checkInteger, type DType, dtypes, expectation } from '#support';
 
 /** The little-endian bytes of the scalar last encoded, as two words. */
 export const scalarWords = new Int32Array(2);

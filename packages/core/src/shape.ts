@@ -1,6 +1,4 @@
-import { checkInteger } from './checks.js';
-import { checkDType, type DType, dtypes } from './dtypes.js';
-import { expectation } from './errors.js';
+import { checkDType, checkInteger, type DType, dtypes, expectation } from '#support';
 
 /** A length, or the size of each axis, outermost first. */
 export type Shape = number | readonly number[];
@@ -18,7 +16,7 @@ export interface Layout {
 
 /** @internal */
 export function layoutOf(dtype: DType, shape: Shape): Layout {
-  checkDType(dtype);
+  checkDType('dtype', dtype);
   if (typeof shape === 'number') {
     return checked(dtype, shape, checkInteger('the length', shape, 0, Number.MAX_SAFE_INTEGER));
   }

@@ -1,13 +1,18 @@
 // The stream commands that change who may use a buffer: mapping, unmapping and freeing.
 
 import { constants } from 'node:buffer';
-import { signalOf } from './abort.js';
+import {
+  type ArrayOf,
+  checkChoice,
+  checkFunction,
+  checkSignal,
+  type DType,
+  expectation,
+  GpuError,
+} from '#support';
 import { checkBuffer, checkOpenBuffer, type DeviceBuffer, SharedBuffer } from './buffer.js';
-import { checkChoice, checkFunction } from './checks.js';
 import { type CommandResult, resultOf } from './command-result.js';
-import type { ArrayOf, DType } from './dtypes.js';
 import { NOTHING } from './engine/operation.js';
-import { expectation, GpuError } from './errors.js';
 import type { GpuEvent } from './event.js';
 import { Mapping } from './memory/mapping.js';
 import { callbackOperation } from './operations/user-code.js';
@@ -27,7 +32,7 @@ export function mapBuffer<D extends DType>(
   options: ResultOptions | undefined,
 ): CommandResult<ArrayOf<D>> {
   const waitFor = submitter.begin('mapBuffer', options);
-  const signal = signalOf(options);
+  const signal = checkSignal(options?.signal);
   const writes = checkChoice('mode', mode, ['read', 'write', 'readwrite']) !== 'read';
   checkShared(buffer);
   checkBuffer(submitter.context, 'buffer', buffer);

@@ -1,8 +1,7 @@
+import { GpuError, Queue } from '#support';
 import type { Command } from './engine/command.js';
 import type { Lane } from './engine/lane.js';
-import { Queue } from './engine/queue.js';
 import { throwIfFailed, waitFor } from './engine/wait.js';
-import { GpuError } from './errors.js';
 import type { GpuEvent, ReachedEvent } from './event.js';
 
 /** How many finished events may wait for a consumer that has fallen behind. */

@@ -1,6 +1,5 @@
-import type { AbortOptions } from './abort.js';
+import type { AbortOptions, ArrayOf, DType } from '#support';
 import type { DeviceBuffer } from './buffer.js';
-import type { ArrayOf, DType } from './dtypes.js';
 import type { GpuEvent } from './event.js';
 
 /** The options of `device.createStream`. */

@@ -1,10 +1,18 @@
-import { type AbortOptions, abortable, signalOf } from './abort.js';
+import {
+  type AbortOptions,
+  type ArrayOf,
+  abortable,
+  checkArray,
+  checkFunction,
+  checkOptions,
+  type DType,
+  type ScalarOf,
+  signalOf,
+} from '#support';
 import { checkBuffer, type DeviceBuffer, type SharedBuffer } from './buffer.js';
-import { checkArray, checkFunction, checkOptions } from './checks.js';
 import type { CommandResult } from './command-result.js';
 import type { Device } from './device.js';
 import { native, tryDriver } from './driver.js';
-import type { ArrayOf, DType, ScalarOf } from './dtypes.js';
 import type { Command } from './engine/command.js';
 import { checkDeadlock } from './engine/deadlock.js';
 import type { Lane } from './engine/lane.js';
@@ -181,7 +189,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     const submitter = this.#submitter;
     const after = submitter.begin('external', options);
     const operation = externalOperation(checkFunction('fn', fn));
-    const { reads = [], writes = [] } = checkOptions(access, 'access');
+    const { reads = [], writes = [] } = checkOptions('external', access, ['reads', 'writes'], 'access');
     const check = (name: string, buffers: readonly unknown[]) =>
       [...checkArray(name, buffers)].map((buffer) =>
         checkBuffer(submitter.context, `each of ${name}`, buffer),
@@ -226,7 +234,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   synchronize(options?: AbortOptions): Promise<void> {
     try {
       this.#submitter.assertOpen('synchronize');
-      return this.drain(signalOf(options));
+      return this.drain(signalOf('synchronize', options));
     } catch (error) {
       return Promise.reject(error);
     }
@@ -248,7 +256,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
 
   /** Resolves when the commands queued so far have reached the driver, as another library or process needs. */
   async flush(options?: AbortOptions): Promise<void> {
-    const signal = signalOf(options);
+    const signal = signalOf('flush', options);
     const lane = this.#lane;
     this.#submitter.assertOpen('flush');
     const tail = lane.commands.last;

@@ -1,12 +1,13 @@
-import { checkArray, checkOptions } from './checks.js';
+import { checkArray, checkOptions, closedError } from '#support';
 import { Command } from './engine/command.js';
 import type { Context } from './engine/context.js';
 import type { Lane } from './engine/lane.js';
 import type { Operation } from './engine/operation.js';
-import { closedError } from './errors.js';
 import { checkEvent, GpuEvent } from './event.js';
 import type { StreamIterator } from './stream-iterator.js';
 import type { CommandOptions } from './stream-options.js';
+
+const COMMAND_OPTIONS = 'waitFor signal into borrow callback timing blockingSync interprocess'.split(' ');
 
 /**
  * The three moves that every command of a stream makes. Between `begin` and `create` the caller checks its
@@ -32,7 +33,7 @@ export class Submitter {
   /** Checks the stream and the wait list, and returns the commands to wait for. */
   begin(operation: string, options: CommandOptions | undefined): Command[] | undefined {
     this.assertOpen(operation);
-    const events = checkOptions(options).waitFor;
+    const events = checkOptions(operation, options, COMMAND_OPTIONS).waitFor;
     if (events === undefined) return undefined;
     return [...checkArray('waitFor', events)].flatMap(
       (event) => checkEvent(this.context, 'each entry of waitFor', event).bind(operation) ?? [],

@@ -1,10 +1,8 @@
 // The stream commands that move values between typed arrays and the device.
 
-import { signalOf } from './abort.js';
+import { type ArrayOf, checkArrayFor, checkFlag, checkSignal, createArray, type DType } from '#support';
 import { checkBuffer, type DeviceBuffer } from './buffer.js';
-import { checkFlag } from './checks.js';
 import { type CommandResult, resultOf } from './command-result.js';
-import { type ArrayOf, checkArrayFor, createArray, type DType } from './dtypes.js';
 import { NOTHING } from './engine/operation.js';
 import type { GpuEvent } from './event.js';
 import { Read, Write } from './operations/transfer.js';
@@ -39,7 +37,7 @@ export function read<D extends DType>(
   options: ReadOptions<D> | undefined,
 ): CommandResult<ArrayOf<D>> {
   const waitFor = submitter.begin('read', options);
-  const signal = signalOf(options);
+  const signal = checkSignal(options?.signal);
   const into = options?.into;
   const { dtype, length } = checkBuffer(submitter.context, 'src', src);
   const array = into === undefined ? createArray(dtype, length) : checkArrayFor('into', into, dtype, length);

@@ -1,10 +1,16 @@
 import PQueue from 'p-queue';
-import { checkArray, checkChoice, checkOptions, checkString } from '../checks.js';
+import {
+  checkArray,
+  checkChoice,
+  checkOptions,
+  checkString,
+  expectation,
+  GpuError,
+  isArrayOf,
+} from '#support';
 import type { Language } from '../device-info.js';
 import { native } from '../driver.js';
-import { isArrayOf } from '../dtypes.js';
 import type { Context } from '../engine/context.js';
-import { expectation, GpuError } from '../errors.js';
 import { Program } from '../program.js';
 import { CompileCache, defaultCacheFolder } from './cache.js';
 import { checkImage } from './image.js';
@@ -63,8 +69,11 @@ export async function compile(
 ): Promise<Program> {
   context.assertUsable('compile');
   const source = checkText('the source', given).replace(/^\uFEFF/, '');
-  const { language = /\b__kernel\b|\bkernel\s+void\b/.test(source) ? 'opencl' : 'cuda' } =
-    checkOptions(settings);
+  const { language = /\b__kernel\b|\bkernel\s+void\b/.test(source) ? 'opencl' : 'cuda' } = checkOptions(
+    'compile',
+    settings,
+    ['language', 'options'],
+  );
   const options = optionList(settings?.options);
   const { languages, loadsBinaries } = context.capabilities;
   if (!languages.includes(checkChoice('language', language, ['opencl', 'cuda']))) {

@@ -1,4 +1,4 @@
-import { GpuError } from '../errors.js';
+import { GpuError } from '#support';
 
 const ELF_MAGIC = 0x464c_457f;
 const FATBIN_MAGIC = 0xba55_ed50;

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { GpuError } from '#support';
 import { connect } from '../driver.js';
-import { GpuError } from '../errors.js';
 
 export const NVRTC_REMEDY =
   'To compile kernels for CUDA, install NVRTC 12 or 13 (part of the CUDA toolkit), or set CUDA_PATH to where it is. device.load runs PTX without it.';

@@ -1,8 +1,8 @@
 import type { NativeDevice } from '#native';
+import { closedError, GpuError, isGpuError } from '#support';
 import type { Device } from '../device.js';
 import type { Capabilities, DeviceInfo, WaitMode } from '../device-info.js';
 import { native } from '../driver.js';
-import { closedError, GpuError, isGpuError } from '../errors.js';
 import { Memory } from '../memory/memory.js';
 import { Staging } from '../memory/staging.js';
 import type { Tracer } from '../trace/tracer.js';

@@ -1,4 +1,4 @@
-import { GpuError } from '../errors.js';
+import { GpuError } from '#support';
 import { activeScopes } from '../scope.js';
 import { Command } from './command.js';
 import type { Lane } from './lane.js';

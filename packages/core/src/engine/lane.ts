@@ -1,10 +1,9 @@
+import { type GpuError, isGpuError, Queue } from '#support';
 import { enterGate, leaveGate } from '../driver.js';
-import { type GpuError, isGpuError } from '../errors.js';
 import { endScope } from '../scope.js';
 import type { Command } from './command.js';
 import type { Context } from './context.js';
 import type { DeviceOperation, HostOperation } from './operation.js';
-import { Queue } from './queue.js';
 import type { StreamKind } from './stream-supply.js';
 import { Track } from './track.js';
 import { Watcher } from './watcher.js';

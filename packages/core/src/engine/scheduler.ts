@@ -1,7 +1,7 @@
 import { clearInterval, setImmediate, setInterval, setTimeout } from 'node:timers';
+import { Queue } from '#support';
 import { tryDriver } from '../driver.js';
 import type { Lane } from './lane.js';
-import { Queue } from './queue.js';
 
 /** How long one turn may hold the event loop. */
 const TURN_MS = 0.5;

@@ -1,5 +1,5 @@
+import { closedError } from '#support';
 import { native } from '../driver.js';
-import { closedError } from '../errors.js';
 import type { Context } from './context.js';
 
 /** What a native stream is made with. */

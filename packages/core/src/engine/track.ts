@@ -1,9 +1,9 @@
 import type { NativeStreamInfo } from '#native';
+import { Queue } from '#support';
 import { native } from '../driver.js';
 import type { Command } from './command.js';
 import type { Context } from './context.js';
 import type { DeviceOperation } from './operation.js';
-import { Queue } from './queue.js';
 import type { StreamKind } from './stream-supply.js';
 
 // CUDA blocks the caller once 1,021 launches or copies are pending in one hardware channel, and it spreads all

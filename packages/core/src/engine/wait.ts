@@ -1,4 +1,4 @@
-import { onAbort } from '../abort.js';
+import { onAbort } from '#support';
 import type { Command } from './command.js';
 import { guardWait } from './deadlock.js';
 

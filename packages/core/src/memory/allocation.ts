@@ -1,6 +1,6 @@
+import { GpuError } from '#support';
 import type { Context } from '../engine/context.js';
 import type { Holdable } from '../engine/resource.js';
-import { GpuError } from '../errors.js';
 import type { Block } from './block-cache.js';
 import { Hazards } from './hazards.js';
 import type { Mapping } from './mapping.js';

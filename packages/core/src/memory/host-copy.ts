@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers';
-import { Queue } from '../engine/queue.js';
+import { Queue } from '#support';
 
 /** How long copies may hold one turn of the event loop, give or take the last. */
 const TURN_MS = 0.5;

@@ -1,7 +1,6 @@
+import { type ArrayOf, createArray, type DType, GpuError } from '#support';
 import { native } from '../driver.js';
-import { type ArrayOf, createArray, type DType } from '../dtypes.js';
 import type { DeviceOperation } from '../engine/operation.js';
-import { GpuError } from '../errors.js';
 import { addressOf, type Region } from './allocation.js';
 
 /** Keeps a buffer from being collected, and so unmapped, while its array is in use. */

@@ -1,11 +1,11 @@
 import { freemem } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { MemoryKind } from '#native';
+import { GpuError, isGpuError } from '#support';
 import { native } from '../driver.js';
 import type { Context } from '../engine/context.js';
 import { wouldDeadlock } from '../engine/deadlock.js';
 import { allEnded } from '../engine/wait.js';
-import { GpuError, isGpuError } from '../errors.js';
 import { Allocation } from './allocation.js';
 import { type Block, BlockCache, capacityFor } from './block-cache.js';
 import type { Mapping } from './mapping.js';

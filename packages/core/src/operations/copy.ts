@@ -1,8 +1,8 @@
+import { expectation } from '#support';
 import { checkBuffer, type DeviceBuffer, SharedBuffer } from '../buffer.js';
 import { native } from '../driver.js';
 import type { Context } from '../engine/context.js';
 import type { Label } from '../engine/operation.js';
-import { expectation } from '../errors.js';
 import { addressOf } from '../memory/allocation.js';
 import type { Recordable, User } from './recordable.js';
 

@@ -1,10 +1,9 @@
 import { types } from 'node:util';
+import { dtypes, expectation, isArrayOf } from '#support';
 import { checkBuffer, type DeviceBuffer } from '../buffer.js';
 import { native } from '../driver.js';
-import { dtypes, isArrayOf } from '../dtypes.js';
 import type { Context } from '../engine/context.js';
 import type { Label } from '../engine/operation.js';
-import { expectation } from '../errors.js';
 import { addressOf } from '../memory/allocation.js';
 import { scalarBytes } from '../scalars.js';
 import type { Recordable, User } from './recordable.js';

@@ -1,5 +1,4 @@
-import { checkInteger } from '../checks.js';
-import { expectation } from '../errors.js';
+import { checkInteger, expectation } from '#support';
 import type { KernelEntry } from '../kernel.js';
 
 /** A size along one, two or three axes. */

@@ -1,9 +1,8 @@
+import { checkArray, closedError, expectation } from '#support';
 import { checkBuffer, type DeviceBuffer } from '../buffer.js';
-import { checkArray } from '../checks.js';
 import { launchRecord, native } from '../driver.js';
 import type { Context } from '../engine/context.js';
 import type { Label } from '../engine/operation.js';
-import { closedError, expectation } from '../errors.js';
 import { Kernel, type KernelEntry, type Parameter } from '../kernel.js';
 import { addressOf } from '../memory/allocation.js';
 import { scalarWords } from '../scalars.js';

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
+import { createArray, type DType, type TypedArray } from '#support';
 import { native } from '../driver.js';
-import { createArray, type DType, type TypedArray } from '../dtypes.js';
 import type { Command } from '../engine/command.js';
 import type { DeviceOperation, Label, Step } from '../engine/operation.js';
 import { addressOf, type Region } from '../memory/allocation.js';

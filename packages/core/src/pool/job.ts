@@ -1,5 +1,5 @@
 import { AsyncResource } from 'node:async_hooks';
-import { isGpuError } from '../errors.js';
+import { isGpuError } from '#support';
 import { endScope, runInScope } from '../scope.js';
 import type { Stream } from '../stream.js';
 import type { PoolWork } from './options.js';

@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { onAbort } from '../abort.js';
+import { onAbort } from '#support';
 import { Context, giveBack, Job, type Outcome } from './job.js';
 import type { JobContext, MapOptions, MapWork } from './options.js';
 import type { Scheduler } from './scheduler.js';

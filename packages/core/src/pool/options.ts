@@ -1,4 +1,4 @@
-import type { AbortOptions } from '../abort.js';
+import type { AbortOptions } from '#support';
 import type { Stream } from '../stream.js';
 import type { StreamOptions } from '../stream-options.js';
 

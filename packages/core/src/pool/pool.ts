@@ -1,7 +1,19 @@
-import { type AbortOptions, abortable, onAbort, signalOf } from '../abort.js';
-import { checkFlag, checkFunction, checkInteger, checkOptions, checkString } from '../checks.js';
+import {
+  type AbortOptions,
+  abortable,
+  checkFlag,
+  checkFunction,
+  checkInteger,
+  checkOptions,
+  checkSignal,
+  checkString,
+  closedError,
+  expectation,
+  GpuError,
+  onAbort,
+  signalOf,
+} from '#support';
 import type { Device } from '../device.js';
-import { closedError, expectation, GpuError } from '../errors.js';
 import { Job } from './job.js';
 import { MapIterator } from './map.js';
 import type { MapOptions, MapWork, PoolCloseOptions, PoolOptions, PoolWork, RunOptions } from './options.js';
@@ -9,6 +21,8 @@ import { Scheduler } from './scheduler.js';
 import { openSource } from './source.js';
 
 const MAX_STREAMS = 1024;
+const RUN_OPTIONS = ['priority', 'signal', 'onDiscard'];
+const MAP_OPTIONS = [...RUN_OPTIONS, 'ordered', 'prefetch', 'onDrop'];
 
 /**
  * Runs jobs over several streams, so that one job's copies overlap another's kernels. A job has its stream to itself
@@ -23,7 +37,11 @@ export class StreamPool implements AsyncDisposable {
 
   /** @internal */
   constructor(device: Device, options?: PoolOptions) {
-    const { streams = 4, name = 'pool', priority } = checkOptions(options);
+    const {
+      streams = 4,
+      name = 'pool',
+      priority,
+    } = checkOptions('createPool', options, ['streams', 'name', 'priority']);
     checkString('name', name);
     this.device = device;
     this.size = checkInteger('streams', streams, 1, MAX_STREAMS);
@@ -60,7 +78,7 @@ export class StreamPool implements AsyncDisposable {
    */
   run<Result>(work: PoolWork<Result>, options?: RunOptions<Awaited<Result>>): Promise<Awaited<Result>>;
   run(work: PoolWork<unknown>, options?: RunOptions): Promise<unknown> {
-    const { priority, signal, onDiscard } = checkJob(work, options);
+    const { priority, signal, onDiscard } = checkJob(work, checkOptions('run', options, RUN_OPTIONS));
     if (signal?.aborted) return Promise.reject(signal.reason);
     return new Promise((resolve, reject) => {
       const stopListening = signal && onAbort(signal, () => this.#scheduler.cancel(job, signal.reason));
@@ -95,7 +113,7 @@ export class StreamPool implements AsyncDisposable {
     work: MapWork<unknown, unknown>,
     options?: MapOptions,
   ): AsyncIterableIterator<unknown, undefined> {
-    const { ordered, prefetch = this.size, onDrop } = checkOptions(options);
+    const { ordered, prefetch = this.size, onDrop } = checkOptions('map', options, MAP_OPTIONS);
     const settings = {
       ...checkJob(work, options),
       ordered: checkFlag('ordered', ordered, true),
@@ -108,7 +126,7 @@ export class StreamPool implements AsyncDisposable {
 
   /** Resolves when no job is queued or running. */
   async onIdle(options?: AbortOptions): Promise<void> {
-    const signal = signalOf(options);
+    const signal = signalOf('onIdle', options);
     this.#refuseInsideJob('onIdle');
     await abortable(this.#scheduler.whenIdle(), signal);
   }
@@ -118,7 +136,7 @@ export class StreamPool implements AsyncDisposable {
    * stream closes when its job ends, and closing again does not wait.
    */
   async close(options?: PoolCloseOptions): Promise<void> {
-    const signal = signalOf(options);
+    const signal = checkSignal(checkOptions('close', options, ['cancelPending', 'signal']).signal);
     const cancelPending = checkFlag('cancelPending', options?.cancelPending, false);
     this.#refuseInsideJob('close');
     this.#scheduler.close();
@@ -152,10 +170,10 @@ export class StreamPool implements AsyncDisposable {
 /** Checks what `run` and `map` share, and fills in the defaults. */
 function checkJob(work: unknown, options: RunOptions | undefined) {
   checkFunction('work', work);
-  const { priority = 0, onDiscard } = checkOptions(options);
+  const { priority = 0, onDiscard } = options ?? {};
   if (typeof priority !== 'number' || Number.isNaN(priority)) {
     throw new TypeError(expectation('priority', 'a number', priority));
   }
   if (onDiscard !== undefined) checkFunction('onDiscard', onDiscard);
-  return { priority, onDiscard, signal: signalOf(options) };
+  return { priority, onDiscard, signal: checkSignal(options?.signal) };
 }

@@ -1,5 +1,5 @@
+import { closedError, GpuError } from '#support';
 import type { Device } from '../device.js';
-import { closedError, GpuError } from '../errors.js';
 import { activeScopes } from '../scope.js';
 import type { Stream } from '../stream.js';
 import type { StreamOptions } from '../stream-options.js';

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { ReadableStream } from 'node:stream/web';
-import { expectation } from '../errors.js';
+import { expectation } from '#support';
 
 /** An opened source of items, whatever its kind. */
 export interface Source<Item> {

@@ -1,7 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { checkString } from '../checks.js';
+import { checkString, GpuError } from '#support';
 import type { Context } from '../engine/context.js';
-import { GpuError } from '../errors.js';
 import { toChromeJson } from './export-chrome.js';
 import { toSvg } from './export-svg.js';
 import type { TraceSpan } from './span.js';

@@ -41,6 +41,7 @@ struct IpcHandle {
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
   X(kRegisteredKeepsAddress, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 91) \
+  X(kReadOnlyRegisterSupported, CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED, 113) \
   X(kMaxSharedBytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
   X(kFunctionMaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
   X(kFunctionStaticShared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
@@ -58,6 +59,7 @@ struct IpcHandle {
   X(kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP, 2) \
   X(kRegisterPortable, CU_MEMHOSTREGISTER_PORTABLE, 1) \
   X(kRegisterMapped, CU_MEMHOSTREGISTER_DEVICEMAP, 2) \
+  X(kRegisterReadOnly, CU_MEMHOSTREGISTER_READ_ONLY, 8) \
   X(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5) \
   X(kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
 
@@ -74,6 +76,8 @@ struct IpcHandle {
   X(cuDevicePrimaryCtxRetain, RawContext*, int) \
   X(cuDevicePrimaryCtxRelease_v2, int) \
   X(cuCtxGetCurrent, RawContext*) \
+  X(cuCtxGetDevice, int*) \
+  X(cuThreadExchangeStreamCaptureMode, int*) \
   X(cuCtxSetCurrent, RawContext) \
   X(cuCtxGetStreamPriorityRange, int*, int*) \
   X(cuMemAlloc_v2, Pointer*, size_t) \
@@ -81,6 +85,7 @@ struct IpcHandle {
   X(cuMemHostAlloc, void**, size_t, unsigned) \
   X(cuMemFreeHost, void*) \
   X(cuMemHostRegister_v2, void*, size_t, unsigned) \
+  X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned) \
   X(cuMemHostUnregister, void*) \
   X(cuPointerGetAttribute, void*, int, Pointer) \
   X(cuMemcpyAsync, Pointer, Pointer, size_t, RawStream) \

@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import { checkChoice } from './checks.js';
 import { expectation } from './errors.js';
 
 /** Each element type's size in bytes, and the typed array that holds it on the host. */
@@ -29,18 +30,14 @@ export type TypedArray = ArrayOf<DType>;
 /** One value of type `D`. The 64-bit integers take a bigint or a safe integer. */
 export type ScalarOf<D extends DType> = D extends 'u64' | 'i64' ? bigint | number : number;
 
-/** @internal */
 export function isDType(value: unknown): value is DType {
   return typeof value === 'string' && Object.hasOwn(dtypes, value);
 }
 
-/** @internal */
-export function checkDType(value: unknown): void {
-  if (!isDType(value))
-    throw new TypeError(expectation('dtype', `one of ${Object.keys(dtypes).join(', ')}`, value));
+export function checkDType(name: string, value: unknown): DType {
+  return isDType(value) ? value : checkChoice(name, value, Object.keys(dtypes) as DType[]);
 }
 
-/** @internal */
 export function createArray<D extends DType>(
   dtype: D,
   source: number | ArrayBufferLike | TypedArray,
@@ -52,14 +49,14 @@ export function createArray<D extends DType>(
 
 const ALSO_ACCEPTED: Partial<Record<DType, string>> = { u8: 'Uint8ClampedArray', f16: 'Float16Array' };
 
-/** @internal Goes by the array's tag, so that one from another realm passes. */
+/** Goes by the array's tag, so that one from another realm passes. */
 export function isArrayOf(dtype: DType, value: unknown): value is TypedArray {
   if (!types.isTypedArray(value)) return false;
   const tag: string = value[Symbol.toStringTag];
   return tag === dtypes[dtype].Array.name || tag === ALSO_ACCEPTED[dtype];
 }
 
-/** @internal Checks that `value` is a live typed array with exactly the buffer's type and length. */
+/** Checks that `value` is a live typed array with exactly the buffer's type and length. */
 export function checkArrayFor(name: string, value: unknown, dtype: DType, length: number): TypedArray {
   if (!isArrayOf(dtype, value)) {
     throw new TypeError(expectation(name, `a ${dtypes[dtype].Array.name}, for dtype ${dtype}`, value));

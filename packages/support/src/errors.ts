@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
 
 /** Why an operation failed. */
 export type GpuErrorCode =
@@ -48,21 +48,32 @@ export class GpuError extends Error {
   }
 }
 
-/** @internal Words a bad argument: its name, what was wanted and what came. */
-export function expectation(name: string, wanted: string, got: unknown): string {
-  const isInstance = typeof got === 'object' && got !== null && !Array.isArray(got);
-  const shown = isInstance
-    ? (got.constructor?.name ?? 'Object')
-    : inspect(got, { depth: 0, maxArrayLength: 4, maxStringLength: 60, breakLength: Infinity });
-  return `Expected ${name} to be ${wanted}, but got ${shown}`;
+/** A short, one-line rendering of a value for an error message, with any text escaped. */
+export function show(value: unknown): string {
+  return inspect(value, {
+    depth: 1,
+    maxArrayLength: 8,
+    maxStringLength: 200,
+    breakLength: Infinity,
+    compact: true,
+  });
 }
 
-/** @internal */
+/** Words a bad argument: its name, what was wanted and what came. An instance is shown by its class. */
+export function expectation(name: string, wanted: string, got: unknown): string {
+  const type = typeof got === 'object' && !Array.isArray(got) ? got?.constructor?.name : undefined;
+  return `Expected ${name} to be ${wanted}, but got ${type && type !== 'Object' ? type : show(got)}`;
+}
+
+/** The message of whatever was thrown, in any realm. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error || types.isNativeError(error) ? error.message : String(error);
+}
+
 export function closedError(what: string, operation?: string): GpuError {
   return new GpuError('CLOSED', `The ${what} is closed`, { operation });
 }
 
-/** @internal */
 export function isGpuError(error: unknown, code: GpuErrorCode): error is GpuError {
   return error instanceof GpuError && error.code === code;
 }

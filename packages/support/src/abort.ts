@@ -1,5 +1,5 @@
-import { checkOptions } from './checks.js';
 import { expectation } from './errors.js';
+import { checkOptions } from './options.js';
 
 /** The option of every wait that can be given up. */
 export interface AbortOptions {
@@ -7,10 +7,9 @@ export interface AbortOptions {
   signal?: AbortSignal | undefined;
 }
 
-export function checkSignal(signal: unknown): asserts signal is AbortSignal | undefined {
-  if (signal !== undefined && !(signal instanceof AbortSignal)) {
-    throw new TypeError(expectation('signal', 'an AbortSignal', signal));
-  }
+export function checkSignal(signal: unknown): AbortSignal | undefined {
+  if (signal === undefined || signal instanceof AbortSignal) return signal;
+  throw new TypeError(expectation('signal', 'an AbortSignal', signal));
 }
 
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();
@@ -47,9 +46,9 @@ export function abortable<T>(promise: PromiseLike<T>, signal: AbortSignal | unde
   });
 }
 
-/** The checked signal of an options argument. */
-export function signalOf(options: AbortOptions | undefined): AbortSignal | undefined {
-  const { signal } = checkOptions(options);
-  checkSignal(signal);
-  return signal;
+const ONLY_SIGNAL = ['signal'];
+
+/** The checked signal of an operation whose only option that is. */
+export function signalOf(operation: string, options: AbortOptions | undefined): AbortSignal | undefined {
+  return checkSignal(checkOptions(operation, options, ONLY_SIGNAL).signal);
 }
