@@ -1,4 +1,16 @@
-export { Dataset, type DatasetOptions, openDataset } from './dataset/dataset.js';
+export type { LoaderStage, LoaderStats } from './delivery/stats.js';
+export type { Batch } from './loader/batch.js';
+export { DataLoader } from './loader/loader.js';
+export type { LoaderState } from './loader/state.js';
+export type {
+  BatchArray,
+  BatchData,
+  LoaderOptions,
+  LoaderSource,
+} from './loader/types.js';
+export type { Shard } from './order/shard.js';
+export type { Collated } from './sources/assembler.js';
+export { Dataset, type DatasetOptions, openDataset } from './sources/dataset.js';
 export type {
   FieldOf,
   FieldSource,
@@ -6,18 +18,6 @@ export type {
   MemorySource,
   Paths,
   TokenSource,
-} from './dataset/sources.js';
-export type { Field, Fields, HostArray } from './fields.js';
-export type { Batch } from './loader/batch.js';
-export { DataLoader } from './loader/loader.js';
-export type { Shard } from './loader/shard.js';
-export type { LoaderState } from './loader/state.js';
-export type { LoaderStage, LoaderStats } from './loader/stats.js';
-export type {
-  BatchArray,
-  BatchData,
-  Collated,
-  IndexedSource,
-  LoaderOptions,
-  LoaderSource,
-} from './loader/types.js';
+} from './sources/field-source.js';
+export type { IndexedSource } from './sources/get-source.js';
+export type { Field, Fields, HostArray } from './storage/fields.js';

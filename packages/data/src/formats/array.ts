@@ -1,7 +1,7 @@
-import { show } from '../arguments.js';
-import type { Storage, StoredArray } from '../dataset/storage.js';
-import { type DataFile, readAt } from './data-file.js';
-import { type ArrayHeader, wrongMagic } from './header.js';
+import { show } from '#support';
+import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
+import { type DataFile, mapArray, readAt } from './data-file.js';
+import { wrongMagic } from './header.js';
 import { isIdx, parseIdx } from './idx.js';
 import { inflate, storeInflated } from './inflate.js';
 import { isNpy, parseNpy } from './npy.js';
@@ -21,7 +21,7 @@ export async function openArray(
   const { head, handle, size } = file;
   if (isSafetensors(head)) {
     const json = await readAt(handle, LENGTH_BYTES, safetensorsHeaderLength(head, size));
-    return storage.mapArray(file, parseSafetensors(json, size, tensor));
+    return mapArray(file, parseSafetensors(json, size, tensor), storage);
   }
   if (isZip(head)) return openNpz(file, tensor, storage);
 
@@ -30,6 +30,6 @@ export async function openArray(
     if (tensor !== undefined) throw new Error(`it holds one unnamed array, and no tensor ${show(tensor)}`);
     return isNpy(start) ? parseNpy(start) : parseIdx(start);
   };
-  if (!isGzip(head)) return storage.mapArray(file, parse(head, '.npy, .npz, safetensors or IDX'));
+  if (!isGzip(head)) return mapArray(file, parse(head, '.npy, .npz, safetensors or IDX'), storage);
   return storeInflated(inflate(file, 'gzip'), (start) => parse(start, 'gzipped .npy or IDX'), storage);
 }

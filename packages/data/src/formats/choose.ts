@@ -1,4 +1,4 @@
-import { show } from '../arguments.js';
+import { show } from '#support';
 
 /** The wanted tensor of a file that names its tensors. A file's only tensor needs no name. */
 export function chooseTensor<T>(tensors: ReadonlyMap<string, T>, name: string | undefined): T {

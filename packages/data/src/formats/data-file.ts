@@ -1,7 +1,8 @@
 import { constants, type FileHandle, open } from 'node:fs/promises';
-import { GpuError } from 'gpu-streams';
-import { messageOf } from '../arguments.js';
-import { HEAD_BYTES } from './header.js';
+import { GpuError, messageOf } from '#support';
+import { byteLengthOf } from '../storage/fields.js';
+import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
+import { checkPresent, HEAD_BYTES } from './header.js';
 
 /** An open file, with its size and its first bytes. */
 export interface DataFile {
@@ -15,6 +16,17 @@ export interface DataFile {
 export async function readAt(handle: FileHandle, position: number, length: number): Promise<Buffer> {
   const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position);
   return buffer.subarray(0, bytesRead);
+}
+
+/** Maps an array in place. It must end by byte `end` of the file. */
+export function mapArray(
+  file: DataFile,
+  header: ArrayHeader,
+  storage: Storage,
+  end = file.size,
+): StoredArray {
+  checkPresent('its values', header.offset + byteLengthOf(header), end);
+  return { ...header, region: storage.map(file.handle.fd, file.size, file.path) };
 }
 
 /** Lends `use` an open file. Whatever goes wrong becomes a BAD_DATA error that names the file. */

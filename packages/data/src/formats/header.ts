@@ -1,18 +1,9 @@
-import { show } from '../arguments.js';
-import { byteLengthOf, type Field } from '../fields.js';
+import { MAX_AXES, show } from '#support';
+import { byteLengthOf } from '../storage/fields.js';
+import type { ArrayHeader } from '../storage/storage.js';
 
 /** How much of a file's start the .npy and IDX parsers are given, and so the limit on their headers. */
 export const HEAD_BYTES = 64 * 1024;
-
-const MAX_AXES = 64;
-
-/** What a header says about the array that follows it. `shape` is that of the whole array. */
-export interface ArrayHeader extends Field {
-  bigEndian: boolean;
-  columnMajor: boolean;
-  /** Where the values start, in bytes. */
-  offset: number;
-}
 
 /** Refuses a shape that has no rows to deliver, or whose size cannot be counted exactly. */
 export function checkHeader(header: ArrayHeader): ArrayHeader {

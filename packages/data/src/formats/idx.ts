@@ -1,5 +1,6 @@
-import type { DType } from 'gpu-streams';
-import { type ArrayHeader, checkHeader, checkPresent, wrongMagic } from './header.js';
+import type { DType } from '#support';
+import type { ArrayHeader } from '../storage/storage.js';
+import { checkHeader, checkPresent, wrongMagic } from './header.js';
 
 /** By the first three bytes of the file. */
 const DTYPES = new Map<string, DType>([

@@ -1,10 +1,10 @@
 import { pipeline } from 'node:stream';
 import { createGunzip, createInflateRaw } from 'node:zlib';
 import { addon, type Region } from '#native';
-import type { Storage, StoredArray } from '../dataset/storage.js';
-import { byteLengthOf } from '../fields.js';
+import { byteLengthOf } from '../storage/fields.js';
+import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
 import type { DataFile } from './data-file.js';
-import { type ArrayHeader, checkPresent, HEAD_BYTES } from './header.js';
+import { checkPresent, HEAD_BYTES } from './header.js';
 
 /** Large enough to keep zlib busy, small enough to copy without holding the event loop. */
 const INFLATE_OPTIONS = { chunkSize: 256 * 1024 };

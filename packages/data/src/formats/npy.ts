@@ -1,6 +1,7 @@
-import type { DType } from 'gpu-streams';
-import { show } from '../arguments.js';
-import { type ArrayHeader, checkHeader, checkPresent, HEAD_BYTES, wrongMagic } from './header.js';
+import type { DType } from '#support';
+import { show } from '#support';
+import type { ArrayHeader } from '../storage/storage.js';
+import { checkHeader, checkPresent, HEAD_BYTES, wrongMagic } from './header.js';
 
 const MAGIC = '\x93NUMPY';
 

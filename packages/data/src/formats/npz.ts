@@ -1,9 +1,9 @@
 import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
-import { messageOf } from '../arguments.js';
-import type { Storage, StoredArray } from '../dataset/storage.js';
+import { messageOf } from '#support';
+import type { Storage, StoredArray } from '../storage/storage.js';
 import { chooseTensor } from './choose.js';
-import { type DataFile, readAt } from './data-file.js';
+import { type DataFile, mapArray, readAt } from './data-file.js';
 import { HEAD_BYTES } from './header.js';
 import { inflate, storeInflated } from './inflate.js';
 import { parseNpy } from './npy.js';
@@ -29,7 +29,7 @@ export async function openNpz(
 
   if (entry.compressionMethod === STORED) {
     const header = parseNpy(await readAt(file.handle, start, Math.min(HEAD_BYTES, entry.compressedSize)));
-    return storage.mapArray(file, { ...header, offset: start + header.offset }, end);
+    return mapArray(file, { ...header, offset: start + header.offset }, storage, end);
   }
   if (entry.compressionMethod !== DEFLATED) {
     throw new Error(`zip compression method ${entry.compressionMethod} is not supported`);

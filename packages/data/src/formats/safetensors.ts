@@ -1,8 +1,9 @@
-import type { DType } from 'gpu-streams';
-import { isCount, isObject, show } from '../arguments.js';
-import { byteLengthOf, describeField } from '../fields.js';
+import type { DType } from '#support';
+import { isCount, isObject, show } from '#support';
+import { byteLengthOf, describeField } from '../storage/fields.js';
+import type { ArrayHeader } from '../storage/storage.js';
 import { chooseTensor } from './choose.js';
-import { type ArrayHeader, checkHeader, checkPresent } from './header.js';
+import { checkHeader, checkPresent } from './header.js';
 
 /** The JSON header follows its length, which takes this many bytes. */
 export const LENGTH_BYTES = 8;

@@ -1,7 +1,7 @@
-import { type DType, dtypes } from 'gpu-streams';
-import type { Storage, StoredArray } from '../dataset/storage.js';
+import { type DType, dtypes } from '#support';
+import type { Storage, StoredArray } from '../storage/storage.js';
 import { isGzip, openArray } from './array.js';
-import type { DataFile } from './data-file.js';
+import { type DataFile, mapArray } from './data-file.js';
 import { isNpy } from './npy.js';
 
 /** Opens a file as one run of little-endian tokens, from `offset` bytes in. */
@@ -22,11 +22,15 @@ export async function openTokens(
   if (!Number.isInteger(length)) {
     throw new Error(`its ${file.size - start} bytes do not divide into ${dtype} tokens of ${bytes} bytes`);
   }
-  return storage.mapArray(file, {
-    dtype,
-    shape: [length],
-    bigEndian: false,
-    columnMajor: false,
-    offset: start,
-  });
+  return mapArray(
+    file,
+    {
+      dtype,
+      shape: [length],
+      bigEndian: false,
+      columnMajor: false,
+      offset: start,
+    },
+    storage,
+  );
 }

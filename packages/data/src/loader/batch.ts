@@ -1,20 +1,10 @@
 import { type Device, DeviceBuffer, type DType, GpuError, type TypedArray } from 'gpu-streams';
-import { checkDType, checkShape, isObject, wrongType } from '../arguments.js';
-import { createArray, dtypesOf, mapValues } from '../fields.js';
-import type { Load } from './load.js';
+import { checkDType, checkShape, isObject, wrongType } from '#support';
+import type { Load } from '../delivery/load.js';
+import type { Delivered } from '../delivery/route.js';
+import type { BatchInfo } from '../sources/source.js';
+import { allocateArray, dtypesOf, mapValues } from '../storage/fields.js';
 import type { BatchArray } from './types.js';
-
-/** @internal What a feed says about a batch. */
-export interface BatchContent {
-  index: number;
-  size: number;
-  validSize: number;
-  /** Device buffers belong to the load. */
-  arrays: Record<string, DeviceBuffer | { data: TypedArray; shape: readonly number[] }>;
-  /** Those of the valid samples. */
-  indices(): number[];
-  extra?: Record<string, unknown[]>;
-}
 
 /**
  * A batch of samples. Its device buffers are valid until the next batch is taken or the loop ends, and throw
@@ -31,7 +21,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
   /** What the samples had besides their declared fields, such as names: one entry per valid sample. */
   readonly extra: Record<string, unknown[]>;
   #data: Record<string, unknown>;
-  #indices: number[] | (() => number[]);
+  #indices: number[] | BatchInfo['indices'];
   readonly #load: Load;
   readonly #device: Device | undefined;
   readonly #leases: DeviceBuffer[] = [];
@@ -40,16 +30,22 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
   #retains = 0;
 
   /** @internal */
-  constructor(content: BatchContent, epoch: number, load: Load, device: Device | undefined) {
-    this.size = content.size;
-    this.validSize = content.validSize;
-    this.index = content.index;
+  constructor(
+    info: BatchInfo,
+    arrays: Record<string, Delivered>,
+    epoch: number,
+    load: Load,
+    device: Device | undefined,
+  ) {
+    this.size = info.size;
+    this.validSize = info.validSize;
+    this.index = info.index;
     this.epoch = epoch;
-    this.extra = content.extra ?? {};
-    this.#indices = content.indices;
+    this.extra = info.extra ?? {};
+    this.#indices = info.indices;
     this.#load = load;
     this.#device = device;
-    this.#data = mapValues(content.arrays, (array) => this.#lend(array));
+    this.#data = mapValues(arrays, (array) => this.#lend(array));
     load.hold();
   }
 
@@ -72,7 +68,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
   /** The index of each row's sample in the source, or -1 for padding. */
   get indices(): readonly number[] {
     if (typeof this.#indices === 'function') {
-      this.#indices = this.#indices().concat(new Array(this.size - this.validSize).fill(-1));
+      this.#indices = Array.from(this.#indices()).concat(new Array(this.size - this.validSize).fill(-1));
     }
     return this.#indices;
   }
@@ -83,7 +79,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     const field = { dtype: checkDType('dtype', dtype), shape: checkShape('shape', [shape].flat()) };
     const array = this.#device
       ? this.#load.own(this.#device.alloc(dtype, field.shape))
-      : { data: createArray(field), shape: field.shape };
+      : { data: allocateArray(field), shape: field.shape };
     return this.#lend(array) as BatchArray<D, On>;
   }
 
@@ -125,7 +121,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     return this.#isCurrent || this.#retains > 0;
   }
 
-  #lend(array: BatchContent['arrays'][string]): DeviceBuffer | TypedArray {
+  #lend(array: Delivered): DeviceBuffer | TypedArray {
     if (array instanceof DeviceBuffer) {
       const lease = array.lease();
       this.#leases.push(lease);

@@ -1,9 +1,9 @@
-import { GpuError } from 'gpu-streams';
-import { pace } from '../pace.js';
+import { setMaxListeners } from 'node:events';
+import { GpuError, pace } from '#support';
+import type { Position } from '../order/position.js';
 import type { Batch } from './batch.js';
-import { Interrupter } from './interrupter.js';
-import { type Parts, Prefetcher } from './prefetcher.js';
-import type { Position } from './state.js';
+import type { Parts } from './parts.js';
+import { Prefetcher } from './prefetcher.js';
 
 const DONE = { done: true, value: undefined } as const;
 
@@ -13,7 +13,8 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   /** How far the consumer has come. */
   position: Position;
   readonly #parts: Parts;
-  readonly #interrupter = new Interrupter();
+  /** Ends every wait of the epoch at once, however long the user's own promises take. */
+  readonly #ending = new AbortController();
   readonly #prefetcher: Promise<Prefetcher>;
   readonly #onAbort = () => void this.#stop(this.#parts.settings.signal?.reason);
   #lastStep: Promise<unknown> = Promise.resolve();
@@ -26,6 +27,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
     this.number = from.epoch;
     this.position = from;
     this.#parts = parts;
+    setMaxListeners(0, this.#ending.signal); // Every running get() may listen.
     this.#prefetcher = this.#start(from, after);
     this.#prefetcher.catch(() => {}); // next() reports it.
     const { signal } = parts.settings;
@@ -61,11 +63,13 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   }
 
   async #start(from: Position, after: Promise<void> | undefined): Promise<Prefetcher> {
+    const { source, route, ring } = this.#parts;
+    const { signal } = this.#ending;
     await after;
-    this.#interrupter.check();
-    const fill = await this.#parts.feed.start(from, this.#interrupter);
-    this.#interrupter.check();
-    return new Prefetcher(this.#parts, from.epoch, fill, this.#interrupter);
+    signal.throwIfAborted();
+    await route.prepare?.(signal);
+    signal.throwIfAborted();
+    return new Prefetcher(this.#parts, from.epoch, source.read(from, signal, ring.batchesPerLoad), signal);
   }
 
   async #step(): Promise<IteratorResult<Batch>> {
@@ -74,7 +78,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
       this.#current?.leave();
       await pace();
       this.#current = await (await this.#prefetcher).take();
-      this.#interrupter.check();
+      this.#ending.signal.throwIfAborted();
       // Batches that were loaded ahead would otherwise come with closed buffers.
       if (this.#parts.settings.device?.closed) throw new GpuError('CLOSED', 'The device is closed');
     } catch (error) {
@@ -101,7 +105,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
       (prefetcher) => prefetcher.discard(),
       () => {},
     );
-    this.#interrupter.interrupt(reason);
+    this.#ending.abort(reason);
     return this.#stopping;
   }
 }

@@ -1,21 +1,14 @@
-import { type Device, GpuError } from 'gpu-streams';
-import { checkInteger, isObject, wrongType } from '../arguments.js';
-import { Dataset } from '../dataset/dataset.js';
-import { DatasetFeed } from '../feeds/dataset-feed.js';
-import type { Feed, FeedContext } from '../feeds/feed.js';
-import { IndexedFeed } from '../feeds/indexed-feed.js';
-import { IterableFeed } from '../feeds/iterable-feed.js';
-import { isIterable } from '../feeds/pull.js';
-import type { Fields } from '../fields.js';
+import type { Device } from 'gpu-streams';
+import { checkInteger, closedError, GpuError } from '#support';
+import type { LoaderStats } from '../delivery/stats.js';
+import type { Position } from '../order/position.js';
+import type { Shard } from '../order/shard.js';
+import type { Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 import { Epoch } from './epoch.js';
-import type { Parts } from './prefetcher.js';
-import { resolveSettings, type SourceKind } from './settings.js';
-import type { Shard } from './shard.js';
-import { describeState, type LoaderState, type Position, positionOf } from './state.js';
-import { type LoaderStats, Meter } from './stats.js';
-import { Streams } from './streams.js';
-import type { BatchData, IndexedSource, LoaderOptions, LoaderSource } from './types.js';
+import { createParts, type Parts } from './parts.js';
+import { describeState, type LoaderState, positionOf } from './state.js';
+import type { BatchData, LoaderOptions, LoaderSource } from './types.js';
 
 /**
  * Delivers a source's samples in batches, to a device or as typed arrays, and prepares the next ones meanwhile.
@@ -41,12 +34,12 @@ export class DataLoader<
   #closing: Promise<void> | undefined;
 
   constructor(source: LoaderSource<F, Sample>, options: LoaderOptions<F, On, Transformed, Sample>) {
-    this.#parts = assemble(source, options as LoaderOptions);
+    this.#parts = createParts(source, options as LoaderOptions);
   }
 
   /** Batches in an epoch, the same on every rank. Undefined for an iterable or a `batchSampler`. */
   get length(): number | undefined {
-    return this.#parts.feed.batches;
+    return this.#parts.source.batches;
   }
 
   /** The epoch of the running loop, or else of the next one, from 0. */
@@ -77,8 +70,8 @@ export class DataLoader<
 
   /** The point just after the latest batch that was handed out, also once its loop has been left. */
   state(): LoaderState {
-    const { feed, settings } = this.#parts;
-    return describeState(this.#loop?.position ?? this.#next, feed.fingerprint, settings);
+    const { source, settings } = this.#parts;
+    return describeState(this.#loop?.position ?? this.#next, source.fingerprint, settings);
   }
 
   /**
@@ -108,9 +101,9 @@ export class DataLoader<
   }
 
   async #close(): Promise<void> {
-    this.#endLoop(closedError());
+    this.#endLoop(closedError('loader'));
     await this.#earlierLoops;
-    this.#parts.feed.close?.();
+    await this.#parts.route.close?.();
     this.#parts.streams?.close();
   }
 
@@ -119,31 +112,6 @@ export class DataLoader<
   }
 
   #checkOpen(): void {
-    if (this.#closing) throw closedError();
+    if (this.#closing) throw closedError('loader');
   }
-}
-
-function closedError(): GpuError {
-  return new GpuError('CLOSED', 'The loader is closed');
-}
-
-function assemble(source: LoaderSource<Fields, object>, options: LoaderOptions): Parts {
-  const build = (kind: SourceKind, createFeed: (parts: FeedContext) => Feed): Parts => {
-    const settings = resolveSettings(options, kind);
-    const parts = { settings, streams: settings.device && new Streams(settings.device), meter: new Meter() };
-    return { ...parts, feed: createFeed(parts), vacancies: [] };
-  };
-  if (source instanceof Dataset) return build('a data set', (parts) => new DatasetFeed(source, parts));
-  if (isIndexed(source)) return build('a source with get()', (parts) => new IndexedFeed(source, parts));
-  if (isIterable(source))
-    return build('an iterable', (parts) => new IterableFeed(source, options.fields, parts));
-  throw wrongType(
-    'source',
-    'an awaited openDataset(), { length, fields, get } or an iterable of samples',
-    source,
-  );
-}
-
-function isIndexed(source: unknown): source is IndexedSource {
-  return isObject(source) && typeof source.get === 'function';
 }

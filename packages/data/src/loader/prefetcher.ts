@@ -1,14 +1,10 @@
-import type { Feed, FeedContext, Filler } from '../feeds/feed.js';
+import { DeviceBuffer } from 'gpu-streams';
+import { abortable } from '#support';
+import { Load } from '../delivery/load.js';
+import type { Reader } from '../sources/source.js';
+import { mapValues } from '../storage/fields.js';
 import { Batch } from './batch.js';
-import type { Interrupter } from './interrupter.js';
-import { Load } from './load.js';
-
-/** What the epochs of one loader share. */
-export interface Parts extends FeedContext {
-  feed: Feed;
-  /** For each unused slot of the ring, when the consumer's work on it ends. That may be in a later epoch. */
-  vacancies: Promise<void>[];
-}
+import type { Parts } from './parts.js';
 
 interface Slot {
   load: Load;
@@ -22,29 +18,29 @@ interface Slot {
 export class Prefetcher {
   readonly #parts: Parts;
   readonly #epoch: number;
-  readonly #fill: Filler;
-  readonly #interrupter: Interrupter;
+  readonly #read: Reader;
+  readonly #signal: AbortSignal;
   readonly #ring: Slot[] = [];
 
-  constructor(parts: Parts, epoch: number, fill: Filler, interrupter: Interrupter) {
+  constructor(parts: Parts, epoch: number, read: Reader, signal: AbortSignal) {
     this.#parts = parts;
     this.#epoch = epoch;
-    this.#fill = fill;
-    this.#interrupter = interrupter;
-    for (let i = 0; i < parts.feed.depth; i++) this.#startLoad();
+    this.#read = read;
+    this.#signal = signal;
+    for (let i = 0; i < parts.ring.depth; i++) this.#startLoad();
   }
 
   /** The next batch, or undefined at the end. The one before it must have been left. */
   async take(): Promise<Batch | undefined> {
     for (let slot = this.#ring[0]; slot && (await slot.filled); slot = this.#ring[0]) {
-      this.#interrupter.check();
+      this.#signal.throwIfAborted();
       slot.load.enter('consumer');
       if (slot.batches.length > 0) return slot.batches.shift();
       this.#vacate(slot.load);
       this.#ring.shift();
       this.#startLoad();
     }
-    this.#interrupter.check();
+    this.#signal.throwIfAborted();
     return undefined;
   }
 
@@ -63,7 +59,7 @@ export class Prefetcher {
   }
 
   #startLoad(): void {
-    const load = new Load(this.#parts.vacancies.shift(), this.#interrupter, this.#parts.meter);
+    const load = new Load(this.#parts.vacancies.shift(), this.#signal, this.#parts.meter);
     const batches: Batch[] = [];
     const filled = this.#fillLoad(load, batches, this.#ring.at(-1)?.filled);
     filled.catch(() => {}); // A failure is reported when its turn comes.
@@ -71,18 +67,28 @@ export class Prefetcher {
   }
 
   async #fillLoad(load: Load, batches: Batch[], previous: Promise<boolean> | undefined): Promise<boolean> {
-    const { settings, streams } = this.#parts;
-    const contents = await this.#fill(load);
-    if (!contents) return false;
-    for (const content of contents) batches.push(new Batch(content, this.#epoch, load, settings.device));
+    const { settings, route, streams } = this.#parts;
+    const parcel = await this.#read();
+    if (!parcel) return false;
+    if (parcel.batches.length === 0) return true;
+    const arrays = await route.deliver(parcel.fields, load);
+    const isShared = parcel.batches.length > 1;
+    let row = 0;
+    for (const info of parcel.batches) {
+      const own = mapValues(arrays, (array) =>
+        isShared && array instanceof DeviceBuffer ? array.rows(row, row + info.size) : array,
+      );
+      batches.push(new Batch(info, own, this.#epoch, load, settings.device));
+      row += info.size;
+    }
     load.enter('consumer');
     const { transform } = settings;
     if (!transform) return true;
     await previous;
     for (const batch of batches) {
-      this.#interrupter.check();
+      this.#signal.throwIfAborted();
       const result = transform(batch as Parameters<typeof transform>[0], streams?.get('transform'));
-      batch.replaceData(await this.#interrupter.guard(result));
+      batch.replaceData(await abortable(Promise.resolve(result), this.#signal));
     }
     return true;
   }

@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { Device } from 'gpu-streams';
-import { checkChoice, checkInteger, checkKeys, wrongType } from '../arguments.js';
-import { resolveShard } from './shard.js';
+import { checkChoice, checkInteger, checkKeys, wrongType } from '#support';
+import { resolveShard } from '../order/shard.js';
 import type { LoaderOptions } from './types.js';
 
 const COMMON = [
@@ -27,8 +27,6 @@ const OPTIONS = {
 
 export type SourceKind = keyof typeof OPTIONS;
 
-export const DEFAULT_PREFETCH = 4;
-
 /** A loader's options, checked and with their defaults. */
 export type Settings = ReturnType<typeof resolveSettings>;
 
@@ -44,6 +42,7 @@ export function resolveSettings(options: LoaderOptions, kind: SourceKind) {
   const defaultThreads = Math.min(Math.max(availableParallelism() - 2, 1), 16);
 
   const settings = {
+    kind,
     device,
     signal,
     transform,

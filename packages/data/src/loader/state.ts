@@ -1,4 +1,5 @@
-import { checkInteger, isObject, show, wrongType } from '../arguments.js';
+import { checkInteger, isObject, show, wrongType } from '#support';
+import type { Position } from '../order/position.js';
 import type { Settings } from './settings.js';
 
 /** Where a loader stands, as plain JSON. It is the same on every rank, so one rank can save it for all. */
@@ -17,9 +18,6 @@ export interface LoaderState {
   world: number;
   uneven: 'pad' | 'drop';
 }
-
-/** @internal A point between two batches. */
-export type Position = Pick<LoaderState, 'epoch' | 'batch'>;
 
 /** @internal */
 export function describeState(position: Position, dataset: string, settings: Settings): LoaderState {

@@ -1,19 +1,10 @@
-import type { ArrayOf, Device, DeviceBuffer, DType, Stream, TypedArray } from 'gpu-streams';
-import type { Dataset } from '../dataset/dataset.js';
-import type { Fields, HostArray } from '../fields.js';
+import type { ArrayOf, Device, DeviceBuffer, DType, Stream } from 'gpu-streams';
+import type { Shard } from '../order/shard.js';
+import type { Collated } from '../sources/assembler.js';
+import type { Dataset } from '../sources/dataset.js';
+import type { IndexedSource } from '../sources/get-source.js';
+import type { Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
-import type { Shard } from './shard.js';
-
-/** Samples that the user's code produces by index. */
-export interface IndexedSource<F extends Fields = Fields, Sample extends object = object> {
-  readonly length: number;
-  readonly fields: F;
-  /**
-   * Gives each declared field as a typed array, an array of numbers or a scalar. Anything else that the sample
-   * has goes to `batch.extra`. `signal` aborts when the epoch is left.
-   */
-  get(index: number, context: { epoch: number; signal: AbortSignal }): Sample | PromiseLike<Sample>;
-}
 
 /** Whatever a loader can read. An iterable needs the option `fields`, and is iterated anew in each epoch. */
 export type LoaderSource<F extends Fields, Sample extends object> =
@@ -78,6 +69,3 @@ export interface LoaderOptions<
   /** The indices of each batch of an epoch, in place of `batchSize` and `shuffle`. For `get` sources. */
   batchSampler?(epoch: number): Iterable<ArrayLike<number>> | AsyncIterable<ArrayLike<number>>;
 }
-
-/** What `collate` returns. */
-export type Collated = Record<string, HostArray | TypedArray>;

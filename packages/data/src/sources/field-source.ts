@@ -1,5 +1,5 @@
-import type { ArrayOf, DType, TypedArray } from 'gpu-streams';
-import type { Field } from '../fields.js';
+import type { ArrayOf, DType, TypedArray } from '#support';
+import type { Field } from '../storage/fields.js';
 
 /** One file, or a list of files that are shards of one array. */
 export type Paths = string | URL | readonly (string | URL)[];

@@ -1,14 +1,13 @@
-import { dtypes, type TypedArray } from 'gpu-streams';
-import { checkDType, checkShape, isObject, show, wrongType } from '../arguments.js';
+import { checkDType, checkShape, dtypes, isObject, show, type TypedArray, wrongType } from '#support';
 import {
-  createArray,
+  allocateArray,
   describeField,
   dtypesOf,
   elementCount,
   type Field,
   type Fields,
   mapValues,
-} from '../fields.js';
+} from '../storage/fields.js';
 
 /** A sample whose typed arrays are the loader's own copies. */
 export type Sample = Record<string, unknown>;
@@ -58,7 +57,7 @@ function toRow(value: unknown, field: Field, name: string): TypedArray {
     );
   }
   if (isTyped) return copyIfArray(value) as TypedArray;
-  const row = createArray(field);
+  const row = allocateArray(field);
   for (let i = 0; i < values.length; i++) {
     if (!store(row, i, values[i], dtype.startsWith('f')))
       throw wrongType(name, `a value of ${dtype}`, values[i]);

@@ -1,5 +1,5 @@
 import type { DeviceBuffer } from 'gpu-streams';
-import type { Interrupter } from './interrupter.js';
+import { abortable } from '#support';
 import type { LoaderStage, Meter } from './stats.js';
 
 /**
@@ -8,17 +8,18 @@ import type { LoaderStage, Meter } from './stats.js';
  * that it replaces has gone idle, which is what holds back a consumer that never awaits its kernels.
  */
 export class Load {
+  /** Aborts when the epoch ends. */
+  readonly signal: AbortSignal;
   readonly #vacancy: Promise<void> | undefined;
-  readonly #interrupter: Interrupter;
   readonly #meter: Meter;
   readonly #buffers: DeviceBuffer[] = [];
   #holders = 1;
   #stage: LoaderStage = 'reading';
   #stageStart = performance.now();
 
-  constructor(vacancy: Promise<void> | undefined, interrupter: Interrupter, meter: Meter) {
+  constructor(vacancy: Promise<void> | undefined, signal: AbortSignal, meter: Meter) {
     this.#vacancy = vacancy;
-    this.#interrupter = interrupter;
+    this.signal = signal;
     this.#meter = meter;
   }
 
@@ -33,7 +34,7 @@ export class Load {
   /** Resolves when this load may take device memory and start copying. */
   async admitted(): Promise<void> {
     this.enter('consumer');
-    await this.#interrupter.guard(this.#vacancy);
+    await abortable(Promise.resolve(this.#vacancy), this.signal);
     this.enter('copying');
   }
 

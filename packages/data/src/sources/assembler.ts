@@ -1,21 +1,40 @@
-import { dtypes } from 'gpu-streams';
-import { checkKeys, checkShape, isObject, show, wrongType } from '../arguments.js';
 import {
+  abortable,
+  checkKeys,
+  checkShape,
+  dtypes,
+  isObject,
+  pace,
+  show,
+  type TypedArray,
+  wrongType,
+} from '#support';
+import type { Batching } from '../order/order.js';
+import {
+  allocateArray,
   bytesOf,
-  createArray,
   dtypesOf,
   elementCount,
-  type Field,
   type Fields,
   type HostArray,
   mapValues,
-} from '../fields.js';
-import type { BatchContent } from '../loader/batch.js';
-import type { Interrupter } from '../loader/interrupter.js';
-import type { Load } from '../loader/load.js';
-import { pace } from '../pace.js';
-import { type FeedContext, mapValuesAsync } from './feed.js';
+} from '../storage/fields.js';
 import { copySample, type Sample } from './samples.js';
+import type { HostRows, Parcel } from './source.js';
+
+/** What `collate` returns. */
+export type Collated = Record<string, HostArray | TypedArray>;
+
+/** The options for samples that come from the user's code. */
+export interface SampleSettings extends Batching {
+  readonly onError: 'throw' | 'skip';
+  readonly collate: ((samples: Sample[]) => Collated | PromiseLike<Collated>) | undefined;
+}
+
+/** Where a source counts what it leaves out. */
+export interface Tally {
+  skipped: number;
+}
 
 /** What came of asking a source for one sample. */
 export type Drawn = { index: number; sample: Sample } | { index: number; error: unknown };
@@ -27,16 +46,16 @@ export interface Draw {
   padding: number;
 }
 
-type Column = HostArray & Field;
-
 /** Makes batches of samples that come one by one from the user's code. */
 export class Assembler {
   readonly #fields: Fields;
-  readonly #context: FeedContext;
+  readonly #settings: SampleSettings;
+  readonly #tally: Tally;
 
-  constructor(fields: Fields, context: FeedContext) {
+  constructor(fields: Fields, settings: SampleSettings, tally: Tally) {
     this.#fields = fields;
-    this.#context = context;
+    this.#settings = settings;
+    this.#tally = tally;
   }
 
   /** Takes a sample off its source's hands. */
@@ -44,7 +63,7 @@ export class Assembler {
     try {
       return {
         index,
-        sample: copySample(sample, index, this.#context.settings.collate ? undefined : this.#fields),
+        sample: copySample(sample, index, this.#settings.collate ? undefined : this.#fields),
       };
     } catch (error) {
       return { index, error };
@@ -52,47 +71,46 @@ export class Assembler {
   }
 
   /** The batch, or none if all its samples were skipped and no other rank expects it. */
-  async assemble(
-    { index, drawn, padding }: Draw,
-    load: Load,
-    interrupter: Interrupter,
-  ): Promise<BatchContent[]> {
-    const { settings, meter } = this.#context;
+  async assemble({ index, drawn, padding }: Draw, signal: AbortSignal): Promise<Parcel> {
+    const settings = this.#settings;
     const failure = drawn.find((entry) => 'error' in entry);
     if (failure && settings.onError === 'throw') throw failure.error;
     const good = drawn.filter((entry) => 'sample' in entry);
-    meter.skipped += drawn.length - good.length;
-    if (good.length === 0 && settings.shard.world === 1) return [];
+    this.#tally.skipped += drawn.length - good.length;
+    if (good.length === 0 && settings.shard.world === 1) return { batches: [], fields: {} };
 
     const samples = good.map(({ sample }) => sample);
     const indices = good.map((entry) => entry.index);
     const size = settings.lastBatch === 'pad' ? settings.batchSize : samples.length + padding;
-    const columns =
+    const fields =
       settings.collate && samples.length > 0
-        ? this.#fromCollated(await interrupter.guard(settings.collate(samples)), samples.length, size)
+        ? this.#fromCollated(
+            await abortable(Promise.resolve(settings.collate(samples)), signal),
+            samples.length,
+            size,
+          )
         : await this.#stack(samples, size);
-    const arrays = await this.#upload(columns, load);
-    return [
-      { index, size, validSize: samples.length, arrays, indices: () => indices, extra: this.#extra(samples) },
-    ];
+    const extra = this.#extra(samples);
+    return { batches: [{ index, size, validSize: samples.length, indices: () => indices, extra }], fields };
   }
 
-  #stack(samples: Sample[], size: number): Promise<Record<string, Column>> {
-    const named = mapValues(this.#fields, (field, name) => ({ ...field, name }));
-    return mapValuesAsync(named, async ({ dtype, shape: sampleShape, name }) => {
-      const shape = [size, ...sampleShape];
-      const data = createArray({ dtype, shape });
+  async #stack(samples: Sample[], size: number): Promise<Record<string, HostRows>> {
+    const fields = mapValues(this.#fields, ({ dtype, shape: row }) => {
+      const shape = [size, ...row];
+      return { dtype, shape, data: allocateArray({ dtype, shape }) };
+    });
+    for (const [name, { data }] of Object.entries(fields)) {
       const bytes = bytesOf(data);
       for (const [i, sample] of samples.entries()) {
         const row = bytesOf(sample[name] as ArrayBufferView);
         bytes.set(row, i * row.length);
         await pace();
       }
-      return { dtype, shape, data };
-    });
+    }
+    return fields;
   }
 
-  #fromCollated(collated: Record<string, unknown>, samples: number, size: number): Record<string, Column> {
+  #fromCollated(collated: Record<string, unknown>, samples: number, size: number): Record<string, HostRows> {
     checkKeys('the result of collate', collated, Object.keys(this.#fields));
     return mapValues(this.#fields, ({ dtype }, field) => {
       const name = `${field} from collate`;
@@ -106,20 +124,9 @@ export class Assembler {
         throw new RangeError(`The shape ${show(shape)} of ${name} does not fit its ${values.length} values`);
       }
       if (shape[0] === samples) shape[0] = size;
-      const data = createArray({ dtype, shape });
+      const data = allocateArray({ dtype, shape });
       bytesOf(data).set(bytesOf(values));
       return { dtype, shape, data };
-    });
-  }
-
-  async #upload(columns: Record<string, Column>, load: Load): Promise<BatchContent['arrays']> {
-    const { streams } = this.#context;
-    if (!streams) return columns;
-    await load.admitted();
-    return mapValuesAsync(columns, async ({ dtype, shape, data }) => {
-      const target = load.own(await streams.device.allocAsync(dtype, shape));
-      await streams.get('copy').write(target, data, { borrow: true });
-      return target;
     });
   }
 

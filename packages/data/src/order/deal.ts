@@ -1,7 +1,5 @@
-import { isObject } from '../arguments.js';
-import type { Interrupter } from '../loader/interrupter.js';
-import type { Shard } from '../loader/shard.js';
-import { pace } from '../pace.js';
+import { abortable, isObject, onAbort, pace } from '#support';
+import type { Shard } from './shard.js';
 
 export type AnyIterable<T> = Iterable<T> | AsyncIterable<T>;
 
@@ -17,23 +15,21 @@ export function isIterable(value: unknown): value is AnyIterable<unknown> {
 export async function* deal<T, Kept extends object>(
   source: AnyIterable<T>,
   { rank, world, uneven }: Required<Shard>,
-  interrupter: Interrupter,
+  signal: AbortSignal,
   keep: (item: T, position: number) => Kept,
 ): AsyncGenerator<Kept | undefined, undefined> {
-  interrupter.check();
+  signal.throwIfAborted();
   const iterator =
     Symbol.asyncIterator in source ? source[Symbol.asyncIterator]() : source[Symbol.iterator]();
   // Nobody waits for this, since a stalled source would not answer.
   const close = async () => iterator.return?.();
-  const onInterrupt = () => close().catch(() => {});
-  const forget = () => interrupter.signal.removeEventListener('abort', onInterrupt);
-  interrupter.signal.addEventListener('abort', onInterrupt);
+  const forget = onAbort(signal, () => void close().catch(() => {}));
 
   let kept: Kept | undefined;
   for (let position = 0; ; position++) {
     await pace();
-    interrupter.check();
-    const step = await interrupter.guard<IteratorResult<T>>(iterator.next());
+    signal.throwIfAborted();
+    const step = await abortable<IteratorResult<T>>(Promise.resolve(iterator.next()), signal);
     const turn = position % world;
     if (step.done) {
       forget();

@@ -1,29 +1,23 @@
 import { fileURLToPath } from 'node:url';
-import { type DType, dtypes } from 'gpu-streams';
-import type { Segment } from '#native';
 import {
   checkChoice,
   checkDType,
   checkInteger,
   checkKeys,
   checkShape,
+  type DType,
+  dtypes,
   isObject,
   show,
   wrongType,
-} from '../arguments.js';
-import { byteLengthOf, describeField, dtypesOf, elementCount, type Field } from '../fields.js';
+} from '#support';
 import { openArray } from '../formats/array.js';
 import { type DataFile, withDataFile } from '../formats/data-file.js';
 import { openTokens } from '../formats/tokens.js';
-import type { FieldSource, FileSource, MemorySource, TokenSource } from './sources.js';
-import type { Storage, StoredArray } from './storage.js';
-
-/** Where each sample of one field lies. */
-export interface Layout extends Field {
-  /** Bytes from the start of one row of a segment to the next. Less than a row, if windows overlap. */
-  stride: number;
-  segments: Segment[];
-}
+import type { Layout } from '../storage/column.js';
+import { byteLengthOf, describeField, dtypesOf, elementCount } from '../storage/fields.js';
+import type { Storage, StoredArray } from '../storage/storage.js';
+import type { FieldSource, FileSource, MemorySource, TokenSource } from './field-source.js';
 
 /** Checks and opens the source of the field called `name`. */
 export function openLayout(name: string, source: FieldSource, storage: Storage): Promise<Layout> {

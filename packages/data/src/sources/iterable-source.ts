@@ -1,49 +1,48 @@
-import { GpuError } from 'gpu-streams';
-import { fingerprint } from '../dataset/fingerprint.js';
-import type { Interrupter } from '../loader/interrupter.js';
-import { DEFAULT_PREFETCH, type Settings } from '../loader/settings.js';
-import type { Position } from '../loader/state.js';
-import { Assembler, type Draw } from './assembler.js';
-import type { Feed, FeedContext, Filler } from './feed.js';
-import { type AnyIterable, deal } from './pull.js';
+import { GpuError } from '#support';
+import { type AnyIterable, deal } from '../order/deal.js';
+import type { Position } from '../order/position.js';
+import type { Fields } from '../storage/fields.js';
+import { Assembler, type Draw, type SampleSettings, type Tally } from './assembler.js';
+import { fingerprint } from './fingerprint.js';
 import { checkFields } from './samples.js';
+import type { Reader, Source } from './source.js';
 
 /** Batches an iterable of samples, in its own order. A sample's index is its position in the iterable. */
-export class IterableFeed implements Feed {
+export class IterableSource implements Source {
   readonly batches = undefined;
   readonly fingerprint: string;
-  readonly depth: number;
+  readonly fields: Fields;
   readonly #source: AnyIterable<unknown>;
-  readonly #settings: Settings;
+  readonly #settings: SampleSettings;
   readonly #assembler: Assembler;
   #isUsedUp = false;
 
-  constructor(source: AnyIterable<unknown>, declared: unknown, context: FeedContext) {
+  constructor(source: AnyIterable<unknown>, declared: unknown, settings: SampleSettings, tally: Tally) {
     const fields = checkFields(declared);
     this.#source = source;
-    this.#settings = context.settings;
-    this.#assembler = new Assembler(fields, context);
+    this.#settings = settings;
+    this.#assembler = new Assembler(fields, settings, tally);
     this.fingerprint = fingerprint(undefined, fields);
-    this.depth = (context.settings.prefetch ?? DEFAULT_PREFETCH) + 1;
+    this.fields = fields;
   }
 
-  start(from: Position, interrupter: Interrupter): Filler {
+  read(from: Position, signal: AbortSignal): Reader {
     if (this.#isUsedUp) {
       const remedy = 'for more epochs, pass an object whose [Symbol.asyncIterator]() starts afresh';
       throw new GpuError('CLOSED', `The source is an iterator that an earlier epoch used up; ${remedy}`);
     }
     this.#isUsedUp = 'next' in this.#source;
-    const draws = this.#draws(from, interrupter);
-    return async (load) => {
+    const draws = this.#draws(from, signal);
+    return async () => {
       const { value: draw } = await draws.next();
-      return draw && this.#assembler.assemble(draw, load, interrupter);
+      return draw && this.#assembler.assemble(draw, signal);
     };
   }
 
   /** An iterable cannot be entered in the middle, so resuming reads the earlier batches and drops them. */
-  async *#draws(from: Position, interrupter: Interrupter): AsyncGenerator<Draw, undefined> {
+  async *#draws(from: Position, signal: AbortSignal): AsyncGenerator<Draw, undefined> {
     const { shard, batchSize, lastBatch } = this.#settings;
-    const entries = deal(this.#source, shard, interrupter, (sample, index) =>
+    const entries = deal(this.#source, shard, signal, (sample, index) =>
       this.#assembler.accept(sample, index),
     );
     let draw: Draw = { index: 0, drawn: [], padding: 0 };

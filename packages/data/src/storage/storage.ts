@@ -1,11 +1,16 @@
-import { dtypes, GpuError } from 'gpu-streams';
 import { addon, type Region, type RowTable, type Segment } from '#native';
-import { byteLengthOf } from '../fields.js';
-import type { DataFile } from '../formats/data-file.js';
-import { type ArrayHeader, checkPresent } from '../formats/header.js';
-import { pace } from '../pace.js';
+import { dtypes, GpuError, pace } from '#support';
+import { byteLengthOf, type Field } from './fields.js';
 
 const COPY_SLICE_BYTES = 512 * 1024;
+
+/** What a header says about the array that follows it. `shape` is that of the whole array. */
+export interface ArrayHeader extends Field {
+  bigEndian: boolean;
+  columnMajor: boolean;
+  /** Where the values start, in bytes. */
+  offset: number;
+}
 
 /** An array at `offset` in a region. */
 export interface StoredArray extends ArrayHeader {
@@ -41,13 +46,9 @@ export class Storage implements AsyncDisposable {
     return this.#own(addon().allocateRegion(byteLength));
   }
 
-  /** Maps an array in place. It must end by byte `end` of the file. */
-  mapArray(file: DataFile, header: ArrayHeader, end = file.size): StoredArray {
-    checkPresent('its values', header.offset + byteLengthOf(header), end);
-    return {
-      ...header,
-      region: this.#own(addon().mapFile(file.handle.fd, file.size, JSON.stringify(file.path))),
-    };
+  /** Maps the start of an open file. `path` is for error messages. */
+  map(fd: number, byteLength: number, path: string): Region {
+    return this.#own(addon().mapFile(fd, byteLength, JSON.stringify(path)));
   }
 
   /** Copies an array of the user's, in slices. */

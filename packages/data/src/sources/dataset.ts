@@ -1,11 +1,10 @@
-import { GpuError } from 'gpu-streams';
-import { checkInteger, checkKeys, isObject, show, wrongType } from '../arguments.js';
-import { type Fields, mapValues } from '../fields.js';
-import { Column } from './column.js';
+import { checkInteger, checkKeys, GpuError, isObject, show, wrongType } from '#support';
+import { Column } from '../storage/column.js';
+import { type Fields, mapValues } from '../storage/fields.js';
+import { Storage } from '../storage/storage.js';
+import type { FieldOf, FieldSource } from './field-source.js';
 import { fingerprint, probeContent } from './fingerprint.js';
-import { openLayout } from './layout.js';
-import type { FieldOf, FieldSource } from './sources.js';
-import { Storage } from './storage.js';
+import { openLayout } from './open-field.js';
 
 /** The options of {@link openDataset}. */
 export interface DatasetOptions {
@@ -39,7 +38,6 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
 
   /** @internal */
   get columns(): Readonly<Record<string, Column>> {
-    this.#storage.checkOpen();
     return this.#columns;
   }
 

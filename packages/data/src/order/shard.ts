@@ -1,4 +1,4 @@
-import { checkChoice, checkInteger, checkKeys, show } from '../arguments.js';
+import { checkChoice, checkInteger, checkKeys, show } from '#support';
 
 /** This process's part of the data, when `world` processes share it. */
 export interface Shard {
@@ -18,7 +18,6 @@ const LAUNCHERS = [
 
 const ALONE = { rank: 0, world: 1, uneven: 'pad' } as const;
 
-/** @internal */
 export function resolveShard(shard: Shard | 'env' | undefined): Required<Shard> {
   if (shard === undefined) return ALONE;
   if (shard === 'env') return fromEnvironment();

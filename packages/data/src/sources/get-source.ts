@@ -1,16 +1,29 @@
 import PQueue from 'p-queue';
-import { checkInteger, isObject, wrongType } from '../arguments.js';
-import { fingerprint } from '../dataset/fingerprint.js';
-import type { Interrupter } from '../loader/interrupter.js';
-import { indicesOf, Order } from '../loader/order.js';
-import { DEFAULT_PREFETCH, type Settings } from '../loader/settings.js';
-import type { Position } from '../loader/state.js';
-import type { IndexedSource } from '../loader/types.js';
-import { pace } from '../pace.js';
-import { Assembler, type Drawn } from './assembler.js';
-import type { Feed, FeedContext, Filler } from './feed.js';
-import { deal, isIterable } from './pull.js';
+import { abortable, checkInteger, isObject, pace, wrongType } from '#support';
+import { deal, isIterable } from '../order/deal.js';
+import { indicesOf, Order } from '../order/order.js';
+import type { Position } from '../order/position.js';
+import type { Fields } from '../storage/fields.js';
+import { Assembler, type Drawn, type SampleSettings, type Tally } from './assembler.js';
+import { fingerprint } from './fingerprint.js';
 import { checkFields } from './samples.js';
+import type { Reader, Source } from './source.js';
+
+/** Samples that the user's code produces by index. */
+export interface IndexedSource<F extends Fields = Fields, Sample extends object = object> {
+  readonly length: number;
+  readonly fields: F;
+  /**
+   * Gives each declared field as a typed array, an array of numbers or a scalar. Anything else that the sample
+   * has goes to `batch.extra`. `signal` aborts when the epoch is left.
+   */
+  get(index: number, context: { epoch: number; signal: AbortSignal }): Sample | PromiseLike<Sample>;
+}
+
+interface Settings extends SampleSettings {
+  readonly concurrency: number;
+  readonly batchSampler: ((epoch: number) => unknown) | undefined;
+}
 
 interface Plan {
   index: number;
@@ -19,35 +32,34 @@ interface Plan {
 }
 
 /** Batches a source with `get(index)`. */
-export class IndexedFeed implements Feed {
+export class GetSource implements Source {
   readonly batches: number | undefined;
   readonly fingerprint: string;
-  readonly depth: number;
+  readonly fields: Fields;
   readonly #source: IndexedSource;
   readonly #length: number;
   readonly #settings: Settings;
   readonly #assembler: Assembler;
 
-  constructor(source: IndexedSource, context: FeedContext) {
-    const { settings } = context;
+  constructor(source: IndexedSource, settings: Settings, tally: Tally) {
     const fields = checkFields(source.fields);
     this.#source = source;
     this.#length = checkInteger('source.length', source.length, 0);
     this.#settings = settings;
-    this.#assembler = new Assembler(fields, context);
+    this.#assembler = new Assembler(fields, settings, tally);
     this.batches = settings.batchSampler ? undefined : new Order(this.#length, settings).batches;
     this.fingerprint = fingerprint(this.#length, fields);
-    this.depth = (settings.prefetch ?? DEFAULT_PREFETCH) + 1;
+    this.fields = fields;
   }
 
-  start(from: Position, interrupter: Interrupter): Filler {
-    const plans = this.#settings.batchSampler ? this.#sampled(from, interrupter) : this.#ordered(from);
+  read(from: Position, signal: AbortSignal): Reader {
+    const plans = this.#settings.batchSampler ? this.#sampled(from, signal) : this.#ordered(from);
     const queue = new PQueue({ concurrency: this.#settings.concurrency });
-    return async (load) => {
+    return async () => {
       const { value: plan } = await plans.next();
       if (!plan) return undefined;
-      const drawn = await interrupter.guard(this.#fetch(plan.indices, from.epoch, queue, interrupter.signal));
-      return this.#assembler.assemble({ ...plan, drawn }, load, interrupter);
+      const drawn = await abortable(this.#fetch(plan.indices, from.epoch, queue, signal), signal);
+      return this.#assembler.assemble({ ...plan, drawn }, signal);
     };
   }
 
@@ -60,12 +72,12 @@ export class IndexedFeed implements Feed {
     }
   }
 
-  async *#sampled(from: Position, interrupter: Interrupter): AsyncGenerator<Plan, undefined> {
+  async *#sampled(from: Position, signal: AbortSignal): AsyncGenerator<Plan, undefined> {
     const batches: unknown = this.#settings.batchSampler?.(from.epoch);
     if (!isIterable(batches))
       throw wrongType('the result of batchSampler', 'an iterable of index arrays', batches);
     let index = 0;
-    for await (const indices of deal(batches, this.#settings.shard, interrupter, (batch) =>
+    for await (const indices of deal(batches, this.#settings.shard, signal, (batch) =>
       this.#checkIndices(batch),
     )) {
       if (index >= from.batch) yield { index, indices: indices ?? [], padding: 0 };

@@ -1,5 +1,4 @@
-import { type ArrayOf, type DType, dtypes, type TypedArray } from 'gpu-streams';
-import { show } from './arguments.js';
+import { type ArrayOf, type DType, dtypes, show, type TypedArray } from '#support';
 
 /** The dtype and shape of one field of one sample. A scalar has the shape `[]`. */
 export interface Field<D extends DType = DType> {
@@ -16,32 +15,28 @@ export interface HostArray<D extends DType = DType> {
   shape: readonly number[];
 }
 
-/** @internal */
 export function elementCount(shape: readonly number[]): number {
   return shape.reduce((count, size) => count * size, 1);
 }
 
-/** @internal */
 export function byteLengthOf({ dtype, shape }: Field): number {
   return elementCount(shape) * dtypes[dtype].bytes;
 }
 
-/** @internal */
 export function describeField({ dtype, shape }: Field): string {
   return `${dtype} ${show(shape)}`;
 }
 
-/** @internal Zeroed host memory for a shape. */
-export function createArray({ dtype, shape }: Field): TypedArray {
+/** Zeroed host memory for a shape. */
+export function allocateArray({ dtype, shape }: Field): TypedArray {
   return new dtypes[dtype].Array(elementCount(shape));
 }
 
-/** @internal */
 export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
-/** @internal The dtypes whose values a typed array can hold, the plainest first. Empty for anything else. */
+/** The dtypes whose values a typed array can hold, the plainest first. Empty for anything else. */
 export function dtypesOf(value: unknown): DType[] {
   if (!ArrayBuffer.isView(value)) return [];
   const tag = Reflect.get(value, Symbol.toStringTag);
@@ -50,7 +45,6 @@ export function dtypesOf(value: unknown): DType[] {
   return (Object.keys(dtypes) as DType[]).filter((dtype) => dtypes[dtype].Array.name === tag);
 }
 
-/** @internal */
 export function mapValues<T, U>(
   record: Readonly<Record<string, T>>,
   change: (value: T, name: string) => U,

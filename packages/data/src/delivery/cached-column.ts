@@ -1,13 +1,11 @@
 import { type DeviceBuffer, dtypes, type GpuEvent, SharedBuffer } from 'gpu-streams';
 import type { Crew, Selection } from '#native';
-import { Column } from '../dataset/column.js';
-import type { Layout } from '../dataset/layout.js';
-import { Storage } from '../dataset/storage.js';
-import { byteLengthOf, elementCount } from '../fields.js';
-import type { Interrupter } from '../loader/interrupter.js';
-import type { Streams } from '../loader/streams.js';
+import { Column, type Layout } from '../storage/column.js';
+import { byteLengthOf, elementCount } from '../storage/fields.js';
+import { Storage } from '../storage/storage.js';
 import { compileGather, gatherGeometry, widestUnit } from './gather-kernel.js';
-import { gatherShared } from './staging.js';
+import { gatherShared } from './staged-route.js';
+import type { Streams } from './streams.js';
 
 const FILL_CHUNK_BYTES = 32 * 2 ** 20;
 
@@ -16,7 +14,7 @@ export interface CacheContext {
   crew: Crew;
   streams: Streams;
   place: 'pinned' | 'device';
-  interrupter: Interrupter;
+  signal: AbortSignal;
   /** Called with everything that must be closed with the cache, as soon as it exists. */
   own<T extends { close(): void }>(resource: T): T;
 }
@@ -86,11 +84,11 @@ function pack(layout: Layout): { source: Layout; stride: number; starts: { row: 
 async function fill(
   cache: DeviceBuffer,
   column: Column,
-  { crew, streams, interrupter }: CacheContext,
+  { crew, streams, signal }: CacheContext,
 ): Promise<void> {
   const chunkRows = Math.min(Math.ceil(FILL_CHUNK_BYTES / column.rowBytes), column.length);
   for (let first = 0; first < column.length; first += chunkRows) {
-    interrupter.check();
+    signal.throwIfAborted();
     const selection = column.range(first, Math.min(chunkRows, column.length - first));
     using part = cache.rows(first, first + selection.count);
     if (part instanceof SharedBuffer) {

@@ -1,9 +1,14 @@
-import { GpuError } from 'gpu-streams';
-import { addon, type Crew, type RowTable, type Selection } from '#native';
-import { messageOf } from '../arguments.js';
-import { byteLengthOf } from '../fields.js';
-import type { Layout } from './layout.js';
+import { addon, type Crew, type RowTable, type Segment, type Selection } from '#native';
+import { GpuError, messageOf } from '#support';
+import { byteLengthOf, type Field } from './fields.js';
 import type { Storage } from './storage.js';
+
+/** Where each sample of one field lies. */
+export interface Layout extends Field {
+  /** Bytes from the start of one row of a segment to the next. Less than a row, if windows overlap. */
+  stride: number;
+  segments: Segment[];
+}
 
 /** The rows of one field, ready to be gathered. */
 export class Column {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { addon } from '#native';
-import { elementCount, type Fields } from '../fields.js';
-import { Column } from './column.js';
-import { Storage } from './storage.js';
+import { Column } from '../storage/column.js';
+import { elementCount, type Fields } from '../storage/fields.js';
+import { Storage } from '../storage/storage.js';
 
 // Saved states hold these digests, so what goes into them must not change.
 const PROBED_ROWS = 32;

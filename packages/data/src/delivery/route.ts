@@ -1,0 +1,16 @@
+import type { DeviceBuffer } from 'gpu-streams';
+import type { Rows } from '../sources/source.js';
+import type { HostArray } from '../storage/fields.js';
+import type { Load } from './load.js';
+
+/** A field that has arrived. A device buffer belongs to its load. */
+export type Delivered = DeviceBuffer | HostArray;
+
+/** The way that rows take from their source to the consumer. */
+export interface Route {
+  /** Runs before each epoch. */
+  prepare?(signal: AbortSignal): Promise<void> | void;
+  /** Gives an array for each field of a parcel. Once this settles, nothing writes to the load's memory any more. */
+  deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, Delivered>>;
+  close?(): Promise<void> | void;
+}
