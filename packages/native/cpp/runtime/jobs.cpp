@@ -1,18 +1,17 @@
 #include "runtime/jobs.h"
 
 #include "runtime/instance.h"
-#include "runtime/thread_pool.h"
 
 namespace gpu {
 
-Napi::Promise Jobs::run(Napi::Env env, Work work, Finish finish, Napi::Object pinned) {
+Napi::Promise Jobs::run(Napi::Env env, Work work, Finish finish, Napi::Object pinned, const Post& post) {
   const uint64_t id = nextId_++;
   Pending job{Napi::Promise::Deferred::New(env), std::move(finish), {}};
   if (!pinned.IsEmpty()) job.pinned = Napi::Persistent(pinned);
   const auto promise = job.deferred.Promise();
   {
     std::lock_guard lock(mutex_);
-    postToThreadPool([this, id, work = std::move(work)]() mutable {
+    post([this, id, work = std::move(work)]() mutable {
       std::exception_ptr failure;
       try {
         work();

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "runtime/mailbox.h"
+#include "runtime/thread_pool.h"
 
 namespace gpu {
 
@@ -19,12 +20,16 @@ class Jobs {
  public:
   using Work = std::function<void()>;
   using Finish = std::function<Napi::Value(Napi::Env)>;
+  // Hands a task to another thread.
+  using Post = std::function<void(std::function<void()>)>;
 
   explicit Jobs(std::shared_ptr<Mailbox> mailbox) : mailbox_(std::move(mailbox)) {}
 
   // Runs and destroys `work` off the JavaScript thread, then resolves with `finish`'s value (or undefined),
   // or rejects with what either threw. `pinned` is kept from the garbage collector until then.
-  Napi::Promise run(Napi::Env env, Work work, Finish finish = {}, Napi::Object pinned = {});
+  // `post` chooses the thread.
+  Napi::Promise run(Napi::Env env, Work work, Finish finish = {}, Napi::Object pinned = {},
+                    const Post& post = postToThreadPool);
 
   // The same, for work with a result, which `convert(env, result)` turns into the promise's value.
   template <class Compute, class Convert>
