@@ -1,6 +1,8 @@
 // The addon's surface. Native objects are small integers, valid until released; addresses are plain numbers.
 // A function marked "gated" calls the driver, so the caller must first have entered its gate (driver_gate.h).
 
+import type { HostCopyAddon } from './host-copy.js';
+
 export type BackendName = 'cuda' | 'opencl';
 
 /** The values of `gpu::MemoryKind`. */
@@ -64,15 +66,7 @@ export interface NativeProgram {
   kernels: NativeKernelInfo[];
 }
 
-type HostCopy<Result> = (
-  array: NodeJS.TypedArray,
-  byteOffset: number,
-  address: number,
-  bytes: number,
-  toArray: boolean,
-) => Result;
-
-export interface Addon {
+export interface Addon extends HostCopyAddon {
   /** Returns the memory of this thread's `DriverGate::Words` and `LaunchRecord`. */
   connect(
     onWake: (token: number) => void,
@@ -99,9 +93,6 @@ export interface Addon {
   expose(memory: number, address: number, bytes: number): { id: number; buffer: ArrayBuffer };
   /** Detaches an exposed buffer. False if something else may still reach its memory. */
   revoke(exposure: number, buffer: ArrayBuffer | undefined): boolean;
-  hostCopy: HostCopy<void>;
-  /** Only for an array that nobody can detach or shrink meanwhile. */
-  hostCopyAsync: HostCopy<Promise<void>>;
 
   openNvrtc(candidates: string[]): Promise<string>;
   compileCuda(source: string, options: string[], architecture: number): Promise<Uint8Array>;

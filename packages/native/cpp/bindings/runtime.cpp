@@ -1,4 +1,5 @@
 #include "bindings/bind.h"
+#include "bindings/host_copy.h"
 
 namespace gpu {
 namespace {
@@ -50,6 +51,7 @@ void exportRuntime(Napi::Object exports) {
   GPU_EXPORT(release);
   GPU_EXPORT(releaseAsync);
   GPU_EXPORT(closeDevice);
+  exportHostCopy(exports);
 }
 
 }  // namespace gpu

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <napi.h>
+
+namespace gpu {
+
+void exportHostCopy(Napi::Object exports);
+
+}  // namespace gpu
