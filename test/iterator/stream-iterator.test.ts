@@ -9,8 +9,9 @@ import {
   rig,
   staysPending,
 } from '../conformance/support/rig.ts';
-import { collect, heapUsed } from '../pool/support.ts';
+import { collect } from '../pool/support.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { heapUsed } from '../support/heap.ts';
 
 const LIMIT = 65_536;
 const boom = new Error('boom');

@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { eventually, failureOf, range, staysPending } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
-import { collect, countingSource, gatedJobs, heapUsed } from './support.ts';
+import { heapUsed } from '../support/heap.ts';
+import { collect, countingSource, gatedJobs } from './support.ts';
 
 const boom = new Error('boom');
 const same = (item) => item;

@@ -2,8 +2,9 @@ import { getEventListeners, once } from 'node:events';
 import { expect, test } from 'vitest';
 import { failureOf, gpuError, held, range, staysPending } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { heapUsed } from '../support/heap.ts';
 import { testKernels } from '../support/kernels.ts';
-import { gatedJobs, heapUsed } from './support.ts';
+import { gatedJobs } from './support.ts';
 
 const boom = new Error('boom');
 

@@ -54,9 +54,3 @@ export async function collect(items) {
   for await (const item of items) all.push(item);
   return all;
 }
-
-/** Bytes of heap in use after a full collection. */
-export function heapUsed() {
-  globalThis.gc();
-  return process.memoryUsage().heapUsed;
-}

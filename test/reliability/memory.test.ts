@@ -71,7 +71,6 @@ onEachDevice('memory outlives its work', ({ info, open }) => {
       await device.defaultStream.synchronize().catch(() => {});
     }
     await failOnNewBuffer();
-    globalThis.gc();
     await statsReach(device, { liveBytes: 0 });
   });
 

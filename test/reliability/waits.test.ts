@@ -2,6 +2,7 @@ import { getEventListeners } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { gpuError } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices';
+import { heapUsed } from '../support/heap.ts';
 import { hold, testKernels } from '../support/kernels';
 import { fixture, reportOf, statsReach } from './support';
 
@@ -138,7 +139,7 @@ onEachDevice('every wait ends', ({ info, open }) => {
         await Promise.all([...waits, stream.read(buffer, { signal }), stream.synchronize({ signal })]);
       }
       await statsReach(device, { liveEvents: 0, pendingCommands: 0 });
-      return process.memoryUsage().heapUsed;
+      return heapUsed();
     }
     const warm = await heapAfter(500);
     expect((await heapAfter(10_000)) - warm).toBeLessThan(2_000_000);

@@ -3,8 +3,9 @@ import { concatMapGpu, exhaustMapGpu, latestMapGpu, mergeMapGpu, switchMapGpu } 
 import * as rx from 'rxjs';
 import { describe, expect, test } from 'vitest';
 import { eventually, gpuError, range } from '../conformance/support/rig.ts';
-import { gatedJobs, heapUsed } from '../pool/support.ts';
+import { gatedJobs } from '../pool/support.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { heapUsed } from '../support/heap.ts';
 import { watch } from './support.ts';
 
 const OPERATORS = Object.entries({ concatMapGpu, mergeMapGpu, switchMapGpu, exhaustMapGpu, latestMapGpu });
