@@ -1,6 +1,6 @@
 import { GpuEvent } from 'gpu-streams';
 import { Observable } from 'rxjs';
-import { check } from '../internal/checks.js';
+import { pace, wrongType } from '#support';
 
 /**
  * Emits `event` once it has occurred, then completes. If its command failed, errors instead.
@@ -10,20 +10,24 @@ import { check } from '../internal/checks.js';
  * forkJoin([fromGpuEvent(upload), fromGpuEvent(warmUp)]).subscribe(() => console.log('ready'));
  */
 export function fromGpuEvent(event: GpuEvent): Observable<GpuEvent> {
-  check(event instanceof GpuEvent, 'event', 'a GpuEvent', event);
+  if (!(event instanceof GpuEvent)) throw wrongType('event', 'a GpuEvent', event);
   return new Observable((subscriber) => {
     const wait = new AbortController();
     let occurred = false;
-    event.synchronize({ signal: wait.signal }).then(
-      () => {
-        occurred = true;
-        subscriber.next(event);
-        subscriber.complete();
-      },
-      (error) => {
-        if (!subscriber.closed) subscriber.error(error);
-      },
-    );
+    // Paced, since `repeat` or `retry` on an event that has occurred would otherwise never leave this turn.
+    event
+      .synchronize({ signal: wait.signal })
+      .finally(pace)
+      .then(
+        () => {
+          occurred = true;
+          subscriber.next(event);
+          subscriber.complete();
+        },
+        (error) => {
+          if (!subscriber.closed) subscriber.error(error);
+        },
+      );
     return () => {
       if (!occurred) wait.abort();
     };

@@ -1,6 +1,6 @@
 import { type GpuEvent, Stream } from 'gpu-streams';
 import type { Observable } from 'rxjs';
-import { check } from '../internal/checks.js';
+import { wrongType } from '#support';
 import { observeIterator } from '../internal/observe-iterator.js';
 
 /**
@@ -12,6 +12,6 @@ import { observeIterator } from '../internal/observe-iterator.js';
  * fromStream(stream).pipe(bufferTime(1000)).subscribe((events) => console.log(`${events.length} commands/s`));
  */
 export function fromStream(stream: Stream): Observable<GpuEvent> {
-  check(stream instanceof Stream, 'stream', 'a Stream', stream);
+  if (!(stream instanceof Stream)) throw wrongType('stream', 'a Stream', stream);
   return observeIterator(() => stream[Symbol.asyncIterator]());
 }

@@ -1,7 +1,10 @@
 import type { MapOptions, MapWork, StreamPool } from 'gpu-streams';
 import type { Observable } from 'rxjs';
-import { check, checkOperator } from '../internal/checks.js';
+import { wrongType } from '#support';
+import { checkOperator, OPERATOR_OPTIONS } from '../internal/arguments.js';
 import { observeIterator } from '../internal/observe-iterator.js';
+
+const MAP_OPTIONS = [...OPERATOR_OPTIONS, 'ordered', 'prefetch', 'signal'];
 
 /**
  * `pool.map` as an observable: runs `work` for each item, and pulls `items` only as fast as the device gets through
@@ -18,9 +21,12 @@ export function mapIterableGpu<Item, Result>(
   work: MapWork<Item, Result>,
   options: MapOptions<Item, Awaited<Result>> = {},
 ): Observable<Awaited<Result>> {
-  checkOperator(pool, work, options);
+  checkOperator('mapIterableGpu', pool, work, options, MAP_OPTIONS);
   const isIterable = Symbol.asyncIterator in Object(items) || Symbol.iterator in Object(items);
-  check(isIterable, 'items', 'an iterable or an async iterable', items);
-  if (!pool.closed) pool.map([], work, options); // Runs nothing, and refuses bad options at this call.
-  return observeIterator(() => pool.map(items, work, options), options.onDiscard);
+  if (!isIterable) throw wrongType('items', 'an iterable or an async iterable', items);
+  // Only these go on, so that the pool does not warn of an unknown option a second time.
+  const { priority, onDrop, onDiscard, ordered, prefetch, signal } = options;
+  const known = { priority, onDrop, onDiscard, ordered, prefetch, signal };
+  if (!pool.closed) pool.map([], work, known); // Runs nothing, and refuses bad options at this call.
+  return observeIterator(() => pool.map(items, work, known), onDiscard);
 }

@@ -1,9 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
 import { GpuError, type PoolWork, type StreamPool } from 'gpu-streams';
 import { Observable, type Observer, type OperatorFunction, Subject, type Subscriber, takeUntil } from 'rxjs';
+import { giveBack, Queue } from '#support';
 import type { GpuWork, OperatorOptions, Overflow } from '../options.js';
-import { Fifo } from './fifo.js';
-import { release } from './release.js';
 
 /** What tells the operators apart: how many jobs they run, and what they do with a value that comes meanwhile. */
 export interface Policy {
@@ -29,6 +28,7 @@ export function flatten<Value, Result>(
   const plan = { pool, work, priority, onDrop, onDiscard, ...policy };
   return (source) =>
     new Observable((subscriber) => {
+      if (subscriber.closed) return;
       const flattener = new Flattener(plan, subscriber);
       // takeUntil also stops a synchronous source, whose subscription is not returned until it is done.
       const ended = new Subject<void>();
@@ -55,9 +55,10 @@ class Flattener<Value, Result> implements Observer<Value> {
   readonly #plan: Plan<Value, Result>;
   readonly #subscriber: Subscriber<Awaited<Result>>;
   /** Values that wait for their turn, each with the async context that it arrived in. */
-  readonly #queue = new Fifo<{ value: Value; context: AsyncResource }>();
+  readonly #queue = new Queue<{ value: Value; context: AsyncResource }>();
   #cohort = new Cohort();
   #sourceDone = false;
+  #failed = false;
 
   constructor(plan: Plan<Value, Result>, subscriber: Subscriber<Awaited<Result>>) {
     this.#plan = plan;
@@ -66,12 +67,13 @@ class Flattener<Value, Result> implements Observer<Value> {
 
   next(value: Value): void {
     if (this.#plan.preempts) this.#abandonJobs();
-    if (this.#subscriber.closed) release(this.#plan.onDrop, value);
-    else if (this.#hasRoom() && this.#queue.size === 0) this.#start(value);
+    if (this.#hasEnded()) giveBack(this.#plan.onDrop, value);
+    else if (this.#hasRoom() && this.#queue.length === 0) this.#start(value);
     else this.#enqueue(value);
   }
 
   error(error: unknown): void {
+    this.#failed = true;
     this.#subscriber.error(error);
   }
 
@@ -82,7 +84,15 @@ class Flattener<Value, Result> implements Observer<Value> {
 
   stop(): void {
     this.#abandonJobs();
-    while (this.#queue.size > 0) this.#dropOldest();
+    while (this.#queue.length > 0) this.#dropOldest();
+  }
+
+  /**
+   * No job starts after this. The user's code can still reach the source then: from an error handler, which runs
+   * before the subscriber is closed, and from abort listeners and `onDrop`, which run while it is.
+   */
+  #hasEnded(): boolean {
+    return this.#failed || this.#subscriber.closed;
   }
 
   #hasRoom(): boolean {
@@ -91,12 +101,13 @@ class Flattener<Value, Result> implements Observer<Value> {
 
   #enqueue(value: Value): void {
     const { maxQueued, overflow, onDrop } = this.#plan;
-    if (this.#queue.size < maxQueued || overflow === 'dropOldest') {
+    if (this.#queue.length < maxQueued || overflow === 'dropOldest') {
       this.#queue.push({ value, context: new AsyncResource('GpuOperatorValue') });
-      if (this.#queue.size > maxQueued) this.#dropOldest();
+      if (this.#queue.length > maxQueued) this.#dropOldest();
       return;
     }
-    release(onDrop, value);
+    this.#failed ||= overflow === 'error';
+    giveBack(onDrop, value);
     if (overflow === 'dropNewest') return;
     const message =
       `More than ${maxQueued} values are waiting for the device. ` +
@@ -106,7 +117,7 @@ class Flattener<Value, Result> implements Observer<Value> {
 
   #dropOldest(): void {
     const oldest = this.#queue.shift();
-    oldest?.context.runInAsyncScope(() => release(this.#plan.onDrop, oldest.value));
+    oldest?.context.runInAsyncScope(() => giveBack(this.#plan.onDrop, oldest.value));
   }
 
   #abandonJobs(): void {
@@ -130,23 +141,23 @@ class Flattener<Value, Result> implements Observer<Value> {
     cohort.active++;
     pool.run(job, { priority, signal: cohort.controller.signal, onDiscard }).then(
       (result) => {
-        if (cohort.abandoned) return release(onDiscard, result);
+        if (cohort.abandoned) return giveBack(onDiscard, result);
         cohort.active--;
         this.#subscriber.next(result);
         this.#advance();
       },
       (error) => {
-        if (!started) release(onDrop, value);
+        if (!started) giveBack(onDrop, value);
         if (!cohort.abandoned) this.error(error);
       },
     );
   }
 
   #advance(): void {
-    while (this.#queue.size > 0 && this.#hasRoom()) {
+    while (this.#queue.length > 0 && this.#hasRoom() && !this.#hasEnded()) {
       const oldest = this.#queue.shift();
       oldest?.context.runInAsyncScope(this.#start, this, oldest.value);
     }
-    if (this.#sourceDone && this.#cohort.active === 0) this.#subscriber.complete();
+    if (this.#sourceDone && this.#cohort.active === 0 && !this.#failed) this.#subscriber.complete();
   }
 }

@@ -1,9 +1,9 @@
 import { Observable } from 'rxjs';
-import { release } from './release.js';
+import { giveBack, pace, warnOf } from '#support';
 
 /**
- * Like RxJS's `from`, but unsubscribing closes the iterator at once rather than after its next item, and an item
- * that arrives too late goes to `onDiscard`.
+ * Like RxJS's `from`, but unsubscribing closes the iterator at once rather than after its next item, an item that
+ * arrives too late goes to `onDiscard`, and an iterator that never has to wait still lets the event loop turn.
  */
 export function observeIterator<T>(
   open: () => AsyncIterator<T>,
@@ -12,12 +12,12 @@ export function observeIterator<T>(
   return new Observable((subscriber) => {
     const iterator = open();
     // The subscriber is gone by the time that closing can fail.
-    subscriber.add(() => iterator.return?.().catch((error) => process.emitWarning(String(error))));
+    subscriber.add(() => iterator.return?.().catch(warnOf));
     const pump = async () => {
       while (!subscriber.closed) {
-        const step = await iterator.next();
+        const step = await iterator.next().finally(pace);
         if (step.done) subscriber.complete();
-        else if (subscriber.closed) release(onDiscard, step.value);
+        else if (subscriber.closed) giveBack(onDiscard, step.value);
         else subscriber.next(step.value);
       }
     };

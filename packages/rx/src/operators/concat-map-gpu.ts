@@ -1,6 +1,6 @@
 import type { StreamPool } from 'gpu-streams';
 import type { OperatorFunction } from 'rxjs';
-import { checkOperator, queueLimits } from '../internal/checks.js';
+import { checkOperator, QUEUE_OPTIONS, queueLimits } from '../internal/arguments.js';
 import { flatten } from '../internal/flatten.js';
 import type { GpuWork, QueueOptions } from '../options.js';
 
@@ -18,6 +18,6 @@ export function concatMapGpu<Value, Result>(
   work: GpuWork<Value, Result>,
   options: QueueOptions<Value, Awaited<Result>> = {},
 ): OperatorFunction<Value, Awaited<Result>> {
-  checkOperator(pool, work, options);
+  checkOperator('concatMapGpu', pool, work, options, QUEUE_OPTIONS);
   return flatten(pool, work, options, { concurrency: 1, ...queueLimits(options) });
 }

@@ -1,6 +1,6 @@
 import type { StreamPool } from 'gpu-streams';
 import type { OperatorFunction } from 'rxjs';
-import { checkOperator } from '../internal/checks.js';
+import { checkOperator } from '../internal/arguments.js';
 import { flatten } from '../internal/flatten.js';
 import type { GpuWork, OperatorOptions } from '../options.js';
 
@@ -17,6 +17,6 @@ export function latestMapGpu<Value, Result>(
   work: GpuWork<Value, Result>,
   options: OperatorOptions<Value, Awaited<Result>> = {},
 ): OperatorFunction<Value, Awaited<Result>> {
-  checkOperator(pool, work, options);
+  checkOperator('latestMapGpu', pool, work, options);
   return flatten(pool, work, options, { concurrency: 1, maxQueued: 1, overflow: 'dropOldest' });
 }

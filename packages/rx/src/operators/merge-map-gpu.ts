@@ -1,6 +1,6 @@
 import type { StreamPool } from 'gpu-streams';
 import type { OperatorFunction } from 'rxjs';
-import { checkCount, checkOperator, queueLimits } from '../internal/checks.js';
+import { checkLimit, checkOperator, QUEUE_OPTIONS, queueLimits } from '../internal/arguments.js';
 import { flatten } from '../internal/flatten.js';
 import type { GpuWork, MergeOptions } from '../options.js';
 
@@ -17,8 +17,8 @@ export function mergeMapGpu<Value, Result>(
   work: GpuWork<Value, Result>,
   options: MergeOptions<Value, Awaited<Result>> = {},
 ): OperatorFunction<Value, Awaited<Result>> {
-  checkOperator(pool, work, options);
+  checkOperator('mergeMapGpu', pool, work, options, [...QUEUE_OPTIONS, 'concurrency']);
   const { concurrency = pool.size } = options;
-  checkCount('concurrency', concurrency, 1);
+  checkLimit('concurrency', concurrency, 1);
   return flatten(pool, work, options, { concurrency, ...queueLimits(options) });
 }
