@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const BIN = fileURLToPath(new URL('../../packages/cli/bin.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../packages/cli/bin.js', import.meta.url));
 
 /** Runs the `gpu-streams` command to its end. */
 export function gpuStreams(args: string[], { cwd = process.cwd(), env = {} } = {}) {

@@ -1,10 +1,11 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { access, constants, type FileHandle, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { printable } from './text.js';
 
 /** Runs a file operation, and words its failure in one line. */
-async function attempt<T>(action: string, path: string, operation: () => Promise<T>): Promise<T> {
+export async function attempt<T>(action: string, path: string, operation: () => Promise<T>): Promise<T> {
   try {
     return await operation();
   } catch (cause) {
@@ -32,5 +33,16 @@ export function checkTracePath(path: string, input: FileHandle): Promise<void> {
     if (existing?.isDirectory()) throw new Error('it is a folder');
     const { dev, ino } = await input.stat();
     if (existing?.dev === dev && existing.ino === ino) throw new Error('it is the file being scanned');
+  });
+}
+
+/** Writes to standard output. Unlike `console.log`, it fails unless all of the text was written. */
+export function print(text: string): Promise<void> {
+  return attempt('write to', 'standard output', async () => {
+    // Node's stream for a file does not notice a write that a full disk cuts short.
+    if (fstatSync(process.stdout.fd).isFile()) return writeFileSync(process.stdout.fd, text);
+    await new Promise<void>((resolve, reject) => {
+      process.stdout.once('error', reject).write(text, (error) => error || resolve());
+    });
   });
 }

@@ -1,8 +1,10 @@
 import type { FileHandle } from 'node:fs/promises';
+import { pace } from '#support';
 import { offsets, readFully } from './scan.js';
 
-/** Small enough that counting one slice holds the event loop for well under a millisecond. */
-const SLICE_BYTES = 256 * 1024;
+const READ_BYTES = 2 ** 20;
+/** Counting one slice takes well under a millisecond, even before V8 has optimised the loop. */
+const SLICE_BYTES = 2 ** 13;
 
 /** How often each byte value occurs in a whole file. The counts are doubles, so they stay exact past 2^32. */
 export class Histogram {
@@ -19,28 +21,34 @@ export class Histogram {
   }
 }
 
-function countBytes(bytes: Uint8Array): Uint32Array {
-  const counts = new Uint32Array(256);
-  for (let i = 0; i < bytes.length; i++) {
-    const value = bytes[i] ?? 0;
-    counts[value] = (counts[value] ?? 0) + 1;
-  }
-  return counts;
+function countBytes(bytes: Uint8Array, start: number, end: number, counts: Uint32Array): void {
+  for (let i = start; i < end; i++) (counts[bytes[i] as number] as number)++;
 }
 
-/** Reads the file again and counts its bytes in JavaScript, yielding to the event loop after each slice. */
+/** Reads the file again and counts its bytes in JavaScript, letting the event loop turn in between. */
 export async function countOnCpu(
   file: FileHandle,
   size: number,
   advance: (bytes: number) => void,
 ): Promise<Histogram> {
   const histogram = new Histogram();
-  const buffer = new Uint8Array(SLICE_BYTES);
-  for (const offset of offsets(size, SLICE_BYTES)) {
-    const slice = buffer.subarray(0, size - offset);
-    await readFully(file, slice, offset);
-    histogram.add(countBytes(slice));
-    advance(slice.length);
-  }
+  const countPart = async (parts: Iterable<number>) => {
+    const buffer = new Uint8Array(READ_BYTES);
+    const counts = new Uint32Array(256);
+    for (const offset of parts) {
+      const bytes = buffer.subarray(0, size - offset);
+      await readFully(file, bytes, offset);
+      for (const start of offsets(bytes.length, SLICE_BYTES)) {
+        countBytes(bytes, start, Math.min(start + SLICE_BYTES, bytes.length), counts);
+        await pace();
+      }
+      histogram.add(counts);
+      counts.fill(0);
+      advance(bytes.length);
+    }
+  };
+  // Two loops share the offsets, so that one counts while the other waits for its read.
+  const parts = offsets(size, READ_BYTES);
+  await Promise.all([countPart(parts), countPart(parts)]);
   return histogram;
 }

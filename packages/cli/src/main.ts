@@ -1,12 +1,25 @@
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
+import { messageOf } from '#support';
 import { runBuild } from './commands/build.js';
 import { formatInfo, runInfo } from './commands/info.js';
 import { formatScan, runScan, type ScanOptions } from './commands/scan.js';
-import { messageOf } from './text.js';
+import { print } from './files.js';
 
 const { description, version } = createRequire(import.meta.url)('gpu-streams/package.json');
-const program = new Command('gpu-streams').description(description).version(version);
+
+/** All that goes to standard output, help included. It is written last, in one place that notices a failure. */
+let output = '';
+
+const program = new Command('gpu-streams')
+  .description(description)
+  .version(version)
+  .exitOverride()
+  .configureOutput({
+    writeOut(text) {
+      output += text;
+    },
+  });
 
 program
   .command('info')
@@ -14,7 +27,7 @@ program
   .option('--json', 'print the report as JSON')
   .action(async (options: { json?: boolean }) => {
     const report = await runInfo();
-    console.log(options.json ? JSON.stringify(report) : formatInfo(report));
+    output = `${options.json ? JSON.stringify(report) : formatInfo(report)}\n`;
     if (!report.ok) process.exitCode = 1;
   });
 
@@ -27,7 +40,7 @@ program
   .option('--json', 'print the report as JSON')
   .action(async (file: string, options: ScanOptions) => {
     const report = await runScan(file, options);
-    console.log(options.json ? JSON.stringify(report) : formatScan(report));
+    output = `${options.json ? JSON.stringify(report) : formatScan(report)}\n`;
     if (!report.matchesCpu) process.exitCode = 1;
   });
 
@@ -36,8 +49,15 @@ program
   .description('compile the native addon, where the prebuilt one does not load')
   .action(runBuild);
 
+// Progress that cannot be shown must not cost the report.
+process.stderr.on('error', () => {});
+
 try {
-  await program.parseAsync();
+  await program.parseAsync().catch((error) => {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode; // Commander has already said why.
+  });
+  if (output) await print(output);
 } catch (error) {
   console.error(`gpu-streams: ${messageOf(error)}`);
   process.exitCode = 1;

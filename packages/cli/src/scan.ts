@@ -52,8 +52,8 @@ export async function compileScan(device: Device) {
   const measureEntropy = program.kernel('measure_entropy', ['const u32*', 'u32', 'f32*']);
 
   return async function* scan(file: FileHandle, size: number, chunkBytes: number): AsyncGenerator<Chunk> {
-    // Four chunks are in flight, so reading, copying and counting overlap. The buffers come from a pool.
-    await using pool = device.createPool({ streams: 4 });
+    // Node reads on four threads. With twice as many chunks in flight, those never wait for the device.
+    await using pool = device.createPool({ streams: 8 });
     yield* pool.map(offsets(size, chunkBytes), async (offset, stream) => {
       const length = Math.min(chunkBytes, size - offset);
       using shared = await device.allocShared('u8', length);

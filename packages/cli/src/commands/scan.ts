@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { type DeviceInfo, openDevice } from 'gpu-streams';
-import { checkTracePath, openInput } from '../files.js';
+import { attempt, checkTracePath, openInput } from '../files.js';
 import { countOnCpu, Histogram } from '../histogram.js';
 import { plot } from '../plot.js';
 import { type Advance, withProgress } from '../progress.js';
@@ -26,6 +26,7 @@ export interface ScanReport {
   matchesCpu: boolean;
   seconds: number;
   bytesPerSecond: number;
+  cpuSeconds: number;
   worstEventLoopDelayMs: number;
   trace?: string;
 }
@@ -39,12 +40,19 @@ async function collect(chunks: AsyncIterable<Chunk>, advance: Advance) {
   const histogram = new Histogram();
   const entropy: number[] = [];
   const start = performance.now();
+  const cpuBefore = process.cpuUsage();
   for await (const chunk of chunks) {
     histogram.add(chunk.counts);
     entropy.push(chunk.entropy);
     advance(chunk.length);
   }
-  return { histogram, entropy, seconds: (performance.now() - start) / 1000 };
+  const { user, system } = process.cpuUsage(cpuBefore);
+  return {
+    histogram,
+    entropy,
+    seconds: (performance.now() - start) / 1000,
+    cpuSeconds: (user + system) / 1e6,
+  };
 }
 
 /** Scans a file on the device, then counts it again on the CPU. */
@@ -64,15 +72,19 @@ export async function runScan(path: string, options: ScanOptions): Promise<ScanR
 
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
-  const { histogram, entropy, seconds } = await withProgress({ ...progress, label: 'Scanning' }, (advance) =>
-    collect(scan(file, size, chunkBytes), advance),
+  const { histogram, entropy, seconds, cpuSeconds } = await withProgress(
+    { ...progress, label: 'Scanning' },
+    (advance) => collect(scan(file, size, chunkBytes), advance),
   );
   const expected = await withProgress({ ...progress, label: 'Checking' }, (advance) =>
     countOnCpu(file, size, advance),
   );
   delay.disable();
 
-  if (tracing) await (await tracing.recording.stop()).save(tracing.path);
+  if (tracing) {
+    const trace = await tracing.recording.stop();
+    await attempt('write the trace to', tracing.path, () => trace.save(tracing.path));
+  }
   return {
     file: resolve(path),
     bytes: size,
@@ -83,6 +95,7 @@ export async function runScan(path: string, options: ScanOptions): Promise<ScanR
     matchesCpu: histogram.equals(expected),
     seconds,
     bytesPerSecond: size / seconds,
+    cpuSeconds,
     worstEventLoopDelayMs: delay.max / 1e6,
     trace: tracing?.path,
   };
