@@ -4,18 +4,32 @@ import { fileURLToPath } from 'node:url';
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 
+/** This module's URL. A bundler that writes CommonJS leaves it undefined. */
+const HERE: string | undefined = import.meta.url;
+
 /** Where the addon may be, best first. An override stands alone, so that a wrong one is never hidden. */
 function candidates(override: string | undefined): string[] {
   if (override) return [resolve(override)];
+  if (!HERE) return [];
   return ['build/Release', `prebuilds/${PLATFORM}`].map((folder) =>
-    fileURLToPath(new URL(`../${folder}/gpu_streams.node`, import.meta.url)),
+    fileURLToPath(new URL(`../${folder}/gpu_streams.node`, HERE)),
   );
 }
 
 function remedy(override: string | undefined): string {
   if (override) return 'Point GPU_STREAMS_ADDON at a gpu_streams.node built for this machine, or unset it.';
   if (process.platform !== 'linux') return 'gpu-streams runs on Linux only. On Windows, use WSL 2.';
-  return 'Build it for this machine with "npx gpu-streams build", which needs g++, make and CMake.';
+  const isBundled = !HERE || !existsSync(new URL('../CMakeLists.txt', HERE));
+  if (isBundled) {
+    return (
+      'gpu-streams seems to be part of a bundle, which cannot hold the addon. Either mark the package as external, or ' +
+      `ship its packages/native/prebuilds/${PLATFORM}/gpu_streams.node and set GPU_STREAMS_ADDON to that file's path.`
+    );
+  }
+  return (
+    'Build it for this machine with "npx gpu-streams build", which needs g++, make and CMake. ' +
+    'Or set GPU_STREAMS_ADDON to the path of one that was built elsewhere.'
+  );
 }
 
 /**
@@ -38,6 +52,6 @@ export function loadAddon(): unknown {
       attempts.push(`  ${path}: ${existsSync(path) ? reason : 'no such file'}`);
     }
   }
-  const title = `The gpu-streams native addon could not be loaded on ${PLATFORM}. Tried:`;
+  const title = `The gpu-streams native addon could not be loaded on ${PLATFORM}.${attempts.length > 0 ? ' Tried:' : ''}`;
   throw new Error([title, ...attempts, remedy(override)].join('\n'));
 }

@@ -70,11 +70,14 @@ struct ByteSpan {
 
 // Unlike Napi::ArrayBuffer, this works for an array over a SharedArrayBuffer.
 inline ByteSpan bytesOf(Napi::TypedArray array) {
+  // Node-API 8 has no name for Float16Array. Some versions of Node give it the next number, and others none.
+  constexpr auto kFloat16 = static_cast<napi_typedarray_type>(napi_biguint64_array + 1);
+  auto type = kFloat16;
   void* data = nullptr;
-  if (napi_get_typedarray_info(array.Env(), array, nullptr, nullptr, &data, nullptr, nullptr) != napi_ok) {
+  if (napi_get_typedarray_info(array.Env(), array, &type, nullptr, &data, nullptr, nullptr) != napi_ok) {
     throw Napi::Error::New(array.Env());
   }
-  return {static_cast<uint8_t*>(data), array.ByteLength()};
+  return {static_cast<uint8_t*>(data), type == kFloat16 ? 2 * array.ElementLength() : array.ByteLength()};
 }
 
 namespace detail {

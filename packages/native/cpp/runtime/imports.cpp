@@ -1,20 +1,54 @@
 #include "runtime/imports.h"
 
-#include <dlfcn.h>
 #include <link.h>
+#include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <cstring>
 
 namespace gpu {
 namespace {
 
-ElfW(Xword) dynamicEntry(const link_map& library, ElfW(Sxword) tag) {
-  for (const ElfW(Dyn)* entry = library.l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == tag) return entry->d_un.d_val;
+// A loaded library's base address and dynamic section.
+struct Image {
+  uintptr_t base = 0;
+  const ElfW(Dyn) * dynamic = nullptr;
+
+  uintptr_t value(long tag) const {
+    for (const ElfW(Dyn)* entry = dynamic; entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag == tag) return entry->d_un.d_val;
+    }
+    return 0;
   }
-  return 0;
+
+  // glibc turns such entries into addresses as it loads a library. musl leaves them as offsets.
+  template <class T>
+  const T* table(long tag) const {
+    const uintptr_t at = value(tag);
+    return reinterpret_cast<const T*>(at < base ? base + at : at);
+  }
+};
+
+Image imageContaining(const void* address) {
+  struct Search {
+    uintptr_t address;
+    Image found;
+  } search{reinterpret_cast<uintptr_t>(address), {}};
+  const auto visit = [](dl_phdr_info* library, size_t, void* data) -> int {
+    auto& search = *static_cast<Search*>(data);
+    Image image{library->dlpi_addr};
+    bool contains = false;
+    for (int i = 0; i < library->dlpi_phnum; ++i) {
+      const auto& segment = library->dlpi_phdr[i];
+      const uintptr_t start = image.base + segment.p_vaddr;
+      if (segment.p_type == PT_DYNAMIC) image.dynamic = reinterpret_cast<const ElfW(Dyn)*>(start);
+      if (segment.p_type == PT_LOAD && search.address - start < segment.p_memsz) contains = true;
+    }
+    if (contains) search.found = image;
+    return contains;
+  };
+  dl_iterate_phdr(visit, &search);
+  return search.found;
 }
 
 // The page stays writable, as it is anyway in a library that binds lazily.
@@ -28,17 +62,15 @@ void overwrite(uintptr_t slot, void* value) {
 }  // namespace
 
 void replaceImport(const void* inside, const char* symbol, void* replacement) {
-  Dl_info info{};
-  link_map* library = nullptr;
-  if (!dladdr1(inside, &info, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP)) return;
-  // glibc has already turned these entries into addresses.
-  const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(dynamicEntry(*library, DT_SYMTAB));
-  const auto* names = reinterpret_cast<const char*>(dynamicEntry(*library, DT_STRTAB));
-  const auto* calls = reinterpret_cast<const ElfW(Rela)*>(dynamicEntry(*library, DT_JMPREL));
-  const size_t count = dynamicEntry(*library, DT_PLTRELSZ) / sizeof *calls;
+  const Image image = imageContaining(inside);
+  if (!image.dynamic) return;
+  const auto* symbols = image.table<ElfW(Sym)>(DT_SYMTAB);
+  const auto* names = image.table<char>(DT_STRTAB);
+  const auto* calls = image.table<ElfW(Rela)>(DT_JMPREL);
+  const size_t count = image.value(DT_PLTRELSZ) / sizeof *calls;
   for (size_t i = 0; i < count; ++i) {
-    if (std::strcmp(names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name, symbol) == 0) {
-      overwrite(library->l_addr + calls[i].r_offset, replacement);
+    if (strcmp(names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name, symbol) == 0) {
+      overwrite(image.base + calls[i].r_offset, replacement);
     }
   }
 }
