@@ -21,8 +21,8 @@
 enum { MOST_LISTED = 16 };
 
 static cl_context context;
-static cl_command_queue queue;
-static cl_kernel empty, accumulate, spin;
+static cl_command_queue queues[STREAM_COUNT], queue;
+static cl_kernel functions[KERNEL_COUNT];
 
 static void check(const char* name, cl_int status) {
   if (status != CL_SUCCESS) fail("%s gave %d", name, status);
@@ -49,13 +49,13 @@ const char* driver_open(int index, const char* name, const char* kernels) {
   (void)index;
   cl_device_id device = find_device(name);
   context = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
-  queue = CREATE(clCreateCommandQueueWithProperties, context, device, NULL);
+  for (int i = 0; i < STREAM_COUNT; i++)
+    queues[i] = CREATE(clCreateCommandQueueWithProperties, context, device, NULL);
+  queue = queues[0];
   cl_program program = CREATE(clCreateProgramWithSource, context, 1, &kernels, NULL);
   CL(clBuildProgram, program, 1, &device, "", NULL, NULL);
-  empty = CREATE(clCreateKernel, program, "empty");
-  accumulate = CREATE(clCreateKernel, program, "accumulate");
-  spin = CREATE(clCreateKernel, program, "spin");
-  return "OpenCL, waiting in clFinish";
+  for (int i = 0; i < KERNEL_COUNT; i++) functions[i] = CREATE(clCreateKernel, program, KERNELS[i].name);
+  return "OpenCL, blocking in clFinish or sleeping in clWaitForEvents";
 }
 
 // Shared virtual memory stands for both kinds, as it does in the library.
@@ -66,34 +66,49 @@ void* driver_alloc(MemoryKind kind, size_t bytes) {
   return pointer;
 }
 
+void driver_use_stream(int index) {
+  CL(clFlush, queue);
+  queue = queues[index];
+}
+
 void driver_copy(void* to, const void* from, size_t bytes) {
   CL(clEnqueueSVMMemcpy, queue, CL_FALSE, to, from, bytes, 0, NULL, NULL);
 }
 
-static void launch(cl_kernel kernel, cl_event* event) {
-  const size_t one = 1;
-  CL(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &one, &one, 0, NULL, event);
+static void launch(Kernel kernel, size_t threads, size_t block, void** arguments, cl_event* event) {
+  const int pointers = KERNELS[kernel].pointers;
+  for (int i = 0; i < pointers; i++)
+    CL(clSetKernelArgSVMPointer, functions[kernel], i, *(void**)arguments[i]);
+  for (int i = pointers; i < pointers + KERNELS[kernel].words; i++) {
+    CL(clSetKernelArg, functions[kernel], i, sizeof(cl_uint), arguments[i]);
+  }
+  CL(clEnqueueNDRangeKernel, queue, functions[kernel], 1, NULL, &threads, &block, 0, NULL, event);
 }
 
-void driver_launch_empty(void) { launch(empty, NULL); }
+void driver_launch(Kernel kernel, unsigned grid, unsigned block, void** arguments) {
+  launch(kernel, (size_t)grid * block, block, arguments, NULL);
+}
 
-void driver_launch_accumulate(void* sum, void* a, void* b, bool with_event) {
+void driver_launch_with_event(Kernel kernel, void** arguments) {
   cl_event event;
-  CL(clSetKernelArgSVMPointer, accumulate, 0, sum);
-  CL(clSetKernelArgSVMPointer, accumulate, 1, a);
-  CL(clSetKernelArgSVMPointer, accumulate, 2, b);
-  launch(accumulate, with_event ? &event : NULL);
-  if (with_event) CL(clReleaseEvent, event);
-}
-
-void driver_launch_spin(void* state, unsigned ticks) {
-  CL(clSetKernelArgSVMPointer, spin, 0, state);
-  CL(clSetKernelArg, spin, 1, sizeof ticks, &ticks);
-  launch(spin, NULL);
+  launch(kernel, 1, 1, arguments, &event);
+  CL(clReleaseEvent, event);
 }
 
 void driver_finish(void) { CL(clFinish, queue); }
 
+void driver_sleep(void) {
+  cl_event event;
+  CL(clEnqueueMarkerWithWaitList, queue, 0, NULL, &event);
+  CL(clWaitForEvents, 1, &event);
+  CL(clReleaseEvent, event);
+}
+
 void driver_begin_capture(void) { fail("OpenCL has no graphs"); }
 void driver_end_capture(void) { fail("OpenCL has no graphs"); }
 void driver_launch_graph(void) { fail("OpenCL has no graphs"); }
+
+void driver_fold_launch(Kernel kernel, void** arguments) {
+  (void)kernel, (void)arguments;
+  fail("OpenCL has no graphs");
+}

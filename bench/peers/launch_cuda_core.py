@@ -15,8 +15,8 @@ class CudaCore(LaunchPeer):
         device = Device(int(index))
         device.set_current()
         cupy.cuda.Device(int(index)).use()
-        self.operands = [cupy.array([value], dtype=cupy.int32) for value in OPERANDS]
-        self.total = self.operands[0]
+        self.operands = [cupy.array([value], dtype=cupy.uint32) for value in OPERANDS]
+        self.device = device
         device.sync()
 
         options = ProgramOptions(arch=f"sm_{device.arch}")
@@ -25,13 +25,24 @@ class CudaCore(LaunchPeer):
         config = LaunchConfig(grid=1, block=1)
         pointers = [operand.data.ptr for operand in self.operands]
         self.launch_empty = partial(launch, stream, config, self.module.get_kernel("empty"))
-        self.accumulate = partial(launch, stream, config, self.module.get_kernel("accumulate"), *pointers)
+        self.step_launchers = [
+            partial(launch, stream, config, self.module.get_kernel(name), *pointers)
+            for name in ("step_add", "step_xor")
+        ]
         self.finish = stream.sync
 
-    def launch_accumulate(self, count):
-        accumulate = self.accumulate
-        for _ in range(count):
-            accumulate()
+    def launch_steps(self, count):
+        # As in CuPy, a Python integer is the fastest scalar, and the kernel takes its low half.
+        add, xor = self.step_launchers
+        for k in range(0, count, 2):
+            add(k)
+            xor(k + 1)
+
+    def take_total(self):
+        total = self.operands[0].item()
+        self.operands[0].fill(0)
+        self.device.sync()
+        return total
 
 
 serve(CudaCore)

@@ -1,8 +1,8 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { constants, cpus, release, type } from 'node:os';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { program } from 'commander';
+import { InvalidArgumentError, program } from 'commander';
 import { openDevice } from 'gpu-streams';
 import type { Settings } from './harness/bench.js';
 import { messageOf, type Results, type SuiteResult } from './harness/results.js';
@@ -20,6 +20,19 @@ function choose(names: string[]): FoundSuite[] {
       suites.find((suite) => suite.name === name) ??
       program.error(`error: no suite "${name}"; there are ${suites.map((suite) => suite.name).join(', ')}`),
   );
+}
+
+function checkPattern(pattern: string): string {
+  try {
+    return new RegExp(pattern).source;
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+function checkPackage(folder: string): string {
+  if (existsSync(join(folder, 'packages/core/dist/index.js'))) return resolve(folder);
+  throw new InvalidArgumentError('It is not the folder of a built copy of gpu-streams.');
 }
 
 async function describeRun(deviceId: string | undefined, quick: boolean): Promise<Results> {
@@ -81,6 +94,16 @@ await program
     fileURLToPath(new URL('../build/results', import.meta.url)),
   )
   .option('--quick', 'few, small rounds: shows that the benchmarks work, not how fast', false)
+  .option(
+    '--only <pattern>',
+    'run only the benchmarks whose titles match this regular expression',
+    checkPattern,
+  )
+  .option(
+    '--package <dir>',
+    'measure another built copy of gpu-streams, such as an older version',
+    checkPackage,
+  )
   .option('--no-python', 'leave out the Python peers')
   .addHelpText(
     'after',

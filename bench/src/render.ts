@@ -1,7 +1,7 @@
-import { mkdir, readFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { program } from 'commander';
-import { messageOf, type Results } from './harness/results.js';
-import { saveResults } from './report/files.js';
+import { messageOf } from './harness/results.js';
+import { loadResults, saveResults } from './report/files.js';
 
 await program
   .name('node bench/dist/render.js')
@@ -13,8 +13,7 @@ await program
     'regular expressions for the benchmarks to chart (default: the headline ones)',
   )
   .action(async (path: string, out: string, { panels }: { panels?: string[] }) => {
-    const results: Results = JSON.parse(await readFile(path, 'utf8'));
-    if (!Array.isArray(results?.suites)) throw new Error(`${path} does not hold benchmark results`);
+    const results = loadResults(path);
     await mkdir(out, { recursive: true });
     saveResults(
       results,

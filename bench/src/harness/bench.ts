@@ -25,6 +25,10 @@ export interface Settings {
   out: string;
   quick: boolean;
   python: boolean;
+  /** A regular expression for the titles of the benchmarks to run. */
+  only?: string | undefined;
+  /** The folder of another built copy of the package, which stands in for this one. */
+  package?: string | undefined;
 }
 
 /** A limit on a figure, which is a ratio unless it has a unit. */
@@ -53,9 +57,15 @@ export class Bench {
     this.#report = report;
   }
 
+  /** Whether the run includes the benchmark with this title. `compare` asks by itself. */
+  wants(title: string): boolean {
+    return new RegExp(this.#settings.only ?? '', 'i').test(title);
+  }
+
   /** Runs contestants in interleaved rounds and reports each one's median and p99. */
   compare<Metric extends string>(contest: Contest<Metric>): Promise<Comparison<Metric>> {
-    return runContest(contest, this.quick, this.#report);
+    const contestants = this.wants(contest.title) ? contest.contestants : {};
+    return runContest({ ...contest, contestants }, this.quick, this.#report);
   }
 
   /** Reports samples that were taken outside a contest. */
@@ -74,6 +84,7 @@ export class Bench {
 
   /** Reports whether a figure meets its target. NaN, as from an absent peer, counts as not measured. */
   target(title: string, value: number, { unit = '×', ...range }: Limit): void {
+    if (this.#settings.only && !Number.isFinite(value)) return; // Its comparison was left out.
     const [bound, limit, met] =
       'atMost' in range
         ? (['at most', range.atMost, value <= range.atMost] as const)

@@ -1,5 +1,5 @@
 export { type Bench, defineSuite, type Suite } from './bench.js';
-export { startCpuMeter, timeEach, timePer } from './meters.js';
+export { CORE, measureEach, measurePer, startCpuMeter, timeEach, timePer, withCpu } from './meters.js';
 export type { Peer } from './peer.js';
 export type { Comparison, Round, Samples } from './rounds.js';
 export { median, summarise } from './statistics.js';

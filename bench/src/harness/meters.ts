@@ -19,9 +19,28 @@ export function startCpuMeter(): () => number {
   };
 }
 
+/** The unit of the metric `CPU`, which every comparison has. */
+export const CORE = '% of a core';
+
+/** Adds the metric `CPU` to the samples that `measure` gives: the use of all this process's threads while it ran. */
+export async function withCpu<Samples>(measure: () => Promise<Samples>): Promise<Samples & { CPU: number }> {
+  const cpuSinceStart = startCpuMeter();
+  return { ...(await measure()), CPU: cpuSinceStart() };
+}
+
 /** Awaits `work`, which does `count` things, and gives the microseconds that it took for each. */
 export async function timePer(count: number, work: () => unknown): Promise<number> {
   const start = performance.now();
   await work();
   return ((performance.now() - start) * 1000) / count;
+}
+
+/** What `timeEach` gives as the metric `time`, with the metric `CPU`. */
+export function measureEach(count: number, step: (index: number) => unknown) {
+  return withCpu(async () => ({ time: await timeEach(count, step) }));
+}
+
+/** What `timePer` gives as the metric `time`, with the metric `CPU`. */
+export function measurePer(count: number, work: () => unknown) {
+  return withCpu(async () => ({ time: await timePer(count, work) }));
 }

@@ -5,6 +5,8 @@ import type { Summary } from './statistics.js';
 export interface Measurement extends Summary {
   kind: 'measurement';
   title: string;
+  /** The name of the table that it shares with other contests, if any. */
+  group?: string | undefined;
   metric: string;
   contestant: string;
   unit: string;

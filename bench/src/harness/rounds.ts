@@ -10,7 +10,9 @@ export type Round<Metric extends string> = (round: number) => Samples<Metric> | 
 /** Several ways to do the same thing. */
 export interface Contest<Metric extends string> {
   title: string;
-  /** The unit of each metric, such as `{ time: 'µs', cpu: '% of a core' }`. */
+  /** Contests of one group share a table in the report, with a row each. They must have the same metrics. */
+  group?: string;
+  /** The unit of each metric, such as `{ time: 'µs', CPU: CORE }`. */
   metrics: Record<Metric, string>;
   /** By name. One that is undefined, as a round of an absent peer is, is left out. */
   contestants: Record<string, Round<NoInfer<Metric>> | undefined>;
@@ -28,7 +30,7 @@ export type Comparison<Metric extends string> = (contestant: string, metric: Met
  * round starts with the next contestant. One that throws is reported and dropped, and the others go on.
  */
 export async function runContest<Metric extends string>(
-  { title, metrics, contestants, rounds = 5, warmUps = 1 }: Contest<Metric>,
+  { title, group, metrics, contestants, rounds = 5, warmUps = 1 }: Contest<Metric>,
   quick: boolean,
   report: (entry: Entry) => void,
 ): Promise<Comparison<Metric>> {
@@ -56,7 +58,15 @@ export async function runContest<Metric extends string>(
   for (const metric in metrics) {
     for (const contestant of field.keys()) {
       const unit = metrics[metric];
-      report({ kind: 'measurement', title, metric, contestant, unit, ...comparison(contestant, metric) });
+      report({
+        kind: 'measurement',
+        title,
+        group,
+        metric,
+        contestant,
+        unit,
+        ...comparison(contestant, metric),
+      });
     }
   }
   return comparison;

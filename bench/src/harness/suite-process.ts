@@ -11,10 +11,24 @@ function report(entry: Entry): void {
   lastSent = new Promise((resolve) => process.send?.(entry, resolve));
 }
 
+/** Another copy of the package may lack an entry point or a name that the suite imports. */
+async function importSuite(): Promise<Suite | undefined> {
+  try {
+    return (await import(url)).default;
+  } catch (error) {
+    const isMissing =
+      error instanceof SyntaxError ||
+      (error as NodeJS.ErrnoException).code === 'ERR_PACKAGE_PATH_NOT_EXPORTED';
+    if (!settings.package || !isMissing) throw error;
+    report({ kind: 'absent', text: `This suite: ${messageOf(error)}` });
+    return undefined;
+  }
+}
+
 try {
-  const suite: Suite = (await import(url)).default;
+  const suite = await importSuite();
   const device = await openDevice(settings.device);
-  await suite.run(new Bench(device, settings, report));
+  await suite?.run(new Bench(device, settings, report));
   await device.close();
 } catch (error) {
   console.error(error);

@@ -36,9 +36,11 @@ export async function runSuite(
   settings: Settings,
   report: (entry: Entry) => void,
 ): Promise<void> {
+  const redirect = new URL('./other-package.js', import.meta.url);
+  redirect.searchParams.set('folder', settings.package ?? '');
   const child = fork(new URL('./suite-process.js', import.meta.url), [url, JSON.stringify(settings)], {
     detached: true,
-    execArgv: [...process.execArgv, '--expose-gc'],
+    execArgv: [...process.execArgv, '--expose-gc', ...(settings.package ? [`--import=${redirect}`] : [])],
   });
   const killGroup = () => {
     try {

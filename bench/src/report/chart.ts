@@ -1,13 +1,13 @@
 import type { Measurement, Results } from '../harness/results.js';
-import { figure, machine, OURS, subject } from './format.js';
+import { figure, groupBy, isRate, machine, measurementsOf, OURS, subject } from './format.js';
 
 /** What the chart shows unless told otherwise. */
 export const HEADLINES = [
-  /^Empty kernel/,
-  /^Sustained launches/,
+  /^Empty kernel.*: time$/,
+  /^Sustained launches, three buffers.*: time$/,
   /^Repeated 20 ms/,
-  /^20 µs kernels/,
-  /MiB to the device/,
+  /^Writing 256 MiB: rate$/,
+  /^Reading 256 MiB: rate$/,
   /KiB rows, batch \d+: rate$/,
 ];
 
@@ -29,12 +29,11 @@ function text(x: number, y: number, content: string, attributes = ''): string {
 /** One benchmark as bars from zero, the best first. */
 function panel([name, measurements]: [string, Measurement[]]): string[] {
   const unit = measurements[0]?.unit ?? '';
-  const isRate = unit.endsWith('/s');
-  const rows = measurements.toSorted((a, b) => (isRate ? b.median - a.median : a.median - b.median));
+  const rows = measurements.toSorted((a, b) => (isRate(unit) ? b.median - a.median : a.median - b.median));
   const longest = Math.max(...rows.map((row) => row.median)) || 1;
   return [
     text(0, 14, name, 'font-size="14" font-weight="600"'),
-    text(0, 31, `${unit}, ${isRate ? 'more' : 'less'} is better`, `fill="${COLOURS.faint}"`),
+    text(0, 31, `${unit}, ${isRate(unit) ? 'more' : 'less'} is better`, `fill="${COLOURS.faint}"`),
     ...rows.flatMap(({ contestant, median }, index) => {
       const y = HEADING_HEIGHT + index * ROW_HEIGHT;
       const width = Math.max(1, Math.round((BAR_WIDTH * median) / longest));
@@ -50,17 +49,9 @@ function panel([name, measurements]: [string, Measurement[]]): string[] {
 
 /** A self-contained SVG with a panel of medians for each measurement whose name matches, in the order of the patterns. */
 export function toChart(results: Results, patterns: readonly RegExp[] = HEADLINES): string {
-  const measurements = results.suites
-    .flatMap((suite) => suite.entries)
-    .filter((entry) => entry.kind === 'measurement');
-  const groups = new Map<string, Measurement[]>();
-  for (const entry of new Set(
-    patterns.flatMap((pattern) => measurements.filter((entry) => pattern.test(subject(entry)))),
-  )) {
-    groups.set(subject(entry), [...(groups.get(subject(entry)) ?? []), entry]);
-  }
-
-  const panels = [...groups];
+  const measurements = measurementsOf(results.suites.flatMap((suite) => suite.entries));
+  const chosen = patterns.flatMap((pattern) => measurements.filter((entry) => pattern.test(subject(entry))));
+  const panels = [...groupBy(new Set(chosen), subject)];
   const parts: string[] = [];
   let y = MARGIN;
   while (panels.length > 0) {

@@ -1,4 +1,4 @@
-import type { Measurement, Results, Target } from '../harness/results.js';
+import type { Entry, Measurement, Results, Target } from '../harness/results.js';
 
 /** The library's name as a contestant, and the start of the names of its variants. */
 export const OURS = 'gpu-streams';
@@ -22,6 +22,23 @@ export function targetCells({ value, unit, bound, limit }: Target): [measured: s
 /** What a measurement is of. */
 export function subject({ title, metric }: Measurement): string {
   return metric === 'value' ? title : `${title}: ${metric}`;
+}
+
+/** Whether a larger figure in this unit is a better one. */
+export function isRate(unit: string): boolean {
+  return unit.endsWith('/s');
+}
+
+/** The measurements among some entries. */
+export function measurementsOf(entries: Entry[]): Measurement[] {
+  return entries.filter((entry) => entry.kind === 'measurement');
+}
+
+/** Items by key, in the order in which the keys first occur. */
+export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return groups;
 }
 
 /** The hardware and software of a run, in one line. */

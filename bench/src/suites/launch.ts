@@ -1,80 +1,107 @@
 import type { GraphRecorder, Stream } from 'gpu-streams';
-import { type Bench, defineSuite, type Peer, timeEach, timePer } from '../harness/index.js';
-import { deviceIndex, startFloor } from '../support/floor.js';
-import { loadWorkload, ONE_THREAD, type Workload } from '../support/workload.js';
+import { type Bench, CORE, defineSuite, measureEach, type Peer, withCpu } from '../harness/index.js';
+import { startCudaPeer, startFloor } from '../support/floor.js';
+import { createBatchingStream, loadWorkload, ONE_THREAD, type Workload } from '../support/workload.js';
 
 type Peers = Record<'c' | 'cupy' | 'cudaCore' | 'torch', Peer | undefined>;
 
 async function startPeers(bench: Bench): Promise<Peers> {
-  const { info } = bench.device;
-  const python = (name: string, script: string) =>
-    info.backend === 'cuda'
-      ? bench.python(name, script, { args: [deviceIndex(info)] })
-      : void bench.absent(name, 'it needs a CUDA device');
   const [c, cupy, cudaCore, torch] = await Promise.all([
     startFloor(bench),
-    python('CuPy', 'launch_cupy.py'),
-    python('cuda.core', 'launch_cuda_core.py'),
-    python('PyTorch', 'launch_torch.py'),
+    startCudaPeer(bench, 'CuPy', 'launch_cupy.py'),
+    startCudaPeer(bench, 'cuda.core', 'launch_cuda_core.py'),
+    startCudaPeer(bench, 'PyTorch', 'launch_torch.py'),
   ]);
   return { c, cupy, cudaCore, torch };
 }
 
 async function latency(bench: Bench, { stream, kernels }: Workload, { c, cupy, cudaCore, torch }: Peers) {
   const count = bench.quick ? 100 : 1000;
-  const [byHostFunction, byThread] = ['CuPy, asyncio by host function', 'CuPy, asyncio by thread'];
+  const [byEvent, byStream] = ['CuPy, asyncio polling an event', 'CuPy, asyncio polling the stream'];
   const result = await bench.compare({
     title: 'Empty kernel, launch to end of wait',
-    metrics: { time: 'µs' },
+    metrics: { time: 'µs', CPU: CORE },
     warmUps: 3,
     rounds: 7,
     contestants: {
-      'gpu-streams': async () => ({
-        time: await timeEach(count, () => stream.launch(kernels.empty, ONE_THREAD, [])),
-      }),
-      'C, blocking': c?.round('latency', count),
+      'gpu-streams': () => measureEach(count, () => stream.launch(kernels.empty, ONE_THREAD, [])),
+      'C, blocking': c?.round('latency', count, 'blocking'),
+      'C, sleeping on an event': c?.round('latency', count, 'sleeping'),
       'cuda.core, blocking': cudaCore?.round('latency', count),
       'CuPy, blocking': cupy?.round('latency', count),
       'PyTorch, blocking': torch?.round('latency', count),
-      [byHostFunction]: cupy?.round('latency_by_host_function', count),
-      [byThread]: cupy?.round('latency_by_thread', count),
+      [byEvent]: cupy?.round('awaited_latency', count, 'event'),
+      [byStream]: cupy?.round('awaited_latency', count, 'stream'),
+      'CuPy, asyncio by host function': cupy?.round('awaited_latency', count, 'host_function'),
     },
   });
   const time = (contestant: string) => result(contestant, 'time').median;
   const ours = time('gpu-streams');
-  const asyncio = Math.min(time(byHostFunction), time(byThread));
-  bench.target('Empty kernel, time over blocking C', ours / time('C, blocking'), { atMost: 1.35 });
-  bench.target('Empty kernel, speed over the better CuPy under asyncio', asyncio / ours, { atLeast: 5 });
+  const polled = Math.min(time(byEvent), time(byStream));
+  bench.target('Empty kernel, time over blocking C', ours / time('C, blocking'), { atMost: 1.25 });
+  bench.target('Empty kernel, time over the better CuPy polled from asyncio', ours / polled, { atMost: 1 });
+}
+
+/**
+ * The calling thread's time is all that its event loop spends awake until the last launch has ended: the calls, and
+ * also collecting garbage, polling and retiring the commands.
+ */
+async function launchSteps(work: Workload, stream: Stream, count: number) {
+  const samples = await withCpu(async () => {
+    const loopBefore = performance.eventLoopUtilization();
+    const start = performance.now();
+    const perLaunch = (ms: number) => (ms * 1000) / count;
+    work.launchSteps(stream, count);
+    const calls = performance.now() - start;
+    await stream.synchronize();
+    return {
+      time: perLaunch(performance.now() - start),
+      'in the calls': perLaunch(calls),
+      'calling thread': perLaunch(performance.eventLoopUtilization(loopBefore).active),
+    };
+  });
+  await work.checkSteps(count);
+  return samples;
 }
 
 async function sustained(bench: Bench, work: Workload, { c, cupy, cudaCore, torch }: Peers) {
-  const count = bench.quick ? 1000 : 10_000;
+  const count = bench.quick ? 1024 : 10_240; // A whole number of C's graphs.
+  const [exact, batched] = ['gpu-streams, an event each', 'gpu-streams, batchLaunches'];
+  using batching = createBatchingStream(bench.device);
+  if (!batching) bench.absent(batched, 'this copy of the package lacks it');
   const result = await bench.compare({
-    title: 'Sustained launches with three buffers',
-    metrics: { time: 'µs a launch' },
-    warmUps: 2,
-    rounds: 7,
+    title: 'Sustained launches, three buffers and a changing scalar, two kernels in turn',
+    metrics: {
+      time: 'µs a launch',
+      'in the calls': 'µs a launch',
+      'calling thread': 'µs a launch',
+      CPU: CORE,
+    },
+    warmUps: 3,
+    rounds: 9,
     contestants: {
-      'gpu-streams, an event each': async () => {
-        const time = await timePer(count, () => {
-          for (let launch = 0; launch < count; launch++) work.accumulate();
-          return work.stream.synchronize();
-        });
-        await work.checkSum(count);
-        return { time };
-      },
-      C: c?.round('launches', count, 0),
-      'C, an event each': c?.round('launches', count, 1),
-      'cuda.core': cudaCore?.round('launches', count),
-      CuPy: cupy?.round('launches', count),
-      PyTorch: torch?.round('launches', count),
+      [exact]: () => launchSteps(work, work.stream, count),
+      [batched]: batching && (() => launchSteps(work, batching, count)),
+      C: c?.round('steps', count, 'plain'),
+      'C, an event each': c?.round('steps', count, 'events'),
+      'C, folded into graphs of 64': bench.device.capabilities.nativeGraphs
+        ? c?.round('steps', count, 'folded')
+        : undefined,
+      'cuda.core': cudaCore?.round('steps', count),
+      CuPy: cupy?.round('steps', count),
+      PyTorch: torch?.round('steps', count),
     },
   });
-  const over = (peer: string) =>
-    result('gpu-streams, an event each', 'time').median / result(peer, 'time').median;
-  bench.target('Sustained launches, time over C without events', over('C'), { atMost: 1.25 });
-  bench.target('Sustained launches, time over cuda.core', over('cuda.core'), { atMost: 1 });
-  bench.target('Sustained launches, time over CuPy', over('CuPy'), { atMost: 1 });
+  const time = (contestant: string) => result(contestant, 'time').median;
+  const thread = result(exact, 'calling thread').median;
+  bench.target('Sustained launches, time over C', time(exact) / time('C'), { atMost: 1.15 });
+  bench.target('Sustained launches, time over cuda.core', time(exact) / time('cuda.core'), { atMost: 1 });
+  bench.target("Sustained launches, the JavaScript thread's time over C's launch", thread / time('C'), {
+    atMost: 0.4,
+  });
+  bench.target('Sustained launches with batchLaunches, time over C', time(batched) / time('C'), {
+    atMost: 0.5,
+  });
 }
 
 async function graph(bench: Bench, work: Workload, { c }: Peers, kind: 'empty' | 'three-buffer') {
@@ -90,18 +117,18 @@ async function graph(bench: Bench, work: Workload, { c }: Peers, kind: 'empty' |
   };
   using captured = await device.capture(launchAll);
   const round = (queue: () => unknown) => async () => {
-    const time = await timeEach(count, () => {
+    const samples = await measureEach(count, () => {
       queue();
       return stream.synchronize();
     });
     await work.checkSum(empty ? 0 : count * length);
-    return { time };
+    return samples;
   };
 
   const title = `${length} ${kind} kernels`;
   const result = await bench.compare({
     title,
-    metrics: { time: 'µs' },
+    metrics: { time: 'µs', CPU: CORE },
     contestants: {
       'gpu-streams, as a graph': round(() => stream.launchGraph(captured)),
       'gpu-streams, one by one': round(() => launchAll(stream)),
@@ -110,10 +137,8 @@ async function graph(bench: Bench, work: Workload, { c }: Peers, kind: 'empty' |
         : undefined,
     },
   });
-  const time = (way: string) => result(`gpu-streams, ${way}`, 'time').median;
-  bench.target(`${title}, speed of a graph over one by one`, time('one by one') / time('as a graph'), {
-    atLeast: 5,
-  });
+  const ratio = result('gpu-streams, as a graph', 'time').median / result('C, as a graph', 'time').median;
+  bench.target(`${title} as a graph, time over C`, ratio, { atMost: 1.15 });
 }
 
 export default defineSuite({

@@ -1,5 +1,5 @@
 import type { StreamPool } from 'gpu-streams';
-import { type Bench, defineSuite, timePer } from '../harness/index.js';
+import { type Bench, CORE, defineSuite, measurePer } from '../harness/index.js';
 import { MIB } from '../support/data.js';
 import { inWorker } from '../support/in-worker.js';
 import { type Driver, driveChecked, driversOf, type Job, SERIAL } from '../support/operator-drivers.js';
@@ -17,12 +17,10 @@ async function measureOverhead(bench: Bench, pool: StreamPool): Promise<void> {
     return item;
   };
   const drivers = Object.entries(driversOf(pool));
-  const round = (drive: Driver) => async () => ({
-    time: await timePer(count, () => driveChecked(drive, count, job)),
-  });
+  const round = (drive: Driver) => () => measurePer(count, () => driveChecked(drive, count, job));
   const result = await bench.compare({
     title: 'An empty kernel for each item',
-    metrics: { time: 'µs' },
+    metrics: { time: 'µs', CPU: CORE },
     rounds: 7,
     warmUps: 2,
     contestants: Object.fromEntries(drivers.map(([name, { drive }]) => [name, round(drive)])),
@@ -36,16 +34,20 @@ async function measureOverhead(bench: Bench, pool: StreamPool): Promise<void> {
 
 /** Each way runs in a worker, which gives it a heap of its own and lets all run at once. */
 async function measureGrowth(bench: Bench, names: string[]): Promise<void> {
+  const title = 'Growth of memory';
+  if (!bench.wants(title)) return;
   const count = bench.quick ? 10_000 : 1_000_000;
   bench.note(`Each of ${count} items allocates a buffer, and one in ${COMMAND_EVERY} fills it`);
   const runs = names.map(async (name) => {
     const task = { deviceId: bench.device.info.id, name, count, commandEvery: COMMAND_EVERY };
     return { name, growth: await inWorker<GrowthTask, Growth>('operator-growth.js', task) };
   });
-  for (const { name, growth } of await Promise.all(runs)) {
-    for (const [memory, bytes] of Object.entries(growth)) {
-      bench.target(`${name}, growth of ${memory} memory`, bytes / MIB, { atMost: 1, unit: 'MiB' });
-    }
+  const growths = await Promise.all(runs);
+  for (const memory of ['heap', 'device'] as const) {
+    const worst = growths.reduce((a, b) => (b.growth[memory] > a.growth[memory] ? b : a));
+    const mib = worst.growth[memory] / MIB;
+    bench.record(`${title} on the ${memory}, the worst of ${names.length} ways`, 'MiB', mib);
+    bench.target(`${title} on the ${memory}, ${worst.name}`, mib, { atMost: 1, unit: 'MiB' });
   }
 }
 

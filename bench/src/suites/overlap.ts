@@ -1,25 +1,16 @@
 import type { Device, StreamPool } from 'gpu-streams';
 import { mergeMapGpu } from 'gpu-streams/rx';
 import { lastValueFrom, range } from 'rxjs';
-import { defineSuite, median } from '../harness/index.js';
+import { CORE, defineSuite, median, timePer, withCpu } from '../harness/index.js';
 import { checkSame, fillWithPattern, MIB } from '../support/data.js';
+import { startFloor } from '../support/floor.js';
+import { compileKernels } from '../support/workload.js';
 
 const STREAMS = 4;
 const CHECKED_WORDS = 64;
-const ONE = 'pool.map, 1 stream';
-const THREE = 'pool.map, 3 streams';
-const MAP = `pool.map, ${STREAMS} streams`;
-const MERGE = `mergeMapGpu, ${STREAMS} streams`;
-
-// It fills the device, so two chunks' kernels gain nothing by running together: only copies can overlap it.
-const SOURCE = `
-  __kernel void scramble(__global uint* words, uint n, uint key, uint rounds) {
-    uint i = get_global_id(0);
-    if (i >= n) return;
-    uint x = words[i] + key;
-    for (uint round = 0; round < rounds; round++) x = (x ^ (x >> 7)) * 2654435761u;
-    words[i] = x;
-  }`;
+const MAP = `gpu-streams, pool.map on ${STREAMS} streams`;
+const MERGE = `gpu-streams, mergeMapGpu on ${STREAMS} streams`;
+const IN_C = `C, ${STREAMS} streams`;
 
 function scrambleOnHost(word: number, key: number, rounds: number): number {
   let x = word + key;
@@ -43,11 +34,12 @@ export default defineSuite({
   title: 'Overlapping uploads, kernels and downloads',
   async run(bench) {
     const { device } = bench;
+    const c = await startFloor(bench);
     const stream = device.defaultStream;
     const bytes = (bench.quick || device.info.kind === 'cpu' ? 4 : 64) * MIB;
     const chunks = bench.quick ? 12 : 64;
     const length = bytes / Uint32Array.BYTES_PER_ELEMENT;
-    const scramble = (await device.compile(SOURCE)).kernel('scramble', ['u32*', 'u32', 'u32', 'u32']);
+    const scramble = (await compileKernels(device)).kernel('scramble', ['u32*', 'u32', 'u32', 'u32']);
     const data = fillWithPattern(new Uint32Array(length));
     const input = await device.allocShared('u32', length);
     await stream.write(input, data, { borrow: true });
@@ -63,7 +55,9 @@ export default defineSuite({
     const upload = await deviceTime(device, () => stream.copy(first.work, input));
     const download = await deviceTime(device, () => stream.copy(first.output, first.work));
     const timeKernel = () =>
-      deviceTime(device, () => stream.launch(scramble, { threads: length }, [first.work, length, 0, rounds]));
+      deviceTime(device, () =>
+        stream.launch(scramble, { threads: length, block: 256 }, [first.work, length, 0, rounds]),
+      );
     for (let step = 0; step < 5; step++) rounds = Math.ceil((rounds * upload) / (await timeKernel()));
     const stages = [upload, await timeKernel(), download].map((ms) => ms.toFixed(2));
     bench.note(
@@ -73,7 +67,7 @@ export default defineSuite({
     const job = (chunk: number, on: typeof stream) => {
       const { work, output } = slotOf(chunk);
       on.copy(work, input);
-      on.launch(scramble, { threads: length }, [work, length, chunk, rounds]);
+      on.launch(scramble, { threads: length, block: 256 }, [work, length, chunk, rounds]);
       on.copy(output, work);
     };
     const viaMap = async (pool: StreamPool, count = chunks) => {
@@ -83,33 +77,32 @@ export default defineSuite({
     /** Times a run, then checks the end of each chunk that is still in a slot. */
     const round = (run: () => Promise<unknown>) => async () => {
       await Promise.all(slots.map(({ output }) => stream.fill(output, 0)));
-      const start = performance.now();
-      await run();
-      const time = performance.now() - start;
+      const samples = await withCpu(async () => ({ time: (await timePer(1, run)) / 1000 }));
       for (let chunk = chunks - STREAMS; chunk < chunks; chunk++) {
         using end = slotOf(chunk).output.subarray(length - CHECKED_WORDS, length);
         const expected = data.slice(-CHECKED_WORDS).map((word) => scrambleOnHost(word, chunk, rounds));
         checkSame(await stream.read(end), expected);
       }
-      return { time };
+      return samples;
     };
 
     await using single = device.createPool({ streams: 1 });
     await using three = device.createPool({ streams: 3, name: 'stream' });
     await using several = device.createPool({ streams: STREAMS });
     const result = await bench.compare({
-      title: `${chunks} chunks`,
-      metrics: { time: 'ms' },
+      title: `Uploading, scrambling and downloading ${chunks} chunks of ${bytes / MIB} MiB`,
+      metrics: { time: 'ms', CPU: CORE },
       contestants: {
-        [ONE]: round(() => viaMap(single)),
-        [THREE]: round(() => viaMap(three)),
         [MAP]: round(() => viaMap(several)),
         [MERGE]: round(() => lastValueFrom(range(chunks).pipe(mergeMapGpu(several, job)))),
+        [IN_C]: c?.round('pipeline', chunks, STREAMS, bytes, rounds),
+        'gpu-streams, pool.map on 1 stream': round(() => viaMap(single)),
+        'C, 1 stream': c?.round('pipeline', chunks, 1, bytes, rounds),
       },
     });
     for (const name of [MAP, MERGE]) {
-      const speedUp = result(ONE, 'time').median / result(name, 'time').median;
-      bench.target(`${name}, speed over one stream`, speedUp, { atLeast: 2.3 });
+      const speed = result(IN_C, 'time').median / result(name, 'time').median;
+      bench.target(`${name}, speed over the same pipeline in C`, speed, { atLeast: 0.95 });
     }
 
     // A stream for each stage: with more, spans would also show the wait for a busy engine.

@@ -1,15 +1,16 @@
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
-import { defineSuite } from '../harness/index.js';
+import { Worker } from 'node:worker_threads';
+import { CORE, defineSuite } from '../harness/index.js';
 import type { Probe, ProbeTask } from '../support/health-probe.js';
 import { callJson } from '../support/http-client.js';
-import { inWorker } from '../support/in-worker.js';
+import { fileOfPackage } from '../support/package.js';
 
-const EXAMPLE = fileURLToPath(new URL('../../../examples/dist/search-server.js', import.meta.url));
+const EXAMPLE = fileOfPackage('examples/dist/search-server.js');
 const DIMENSIONS = 8;
 const CLIENTS = 96;
 const K = 100;
@@ -22,7 +23,23 @@ async function urlPrintedOn(output: Readable): Promise<string> {
   throw new Error('the search server did not start');
 }
 
-const probeHealth = (task: ProbeTask) => inWorker<ProbeTask, Probe[]>('health-probe.js', task);
+async function startProbe() {
+  const worker = new Worker(new URL('../support/health-probe.js', import.meta.url));
+  await once(worker, 'message');
+  return async (task: ProbeTask): Promise<Probe[]> => {
+    worker.postMessage(task);
+    return (await once(worker, 'message'))[0];
+  };
+}
+
+/** The CPU time of all the threads of a process. Linux counts it in hundredths of a second. */
+function cpuSecondsOf(pid: number | undefined): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'latin1')
+    .replace(/.*\) /s, '')
+    .split(' ')
+    .slice(11);
+  return (Number(user) + Number(system)) / 100;
+}
 
 /** Repeats one search while `goOn` says so, and gives how often. Whatever batch it lands in, the scores must agree. */
 async function searchWhile(url: string, goOn: () => boolean): Promise<number> {
@@ -40,8 +57,9 @@ async function searchWhile(url: string, goOn: () => boolean): Promise<number> {
 }
 
 export default defineSuite({
-  title: 'The example search server under load',
+  title: 'The example search server, under load from its first request on',
   async run(bench) {
+    if (!bench.wants('Health route')) return;
     const { id, kind } = bench.device.info;
     // So many that the device, and not the server's JavaScript, limits the rate.
     const rows = kind === 'gpu' && !bench.quick ? 16_000_000 : 20_000;
@@ -54,12 +72,11 @@ export default defineSuite({
         stdio: ['ignore', 'pipe', 'inherit'],
       },
     );
-    const url = await urlPrintedOn(server.stdout);
+    const [url, probeHealth] = await Promise.all([urlPrintedOn(server.stdout), startProbe()]);
     server.stdout.resume();
     const latencies = (probes: Probe[]) => probes.map(({ ms }) => ms);
-    bench.record('Health route, idle', 'ms', latencies(await probeHealth({ url, seconds: seconds / 8 })));
 
-    await Promise.all(Array.from({ length: CLIENTS }, () => searchWhile(url, () => false)));
+    const cpuBefore = cpuSecondsOf(server.pid);
     let loaded = true;
     const start = performance.now();
     const [probes, ...searches] = await Promise.all([
@@ -68,16 +85,27 @@ export default defineSuite({
       }),
       ...Array.from({ length: CLIENTS }, () => searchWhile(url, () => loaded)),
     ]);
-    const rate = (1000 * searches.reduce((sum, count) => sum + count)) / (performance.now() - start);
+    const taken = (performance.now() - start) / 1000;
+    const rate = searches.reduce((sum, count) => sum + count) / taken;
 
     bench.record(`Top ${K} of ${rows} vectors, ${CLIENTS} clients`, 'searches/s', rate);
-    const { p99 } = bench.record('Health route, device saturated', 'ms', latencies(probes));
+    bench.record("The server's CPU meanwhile", CORE, (100 * (cpuSecondsOf(server.pid) - cpuBefore)) / taken);
+    const { p99, max } = bench.record('Health route, device saturated', 'ms', latencies(probes));
+    bench.record('Health route, the slowest call meanwhile', 'ms', max);
+    bench.record(
+      'Health route, idle afterwards',
+      'ms',
+      latencies(await probeHealth({ url, seconds: seconds / 8 })),
+    );
     const saturated = (100 * probes.filter((probe) => probe.saturated).length) / probes.length;
     bench.target('Health checks that found batches waiting for the device', saturated, {
       atLeast: 95,
       unit: '%',
     });
-    bench.target('Health route with the device saturated, p99', p99, { atMost: 5, unit: 'ms' });
+    bench.target('Health route of a fresh server with the device saturated, p99', p99, {
+      atMost: 5,
+      unit: 'ms',
+    });
 
     server.kill('SIGTERM');
     deepStrictEqual(await once(server, 'exit'), [0, null]);

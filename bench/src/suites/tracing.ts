@@ -1,6 +1,6 @@
 import { strictEqual } from 'node:assert';
 import { openDevice } from 'gpu-streams';
-import { defineSuite, timePer } from '../harness/index.js';
+import { CORE, defineSuite, measurePer } from '../harness/index.js';
 import { loadWorkload, type Workload } from '../support/workload.js';
 
 const NEVER = 'never traced';
@@ -16,17 +16,17 @@ export default defineSuite({
     const tracedWork = await loadWorkload(traced);
 
     const launchMany = async (work: Workload) => {
-      const time = await timePer(count, () => {
+      const samples = await measurePer(count, () => {
         for (let launch = 0; launch < count; launch++) work.accumulate();
         return work.stream.synchronize();
       });
       await work.checkSum(count);
-      return { time };
+      return samples;
     };
 
     const result = await bench.compare({
-      title: 'Sustained launches',
-      metrics: { time: 'µs' },
+      title: 'Launches with three buffers, traced and not',
+      metrics: { time: 'µs a launch', CPU: CORE },
       rounds: 15,
       warmUps: 2,
       contestants: {

@@ -2,24 +2,24 @@ import { createHash } from 'node:crypto';
 import { openDevice } from 'gpu-streams';
 import {
   type Bench,
+  CORE,
   defineSuite,
+  measureEach,
+  measurePer,
   type Peer,
   type Round,
-  startCpuMeter,
-  timeEach,
-  timePer,
 } from '../harness/index.js';
-import { startFloor } from '../support/floor.js';
+import { startCudaPeer, startFloor } from '../support/floor.js';
 import { loadWorkload, type Workload } from '../support/workload.js';
 
 const SLEEPING = "gpu-streams, wait: 'sleep'";
-const CORE = '% of a core';
 
-/** The same kernels on a device with the default wait and on one that always sleeps, and in C. */
+/** The same kernels on a device with the default wait and on one that always sleeps, and in the peers. */
 interface Field {
   adaptive: Workload;
   sleeping: Workload;
   c: Peer | undefined;
+  cupy: Peer | undefined;
 }
 
 function bothWaits<Metric extends string>(field: Field, round: (work: Workload) => Round<Metric>) {
@@ -27,10 +27,8 @@ function bothWaits<Metric extends string>(field: Field, round: (work: Workload) 
 }
 
 /** Awaits kernels of these durations, one after another. */
-async function awaitEach(work: Workload, durations: number[]) {
-  const cpuSinceStart = startCpuMeter();
-  const time = await timeEach(durations.length, (index) => work.spin(durations[index] ?? 0));
-  return { time, CPU: cpuSinceStart() };
+function awaitEach(work: Workload, durations: number[]) {
+  return measureEach(durations.length, (index) => work.spin(durations[index] ?? 0));
 }
 
 async function inFlight(bench: Bench, { adaptive: work, c }: Field) {
@@ -45,12 +43,11 @@ async function inFlight(bench: Bench, { adaptive: work, c }: Field) {
   };
   const result = await bench.compare({
     title: '20 µs kernels',
-    metrics: { time: 'µs a kernel' },
+    metrics: { time: 'µs a kernel', CPU: CORE },
     contestants: {
-      'gpu-streams, 32 awaited at a time': async () => ({
-        time: await timePer(count, () => Promise.all(Array.from({ length: lanes }, lane))),
-      }),
-      'gpu-streams, unawaited': async () => ({ time: await timePer(count, unawaited) }),
+      'gpu-streams, 32 awaited at a time': () =>
+        measurePer(count, () => Promise.all(Array.from({ length: lanes }, lane))),
+      'gpu-streams, unawaited': () => measurePer(count, unawaited),
       'C, unawaited': c?.round('spins', count, work.ticks(ms)),
     },
   });
@@ -70,13 +67,16 @@ async function repeated(
   limits: { time: number; cpu: number },
 ) {
   const title = `Repeated ${ms} ms kernels`;
+  const ticks = field.adaptive.ticks(ms);
   const result = await bench.compare({
     title,
     metrics: { time: 'µs', CPU: CORE },
     rounds: 5,
     contestants: {
       ...bothWaits(field, (work) => () => awaitEach(work, Array(count).fill(ms))),
-      'C, blocking': field.c?.round('waits', count, field.adaptive.ticks(ms)),
+      'C, blocking': field.c?.round('waits', count, ticks, 'blocking'),
+      'C, sleeping on an event': field.c?.round('waits', count, ticks, 'sleeping'),
+      'CuPy, asyncio polling an event': field.cupy?.round('awaited_spins', count, ticks),
     },
   });
   const ratio = result('gpu-streams', 'time').median / result('C, blocking', 'time').median;
@@ -84,9 +84,19 @@ async function repeated(
   bench.target(`${title}, CPU`, result('gpu-streams', 'CPU').median, { atMost: limits.cpu, unit: CORE });
 }
 
-async function longWait(bench: Bench, { adaptive }: Field) {
-  const { CPU } = await awaitEach(adaptive, [300]);
-  bench.target('A 300 ms wait, CPU', CPU, { atMost: 5, unit: CORE });
+async function longWait(bench: Bench, { adaptive, c }: Field) {
+  const title = 'One 300 ms kernel';
+  const result = await bench.compare({
+    title,
+    metrics: { time: 'µs', CPU: CORE },
+    warmUps: 0,
+    rounds: 1,
+    contestants: {
+      'gpu-streams': () => awaitEach(adaptive, [300]),
+      'C, sleeping on an event': c?.round('waits', 1, adaptive.ticks(300), 'sleeping'),
+    },
+  });
+  bench.target(`${title}, CPU`, result('gpu-streams', 'CPU').median, { atMost: 5, unit: CORE });
 }
 
 /** Durations from 0.05 to 10 ms, evenly spread on a log scale. They depend only on the round. */
@@ -121,11 +131,12 @@ async function longThenShort(bench: Bench, field: Field) {
   const title = 'A 0.5 ms kernel after four of 5 ms';
   const result = await bench.compare({
     title,
-    metrics: { time: 'µs' },
+    metrics: { time: 'µs', CPU: CORE },
     rounds: 60,
-    contestants: bothWaits(field, (work) => async () => ({
-      time: (await awaitEach(work, [5, 5, 5, 5, 0.5])).time.slice(-1),
-    })),
+    contestants: bothWaits(field, (work) => async () => {
+      const { time, CPU } = await awaitEach(work, [5, 5, 5, 5, 0.5]);
+      return { time: time.slice(-1), CPU };
+    }),
   });
   const ratio = result('gpu-streams', 'time').median / result(SLEEPING, 'time').median;
   bench.target(`${title}, time over sleeping`, ratio, { atMost: 1 });
@@ -135,11 +146,16 @@ export default defineSuite({
   title: 'The time and CPU that waiting costs',
   async run(bench) {
     await using sleeper = await openDevice(bench.device.info.id, { wait: 'sleep' });
-    const c = await startFloor(bench);
-    const field = { c, adaptive: await loadWorkload(bench.device), sleeping: await loadWorkload(sleeper) };
+    const [c, cupy] = await Promise.all([startFloor(bench), startCudaPeer(bench, 'CuPy', 'launch_cupy.py')]);
+    const field = {
+      c,
+      cupy,
+      adaptive: await loadWorkload(bench.device),
+      sleeping: await loadWorkload(sleeper),
+    };
     await inFlight(bench, field);
-    await repeated(bench, field, 2, bench.quick ? 10 : 40, { time: 1.1, cpu: 35 });
-    await repeated(bench, field, 20, bench.quick ? 2 : 8, { time: 1.005, cpu: 10 });
+    await repeated(bench, field, 2, bench.quick ? 10 : 40, { time: 1.05, cpu: 20 });
+    await repeated(bench, field, 20, bench.quick ? 2 : 8, { time: 1.01, cpu: 5 });
     await longWait(bench, field);
     await unpredictable(bench, field);
     await longThenShort(bench, field);

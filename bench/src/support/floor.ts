@@ -27,9 +27,9 @@ async function build(compiler: string, args: string[], inputs: string[], name: s
 }
 
 function buildProgram({ backend }: DeviceInfo): Promise<string> {
-  const sources = ['floor/main.c', `floor/${backend}.c`];
+  const sources = ['main', 'measure', 'launches', 'transfers', backend].map((name) => `floor/${name}.c`);
   const args = ['-O2', '-Wall', '-Wextra', '-idirafter', join(CUDA, 'include'), ...sources, '-ldl'];
-  return build('cc', args, [...sources, 'floor/driver.h'], `floor-${backend}`);
+  return build('cc', args, [...sources, 'floor/driver.h', 'floor/measure.h'], `floor-${backend}`);
 }
 
 async function buildKernels({ backend, name }: DeviceInfo): Promise<string> {
@@ -54,4 +54,12 @@ export async function startFloor(bench: Bench): Promise<Peer | undefined> {
     bench.absent('C', `it needs cc, and the CUDA toolkit or OpenCL's headers: ${messageOf(error)}`);
     return undefined;
   }
+}
+
+/** Starts a script of peers/ on the suite's device, whose index is its argument. It is absent off CUDA. */
+export async function startCudaPeer(bench: Bench, name: string, script: string): Promise<Peer | undefined> {
+  const { info } = bench.device;
+  if (info.backend === 'cuda') return bench.python(name, script, { args: [deviceIndex(info)] });
+  bench.absent(name, 'it needs a CUDA device');
+  return undefined;
 }

@@ -1,9 +1,12 @@
 // A worker that times the search server's health route. On its own thread, the clients' load cannot delay it.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { callJson } from './http-client.js';
 
-/** What the probe is told. */
+/** A message to the probe, which answers each with a list of `Probe`. It first says, unasked, that it is ready. */
 export interface ProbeTask {
   url: string;
   seconds: number;
@@ -15,14 +18,23 @@ export interface Probe {
   saturated: boolean;
 }
 
-const { url, seconds }: ProbeTask = workerData;
-const probes: Probe[] = [];
-// The first half lets the server's JavaScript be optimised.
-const begin = performance.now() + seconds * 1000;
-while (performance.now() < begin + seconds * 1000) {
-  const start = performance.now();
-  const { queued } = await callJson<{ queued: number }>(`${url}/health`);
-  if (start >= begin) probes.push({ ms: performance.now() - start, saturated: queued > 0 });
-  await sleep(2);
+/** Optimises this thread's HTTP client on a server of its own, which leaves the measured one cold. */
+async function warmUp(): Promise<void> {
+  const server = createServer((_, response) => response.end('{}')).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  for (let call = 0; call < 1000; call++) await callJson(`http://127.0.0.1:${port}`);
+  server.close();
 }
-parentPort?.postMessage(probes);
+
+await warmUp();
+parentPort?.on('message', async ({ url, seconds }: ProbeTask) => {
+  const probes: Probe[] = [];
+  for (const end = performance.now() + seconds * 1000; performance.now() < end; await sleep(2)) {
+    const start = performance.now();
+    const { queued } = await callJson<{ queued: number }>(`${url}/health`);
+    probes.push({ ms: performance.now() - start, saturated: queued > 0 });
+  }
+  parentPort?.postMessage(probes);
+});
+parentPort?.postMessage('ready');
