@@ -1,15 +1,31 @@
 import { defineConfig } from 'vitest/config';
 
+/** The suites that run again with a GPU's scheduling forced on, so that a machine without one runs those paths too. */
+const POLICY_SUITES = [
+  'test/conformance/{aborts,callbacks,events,failures,free,graphs,interop,ordering,streams,timing,transfers,wait-lists,waiting}.test.ts',
+  'test/reliability/{model,waits}.test.ts',
+  'test/engine/*.test.ts',
+];
+
+const withPolicy = (policy: string, include: string[]) => ({
+  extends: true,
+  test: { name: `${policy} policy`, include, env: { GPU_STREAMS_TEST_POLICY: policy } },
+});
+
 export default defineConfig({
   // Node 20 has no `using`, so tests are lowered as the source is.
   oxc: { target: 'es2022' },
   test: {
-    include: ['test/**/*.test.ts'],
     pool: 'forks',
     execArgv: ['--expose-gc'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // Tests run the built package under Node's own loader, as users do.
     server: { deps: { external: [/\/dist\//] } },
+    projects: [
+      { extends: true, test: { name: 'default', include: ['test/**/*.test.ts'] } },
+      withPolicy('gpu', POLICY_SUITES),
+      withPolicy('thread', [...POLICY_SUITES, 'test/reliability/lifecycle.test.ts']),
+    ],
   },
 });

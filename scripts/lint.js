@@ -1,4 +1,4 @@
-// Checks style and types. With --write, it first mends what it can.
+// Checks style, layers and types. With --write, it first mends what it can.
 import { listFiles, run, tool } from './lib/shell.js';
 import { CLANG_FORMAT, provide } from './lib/system.js';
 import { compileTypeScript, installPackages } from './lib/workspace.js';
@@ -13,5 +13,6 @@ run(
   ...(write ? ['-i'] : ['--dry-run', '--Werror']),
   ...listFiles('*.c', '*.cc', '*.cpp', '*.h', '*.hpp', '*.cu'),
 );
+run(process.execPath, 'scripts/check-layers.js');
 compileTypeScript('.');
 run(tool('tsc'), '--project', 'scripts');

@@ -1,5 +1,5 @@
-export type { AbortOptions } from '#support';
 export {
+  type AbortOptions,
   type ArrayOf,
   type DType,
   dtypes,
@@ -9,15 +9,19 @@ export {
   type ScalarOf,
   type TypedArray,
 } from '#support';
-export { DeviceBuffer, SharedBuffer } from './buffer.js';
-export type { CommandResult } from './command-result.js';
-export type { CompileOptions } from './compile/compile.js';
-export { Device } from './device.js';
-export type { Capabilities, DeviceInfo, DeviceStats, Language, WaitMode } from './device-info.js';
-export { type DriverStatus, listDevices, type OpenOptions, openDevice, probeDrivers } from './discovery.js';
-export { type EventOptions, GpuEvent, type ReachedEvent } from './event.js';
-export { Graph, type GraphRecorder } from './graph.js';
-export type { WrapBufferOptions, WrapOptions } from './interop.js';
+export { DeviceBuffer, SharedBuffer } from './api/buffer.js';
+export type { CommandResult } from './api/command-result.js';
+export { Device } from './api/device.js';
+export {
+  type DriverStatus,
+  listDevices,
+  type OpenOptions,
+  openDevice,
+  probeDrivers,
+} from './api/discovery.js';
+export { type EventOptions, GpuEvent, type ReachedEvent } from './api/event.js';
+export { Graph, type GraphRecorder } from './api/graph.js';
+export type { WrapBufferOptions, WrapOptions } from './api/interop.js';
 export {
   type CheckedArguments,
   Kernel,
@@ -25,12 +29,15 @@ export {
   type KernelArguments,
   type ParameterType,
   type Signature,
-} from './kernel.js';
-export type { Extent, LaunchConfig } from './operations/geometry.js';
+} from './api/kernel.js';
+export { Program } from './api/program.js';
+export { Stream } from './api/stream.js';
+export type * from './api/stream-options.js';
+export type { Extent, LaunchConfig } from './commands/geometry.js';
+export type { CompileOptions } from './compile/compile.js';
+export type { Capabilities, DeviceInfo, DeviceStats, Language, WaitMode } from './driver/device-info.js';
+export type { Shape } from './memory/shape.js';
 export * from './pool/index.js';
-export { Program } from './program.js';
-export type { Shape } from './shape.js';
-export { Stream } from './stream.js';
-export type * from './stream-options.js';
-export type { SpanKind, TraceSpan } from './trace/span.js';
-export { Trace, TraceRecording } from './trace/trace.js';
+export * from './trace/index.js';
+
+import './pool/create-pool.js';

@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/registry.h"
+#include "submission/queue_share.h"
 
 namespace gpu {
 
@@ -42,7 +44,29 @@ struct Event : Resource {
   virtual void reset() {}
 };
 
-// One launch, as JavaScript writes it into memory shared with the addon.
+// The events that mark the ends of steps, while they are not in use.
+class EventPool {
+ public:
+  std::shared_ptr<Event> take() {
+    const std::lock_guard lock(mutex_);
+    if (events_.empty()) return nullptr;
+    auto event = std::move(events_.back());
+    events_.pop_back();
+    return event;
+  }
+
+  void put(std::shared_ptr<Event> event) {
+    event->reset();
+    const std::lock_guard lock(mutex_);
+    events_.push_back(std::move(event));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Event>> events_;
+};
+
+// One launch, as JavaScript writes it into a record. Only the kernel's own arguments are there.
 struct LaunchRecord {
   static constexpr size_t kMaxArguments = 256;
 
@@ -53,7 +77,10 @@ struct LaunchRecord {
   uint64_t arguments[kMaxArguments];  // Each value starts its own little-endian slot.
 };
 
-struct Kernel : Resource {};
+struct Kernel : Resource {
+  // For a driver whose kernels hold their arguments, from setting those until the launch.
+  std::mutex binding;
+};
 
 // Drivers tell different things: CUDA the size, OpenCL the type and the address space.
 struct ParameterInfo {
@@ -114,6 +141,16 @@ class Stream {
   // Calls `wake` once, on any thread, when the event has been reached. It may occupy this stream until then.
   virtual void notify(Event& event, Wake wake) = 0;
 
+  struct Launch {
+    Kernel* kernel;
+    LaunchRecord* record;
+  };
+  static constexpr size_t kMaxGroup = 64;
+  // Slow. Makes `launchGroup` worth calling, where the driver has a faster way to launch many kernels.
+  virtual void prepareGroups() {}
+  // Launches some of the first of these at once, or none, and returns how many.
+  virtual size_t launchGroup(const std::vector<Launch>&) noexcept { return 0; }
+
   virtual void beginCapture() { throw noGraphs(); }
   virtual std::shared_ptr<Graph> endCapture() { throw noGraphs(); }
   virtual void launch(Graph&) { throw noGraphs(); }
@@ -148,6 +185,7 @@ struct Device : Resource {
   // Slow now and then.
   virtual std::unique_ptr<Stream> createStream(int priority, bool nonBlocking) = 0;
   virtual std::unique_ptr<Stream> wrapStream(Handle handle, bool owning) = 0;
+  // Never calls the driver: the event does, on first use.
   virtual std::shared_ptr<Event> createEvent(EventFlags flags) = 0;
   virtual std::shared_ptr<Event> wrapEvent(Handle handle, bool owning) = 0;
   virtual std::shared_ptr<Event> importEvent(const Bytes& bytes) = 0;
@@ -164,7 +202,8 @@ struct Device : Resource {
   virtual void withContext(const std::function<void()>& fn) { fn(); }
 
   DeviceTraits traits;
-  std::vector<std::shared_ptr<Event>> spareEvents;
+  EventPool spareEvents;
+  std::optional<QueueShare> queueShare;
 };
 
 // Both are slow.

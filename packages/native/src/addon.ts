@@ -66,12 +66,22 @@ export interface NativeProgram {
   kernels: NativeKernelInfo[];
 }
 
+/** The memory that JavaScript shares with the addon, for one thread. */
+export interface SharedMemory {
+  /** A `DriverGate::Words`. */
+  gate: ArrayBuffer;
+  /** One double, which `poll` sets to the last ticket that has gone to the driver. */
+  polled: ArrayBuffer;
+  /** A `Submitter::Control`, and the ring that it describes. */
+  control: ArrayBuffer;
+  ring: ArrayBuffer;
+}
+
 export interface Addon extends HostCopyAddon {
-  /** Returns the memory of this thread's `DriverGate::Words` and `LaunchRecord`. */
   connect(
     onWake: (token: number) => void,
     makeError: (code: string, message: string, operation: string, driverError: string, log: string) => Error,
-  ): { gate: ArrayBuffer; launch: ArrayBuffer };
+  ): SharedMemory;
   wakeAfter(microseconds: number, token: number): void;
   settleForExit(): void;
   /** Tells the garbage collector about memory that collecting would free. */
@@ -93,6 +103,9 @@ export interface Addon extends HostCopyAddon {
   expose(memory: number, address: number, bytes: number): { id: number; buffer: ArrayBuffer };
   /** Detaches an exposed buffer. False if something else may still reach its memory. */
   revoke(exposure: number, buffer: ArrayBuffer | undefined): boolean;
+  /** Keeps the memory, even past the close of its device, until the id returned goes to `releaseMemory`. */
+  retainMemory(memory: number): number;
+  releaseMemory(id: number): void;
 
   openNvrtc(candidates: string[]): Promise<string>;
   compileCuda(source: string, options: string[], architecture: number): Promise<Uint8Array>;
@@ -110,31 +123,38 @@ export interface Addon extends HostCopyAddon {
   eventDone(event: number): boolean;
   eventOfTicket(stream: number, ticket: number): number;
 
+  /** Makes no driver call: the event does, on first use. */
+  createEvent(device: number, timing: boolean, blockingSync: boolean, interprocess: boolean): number;
+  wakeWhenIssued(stream: number, ticket: number, token: number): void;
+
+  /** Larger memory for the encoder, with the same contents. The calls below take the length of the step there. */
+  growStep(words: number): ArrayBuffer;
+  /** Runs a step on a thread that may wait for room in the driver's queue. */
+  detourStep(stream: number, words: number): Promise<void>;
+  wakeSubmitter(): void;
+  /** Waits for the submission thread to empty its ring. */
+  settle(insideGate: boolean): void;
+  takeRefusals(): { stream: number; ticket: number; error: unknown }[];
+  /** Tells the submission thread the last of a stream's steps to skip after a refusal. */
+  resumeAfter(stream: number, ticket: number): void;
+  /** Adds to the process's count of a device's queue entries, unless that would pass `ceiling`. */
+  claimEntries(device: number, entries: number, ceiling: number, safe: number): boolean;
+  prepareBatching(stream: number): Promise<void>;
+  setBatching(stream: number, batches: boolean): void;
+
   // Everything from here on is gated.
   wrapStream(device: number, handle: bigint, owning: boolean): number;
   streamInfo(stream: number): NativeStreamInfo;
   streamIdle(stream: number): boolean;
-  /** Launches what the launch record describes. */
-  launch(stream: number): void;
-  copy(stream: number, to: number, from: number, bytes: number, hostToHost: boolean): void;
-  fill(stream: number, to: number, bytes: number, pattern: Uint8Array): void;
-  map(stream: number, address: number, bytes: number, writable: boolean): void;
-  unmap(stream: number, address: number): void;
-  /** Ends a step of the stream, and gives it the next ticket. */
-  mark(stream: number): void;
-  waitForTicket(stream: number, other: number, ticket: number): void;
+  /** With `marks`, the step gets the stream's next ticket, even if this throws. */
+  runStep(stream: number, words: number, marks: boolean): void;
+  captureGraph(stream: number, words: number): number;
   /** On CUDA this occupies the stream `side` until then. */
-  wakeAtTicket(stream: number, ticket: number, side: number, token: number): void;
-  beginCapture(stream: number): void;
-  endCapture(stream: number): number;
-  launchGraph(stream: number, graph: number): void;
+  wakeWhenReached(stream: number, ticket: number, side: number, token: number): void;
 
-  createEvent(device: number, timing: boolean, blockingSync: boolean, interprocess: boolean): number;
   wrapEvent(device: number, handle: bigint, owning: boolean): number;
   importEvent(device: number, bytes: Uint8Array): number;
   exportEvent(event: number): Uint8Array;
   eventHandle(event: number): bigint;
   elapsed(from: number, to: number): number;
-  recordEvent(stream: number, event: number): void;
-  waitForEvent(stream: number, event: number): void;
 }

@@ -10,4 +10,6 @@ export * from './options.js';
 export * from './pace.js';
 export * from './printing.js';
 export * from './queue.js';
+export * from './sorted-list.js';
+export * from './stacks.js';
 export * from './warnings.js';

@@ -2,13 +2,13 @@
 import { createHook } from 'node:async_hooks';
 import { syncBuiltinESMExports } from 'node:module';
 import timers from 'node:timers';
-import { openDevice } from 'gpu-streams';
 
 const WAITS = 20;
 
 // The watchdog would hide a callback that never came. It still keeps the process alive, but never runs.
 timers.setInterval = () => setTimeout(() => {}, 2 ** 31 - 1);
 syncBuiltinESMExports();
+const { openDevice } = await import('gpu-streams'); // Only now, as it takes its timers when it loads.
 
 const device = await openDevice(undefined, { wait: 'sleep' });
 const program = await device.compile(`

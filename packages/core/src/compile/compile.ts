@@ -1,4 +1,3 @@
-import PQueue from 'p-queue';
 import {
   checkArray,
   checkChoice,
@@ -7,11 +6,11 @@ import {
   expectation,
   GpuError,
   isArrayOf,
+  limitConcurrency,
 } from '#support';
-import type { Language } from '../device-info.js';
-import { native } from '../driver.js';
-import type { Context } from '../engine/context.js';
-import { Program } from '../program.js';
+import { compileCuda, loadProgram, type NativeProgram } from '../driver/compilers.js';
+import type { Connection } from '../driver/connection.js';
+import type { Language } from '../driver/device-info.js';
 import { CompileCache, defaultCacheFolder } from './cache.js';
 import { checkImage } from './image.js';
 import { openNvrtc } from './nvrtc.js';
@@ -26,7 +25,7 @@ export interface CompileOptions {
 }
 
 /** Leaves threads for transfers when a program compiles many sources at once. */
-const compilers = new PQueue({ concurrency: 4 });
+const inTurn = limitConcurrency(4);
 
 function checkText(name: string, value: unknown): string {
   const text = checkString(name, value);
@@ -43,31 +42,34 @@ function optionList(options: string | readonly string[] = []): string[] {
   return Array.from(list, (option) => checkText('each compiler option', option));
 }
 
-async function compileWithNvrtc({ traits }: Context, source: string, options: string[]): Promise<Uint8Array> {
+async function compileWithNvrtc(
+  { traits }: Connection,
+  source: string,
+  options: string[],
+): Promise<Uint8Array> {
   const version = await openNvrtc(traits.driverVersion);
-  const run = () => compilers.add(() => native.compileCuda(source, options, traits.architecture));
+  const run = () => inTurn(() => compileCuda(source, options, traits.architecture));
   // An included file can change while the key stays the same.
   const includes = /#[\s\\]*include/.test(source) || options.some((option) => option.includes('include'));
   if (includes) return run();
   return new CompileCache(defaultCacheFolder()).get([version, traits.architecture, options, source], run);
 }
 
-async function loadProgram(context: Context, code: Uint8Array, options = ''): Promise<Program> {
-  const loaded = await compilers.add(() => {
-    context.assertUsable('compile');
-    return context.guard(native.loadProgram(context.id, code, options));
+async function loadInTurn(connection: Connection, code: Uint8Array, options = ''): Promise<NativeProgram> {
+  const loaded = await inTurn(() => {
+    connection.assertUsable('compile');
+    return loadProgram(connection, code, options);
   });
-  context.assertUsable('compile');
-  return new Program(context, loaded);
+  connection.assertUsable('compile');
+  return loaded;
 }
 
-/** @internal */
 export async function compile(
-  context: Context,
+  connection: Connection,
   given: string,
   settings: CompileOptions | undefined,
-): Promise<Program> {
-  context.assertUsable('compile');
+): Promise<NativeProgram> {
+  connection.assertUsable('compile');
   const source = checkText('the source', given).replace(/^\uFEFF/, '');
   const { language = /\b__kernel\b|\bkernel\s+void\b/.test(source) ? 'opencl' : 'cuda' } = checkOptions(
     'compile',
@@ -75,27 +77,26 @@ export async function compile(
     ['language', 'options'],
   );
   const options = optionList(settings?.options);
-  const { languages, loadsBinaries } = context.capabilities;
+  const { languages, loadsBinaries } = connection.capabilities;
   if (!languages.includes(checkChoice('language', language, ['opencl', 'cuda']))) {
-    const message = `CUDA C++ needs a CUDA device, and this is ${context.info.id}. OpenCL C, with __kernel, runs on both`;
+    const message = `CUDA C++ needs a CUDA device, and this is ${connection.info.id}. OpenCL C, with __kernel, runs on both`;
     throw new GpuError('UNSUPPORTED', message, { operation: 'compile' });
   }
-  if (!loadsBinaries) return loadProgram(context, Buffer.from(source), options.join(' '));
+  if (!loadsBinaries) return loadInTurn(connection, Buffer.from(source), options.join(' '));
   const code = await (language === 'cuda'
-    ? compileWithNvrtc(context, source, options)
-    : compileWithNvrtc(context, translateSource(source), translateOptions(options)));
-  return loadProgram(context, code);
+    ? compileWithNvrtc(connection, source, options)
+    : compileWithNvrtc(connection, translateSource(source), translateOptions(options)));
+  return loadInTurn(connection, code);
 }
 
-/** @internal */
-export async function load(context: Context, code: Uint8Array | string): Promise<Program> {
-  context.assertUsable('load');
+export async function load(connection: Connection, code: Uint8Array | string): Promise<NativeProgram> {
+  connection.assertUsable('load');
   if (typeof code !== 'string' && !isArrayOf('u8', code)) {
     throw new TypeError(expectation('code', 'a Uint8Array or a string', code));
   }
-  if (!context.capabilities.loadsBinaries) {
-    const message = `PTX and cubins need a CUDA device, and this is ${context.info.id}`;
+  if (!connection.capabilities.loadsBinaries) {
+    const message = `PTX and cubins need a CUDA device, and this is ${connection.info.id}`;
     throw new GpuError('UNSUPPORTED', message, { operation: 'load' });
   }
-  return loadProgram(context, checkImage(Buffer.from(code)));
+  return loadInTurn(connection, checkImage(Buffer.from(code)));
 }

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GpuError } from '#support';
-import { connect } from '../driver.js';
+import { loadNvrtc } from '../driver/compilers.js';
 
 export const NVRTC_REMEDY =
   'To compile kernels for CUDA, install NVRTC 12 or 13 (part of the CUDA toolkit), or set CUDA_PATH to where it is. device.load runs PTX without it.';
@@ -32,7 +32,7 @@ let version: string | undefined;
 /** Finds and opens NVRTC, once, and returns its version. */
 export async function openNvrtc(driverVersion = Infinity): Promise<string> {
   try {
-    version ??= await connect().openNvrtc(await candidates(driverVersion));
+    version ??= await loadNvrtc(await candidates(driverVersion));
     return version;
   } catch (cause) {
     throw new GpuError('UNSUPPORTED', `NVRTC was not found. ${NVRTC_REMEDY}`, {

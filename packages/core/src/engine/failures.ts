@@ -6,8 +6,6 @@ export interface Failure {
   readonly error: unknown;
   readonly lane: Lane;
   readonly sequence: number;
-  /** Set when the device is closed by force: waits end at once, rather than in the lane's order. */
-  final: boolean;
 }
 
 /** A program that never synchronizes must not pile up errors for ever. */
@@ -17,20 +15,25 @@ const MAX_UNSEEN = 1024;
 export class Failures {
   readonly #unseen = new Set<Failure>();
 
-  /** Fails `origin`. If it is still backlogged, so does everything behind it or waiting for it. */
+  /** Fails `origin`. If it is still in the backlog, so does everything behind it or waiting for it. */
   fail(origin: Command, error: unknown): void {
-    if (origin.submitted) {
-      origin.failure ??= this.#record(origin, error);
-      return;
-    }
+    if (!origin.submitted) this.spread(origin, error);
+    else if (!origin.failure) origin.fail(this.#record(origin, error));
+  }
+
+  /**
+   * Fails `origin`, everything behind it, and what waits for any of those in other backlogs. A command that waits
+   * for them and has left its backlog is in the ring, where the submission thread skips it and says so.
+   */
+  spread(origin: Command, error: unknown): void {
     const struck = [origin];
     for (const first of struck) {
-      if (first.failure) continue;
+      if (first.failure && !first.submitted) continue;
       const failure = this.#record(first, error);
       for (const command of first.lane.from(first)) {
         if (command.failure && command.failure.error === error) break;
-        command.failure ??= failure;
-        for (const dependent of command.dependents ?? []) struck.push(dependent);
+        command.fail(failure);
+        for (const dependent of command.dependents) if (!dependent.submitted) struck.push(dependent);
       }
       first.lane.wake();
     }
@@ -50,7 +53,7 @@ export class Failures {
   }
 
   #record({ lane, sequence }: Command, error: unknown): Failure {
-    const failure = { error, lane, sequence, final: false };
+    const failure = { error, lane, sequence };
     if (this.#unseen.size >= MAX_UNSEEN) this.#unseen.delete(this.#unseen.values().next().value as Failure);
     this.#unseen.add(failure);
     return failure;

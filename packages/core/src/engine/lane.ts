@@ -1,141 +1,199 @@
-import { type GpuError, isGpuError, Queue } from '#support';
-import { enterGate, leaveGate } from '../driver.js';
-import { endScope } from '../scope.js';
+import { type GpuError, now, Queue } from '#support';
+import { encoder } from '../driver/encoder.js';
+import type { Route } from '../driver/submission.js';
+import { BacklogIndex } from './backlog-index.js';
 import type { Command } from './command.js';
-import type { Context } from './context.js';
-import type { DeviceOperation, HostOperation } from './operation.js';
-import type { StreamKind } from './stream-supply.js';
-import { Track } from './track.js';
+import type { Failures } from './failures.js';
+import type { DeviceOperation, HostOperation, Step } from './operation.js';
+import type { Runnable } from './scheduler.js';
+import type { Services } from './services.js';
+import { Track, type TrackSource } from './track.js';
 import { Watcher } from './watcher.js';
 
 /** While commands come faster than the event loop turns, every so many submit a few of the backlog. */
 const CATCH_UP_EVERY = 8;
 const CATCH_UP_STEPS = 32;
+/** A timed event takes an entry of the driver's queue, and a traced command has two. */
+const TIMING_LOAD = 2;
 
 /**
- * The in-order queue behind a stream. A command goes straight to the driver when that cannot block, and
- * otherwise waits here, in the backlog. Nothing is ever held back on the device, so the device cannot deadlock.
+ * The in-order queue behind a stream. A command is handed over at once when that cannot block, and otherwise waits
+ * here, in the backlog. Nothing is ever held back on the device, so the device cannot deadlock.
  */
-export class Lane {
-  readonly context: Context;
+export class Lane implements Runnable {
+  readonly services: Services;
+  readonly failures: Failures;
   readonly track: Track;
-  /** Every command that has not retired. The first `#submitted` are with the driver; the rest are the backlog. */
-  readonly commands = new Queue<Command>();
-  nextSequence = 0;
-  closed = false;
-  /** Whether the scheduler will call `service`. */
-  scheduled = false;
-  /** The waits on this lane that are worth polling for. */
-  eagerWaits = 0;
-  stagedBytes = 0;
-  /** What to call once the lane is closed and empty. */
-  readonly onDrained = new Set<() => void>();
+  /** Every command that has not retired. The first `#submitted` have been handed over; the rest are the backlog. */
+  readonly #commands = new Queue<Command>();
   #submitted = 0;
+  #nextSequence = 0;
+  #state: 'open' | 'closed' | 'drained' = 'open';
+  #scheduled = false;
   #pumping = false;
-  #blockedOn: Command | undefined;
+  #eagerWaits = 0;
+  readonly #index = new BacklogIndex();
+  readonly #drainListeners = new Set<() => void>();
   readonly #flushes = new Queue<{ command: Command; resolve: () => void }>();
-  readonly #watcher = new Watcher(this);
+  readonly #watcher: Watcher;
+  readonly #wake = () => this.wake();
 
-  constructor(context: Context, source: StreamKind | number) {
-    this.context = context;
-    this.track = new Track(context, source);
-    context.lanes.add(this);
+  constructor(services: Services, failures: Failures, source: TrackSource) {
+    this.services = services;
+    this.failures = failures;
+    this.track = new Track(services, source);
+    this.#watcher = new Watcher(services, this.track, this);
+  }
+
+  get closed(): boolean {
+    return this.#state !== 'open';
+  }
+
+  /** How many commands have not retired. */
+  get pending(): number {
+    return this.#commands.length;
   }
 
   get backlog(): number {
-    return this.commands.length - this.#submitted;
+    return this.#commands.length - this.#submitted;
+  }
+
+  get nextSequence(): number {
+    return this.#nextSequence;
+  }
+
+  get last(): Command | undefined {
+    return this.#commands.last;
+  }
+
+  /** The first command of the backlog, which must not be empty. */
+  get head(): Command {
+    return this.#commands.at(this.#submitted);
+  }
+
+  /** The pending command `index` places from the oldest. */
+  at(index: number): Command {
+    return this.#commands.at(index);
   }
 
   /** A pending command of this lane, and those behind it. */
   *from(first: Command): Generator<Command> {
-    const { commands } = this;
+    const commands = this.#commands;
     for (let i = first.sequence - commands.at(0).sequence; i < commands.length; i++) yield commands.at(i);
+  }
+
+  /** For each other lane, the last command that has to be submitted before the backlogged `command` can be. */
+  neededBy(command: Command): Iterable<Command> {
+    return this.#index.neededUpTo(command.sequence);
   }
 
   /** Queues the command last made for this lane. It is skipped if one of `waitFor` has failed. */
   enqueue(command: Command, waitFor?: readonly Command[]): void {
-    this.commands.push(command);
-    this.nextSequence++;
+    this.#commands.push(command);
+    this.#nextSequence++;
     if (waitFor) {
       for (const other of waitFor) {
         command.dependOn(other);
-        if (other.failure) this.context.failures.fail(command, other.failure.error);
+        if (other.failure) this.failures.fail(command, other.failure.error);
       }
     }
-    if (this.backlog === 1) this.#pump(Infinity);
-    else if (this.nextSequence % CATCH_UP_EVERY === 0) this.#catchUp();
+    if (command.dependencies.length > 0) this.#index.add(command);
+    if (this.backlog === 1) this.#pump(Infinity, false);
+    else if (this.#nextSequence % CATCH_UP_EVERY === 0) this.#catchUp();
     this.wake();
   }
 
   wake(): void {
-    if (!this.scheduled) this.context.scheduler.schedule(this);
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    this.services.scheduler.schedule(this);
   }
 
-  /** Makes what progress it can by `deadline`. True if it wants the next turn of the event loop too. */
-  service(deadline: number): boolean {
+  takeTurn(deadline: number): void {
+    this.#scheduled = false;
+    this.service(deadline);
+  }
+
+  service(deadline: number): void {
     this.refresh(deadline);
-    return this.#watcher.review();
+    if (this.#watcher.review(this.#eagerWaits > 0, this.backlog > 0)) this.wake();
   }
 
   /** Retires what has ended and submits what can go, if only one step when `deadline` has passed. */
   refresh(deadline = 0): void {
-    this.reap();
-    if (this.backlog > 0) this.#pump(deadline);
+    this.#reap();
+    if (this.backlog > 0) this.#pump(deadline, false);
   }
 
-  reap(): void {
-    try {
-      this.track.poll();
-    } catch (error) {
-      this.context.lose(error);
-    }
-    this.#retire();
+  /** Counts the start (1) or the end (-1) of a wait that is worth polling for. */
+  countEagerWait(change: 1 | -1): void {
+    this.#eagerWaits += change;
+    if (change > 0) this.wake();
   }
 
-  /** Resolves when `command`, which is backlogged, has been submitted. */
+  /** Resolves when `command`, which is the last of the backlog, has been submitted or cancelled. */
   flushed(command: Command): Promise<void> {
-    return new Promise((resolve) => this.#flushes.push({ command, resolve }));
+    return new Promise((resolve) => {
+      this.#flushes.push({ command, resolve });
+      this.#resolveFlushes();
+    });
+  }
+
+  /** Calls `listener` once this lane is closed and empty, unless the returned function is called first. */
+  onDrained(listener: () => void): () => void {
+    this.#drainListeners.add(listener);
+    return () => this.#drainListeners.delete(listener);
   }
 
   close(): void {
     if (this.closed) return;
-    this.closed = true;
-    if (this.commands.length === 0) this.#dispose();
+    this.#state = 'closed';
+    this.#retire();
   }
 
   /** Fails the backlog, and stops waiting for a callback that is running. */
   cancelBacklog(error: unknown): void {
     if (this.backlog === 0) return;
-    for (const command of this.from(this.commands.at(this.#submitted))) {
-      this.context.failures.fail(command, error);
-      if (command.failure) command.failure.final = true;
-      if (command.operation.run && command.started) command.parts = 0;
-      command.notify();
+    for (const command of this.from(this.head)) {
+      this.failures.fail(command, error);
+      command.cancel();
     }
+    this.#resolveFlushes();
     this.wake();
   }
 
   /** Ends every command with the device's fault. */
   abandon(error: GpuError): void {
-    const failure = { error, lane: this, sequence: 0, final: true };
-    this.track.forget();
-    for (let i = 0; i < this.commands.length; i++) {
-      const command = this.commands.at(i);
-      command.failure ??= failure;
-      command.parts = 0;
-      command.markSubmitted();
-    }
-    this.#submitted = this.commands.length;
+    const failure = { error, lane: this, sequence: 0 };
+    this.track.abandon();
+    this.#index.clear();
+    for (let i = 0; i < this.pending; i++) this.at(i).abandon(failure);
+    this.#submitted = this.pending;
     this.#resolveFlushes();
     this.#retire();
     this.wake();
   }
 
-  #pump(deadline: number): void {
+  #reap(): void {
+    if (!this.track.poll()) this.services.scheduler.retry(this);
+    this.#retire();
+  }
+
+  /** Without this, one full queue would leave the device idle for the rest of a long loop of launches. */
+  #catchUp(): void {
+    this.#pump(Infinity, true);
+  }
+
+  #pump(deadline: number, briefly: boolean): void {
     if (this.#pumping) return; // An `external` function has called back into its own stream.
     this.#pumping = true;
-    while (this.backlog > 0 && this.#advance(this.commands.at(this.#submitted))) {
-      if (deadline !== Infinity && performance.now() > deadline) {
+    for (let steps = 0; this.backlog > 0; steps++) {
+      const { head } = this;
+      const { quick } = head.operation as DeviceOperation;
+      if (briefly && (steps === CATCH_UP_STEPS || !quick)) break;
+      if (!this.#advance(head)) break;
+      const looksAtClock = deadline !== Infinity && (!quick || steps % CATCH_UP_EVERY === 0);
+      if (looksAtClock && now() > deadline) {
         this.wake();
         break;
       }
@@ -143,141 +201,142 @@ export class Lane {
     this.#pumping = false;
   }
 
-  /** Without this, one full queue would leave the device idle for the rest of a long loop of launches. */
-  #catchUp(): void {
-    if (this.#pumping) return;
-    this.#pumping = true;
-    for (let steps = 0; steps < CATCH_UP_STEPS && this.backlog > 0; steps++) {
-      const command = this.commands.at(this.#submitted);
-      if (!(command.operation as DeviceOperation).quick || !this.#advance(command)) break;
-    }
-    this.#pumping = false;
-  }
-
   /** Takes the backlog's first command a step further. False if it has to wait. */
   #advance(command: Command): boolean {
-    const { operation } = command;
-    const skipped = command.failure !== undefined && (!operation.essential || command.started);
-    if (skipped || operation.run) {
-      if (!this.#isClear(command)) return false;
-      if (!skipped && !command.started) return this.#run(command, operation as HostOperation);
-      this.#submit(command);
-      this.#retire();
-      return true;
-    }
-    if (command.dependencies?.some((other) => !other.submitted)) return false;
-    if (!this.track.tryOpen()) {
-      if (command.parts === 0) this.#awaitStream(command);
-      return false;
-    }
-    if (this.track.full) {
-      this.reap();
-      if (this.track.full || command.retired) return false;
-    }
-    if (!enterGate()) {
-      this.context.scheduler.retry(this);
-      return false;
-    }
-    try {
-      return this.#issue(command, operation);
-    } catch (error) {
-      this.#refused(command, error);
-      return true;
-    } finally {
-      leaveGate();
-    }
+    const { operation, state, failure } = command;
+    if (this.track.detoured) return false;
+    const isOver = state === 'issued' || (failure !== undefined && !operation.essential);
+    if (!isOver && !operation.run) return this.#step(command, operation);
+    if ((failure || operation.run) && !this.#isClear(command)) return false;
+    if (!isOver) return this.#run(command, operation as HostOperation);
+    this.#submit(command);
+    this.#retire();
+    return true;
   }
 
-  #awaitStream(command: Command): void {
-    // Without a stream not even an essential operation can run.
+  #step(command: Command, operation: DeviceOperation): boolean {
+    const { track } = this;
+    const waits = command.state === 'queued' ? command.dependencies.length : 0;
+    if (waits > 0 && command.dependencies.some((other) => !other.submitted)) return false;
+    if (!track.ready) {
+      if (!command.busy) this.#awaitTrack(command);
+      return false;
+    }
+    const load = (operation.load || 1) + waits + (command.timing ? TIMING_LOAD : 0);
+    const entries = load * this.services.connection.traits.entriesPerCommand;
+    const direct = operation.direct === true;
+    const { failure } = command;
+    let route = track.admit(entries, direct);
+    if (route === 'full') {
+      this.#reap();
+      if (command.failure !== failure) return true;
+      route = track.admit(entries, direct);
+    }
+    if (route === 'later') this.services.scheduler.retry(this);
+    return route !== 'full' && route !== 'later' && this.#issue(command, operation, route, entries);
+  }
+
+  #awaitTrack(command: Command): void {
     command.include(
-      this.track.restock().catch((error) => {
-        command.started = true;
+      this.track.prepare().catch((error) => {
+        command.finishIssuing(); // Without a stream not even an essential operation can run.
         throw error;
       }),
     );
   }
 
-  #issue(command: Command, operation: DeviceOperation): boolean {
+  #issue(command: Command, operation: DeviceOperation, route: Route, entries: number): boolean {
     const { track } = this;
-    let load = operation.load || 1;
-    if (!command.started) {
-      command.started = true;
-      if (command.dependencies) {
-        for (const other of command.dependencies) track.waitFor(other);
-        load += command.dependencies.length;
-      }
+    let step: Step;
+    try {
+      step = this.#encode(command, operation);
+    } catch (error) {
+      // Part of the work may be with the driver, and its memory must stay until that has ended. So it gets a mark.
+      encoder.take();
+      this.#refuse(command, error);
+      step = 'done';
     }
-    const step = operation.issue(track.id, command);
-    if (step === 'wait' || command.retired) return false;
-    track.mark(command, load);
-    if (step === 'done') this.#submit(command);
+    if (step === 'wait' || command.retired) {
+      track.withdraw(route);
+      return false;
+    }
+    const refused = command.state === 'issued';
+    try {
+      track.commit(route, command, entries);
+    } catch (error) {
+      this.#refuse(command, error);
+      return true;
+    }
+    if (step === 'more') return true;
+    if (refused || route === 'detour') command.finishIssuing();
+    else this.#submit(command);
     return true;
   }
 
-  #refused(command: Command, error: unknown): void {
-    if (isGpuError(error, 'DEVICE_FAULT')) this.context.lose(error);
-    if (command.retired) return;
-    this.context.failures.fail(command, error);
-    try {
-      // Part of it may be with the driver, and its memory must stay until that has ended.
-      this.track.mark(command, 1);
-    } catch (markError) {
-      this.context.lose(markError);
+  #encode(command: Command, operation: DeviceOperation): Step {
+    const { timing } = command;
+    if (command.state === 'queued') {
+      for (const other of command.dependencies) this.track.encodeWait(command, other);
+      if (timing) encoder.recordEvent(timing.start.id);
     }
+    const step = operation.issue(encoder, command);
+    if (timing && step === 'done' && !command.retired) encoder.recordEvent(timing.end.id);
+    return step;
+  }
+
+  #refuse(command: Command, error: unknown): void {
+    this.services.connection.notice(error);
+    if (command.retired) return;
+    this.failures.fail(command, error);
+    command.finishIssuing();
   }
 
   /** Whether everything that `command` comes after has ended. If not, the lane is woken when it may have. */
   #isClear(command: Command): boolean {
-    if (this.#submitted > 0 || command.parts > 0) return false;
-    const blocker = command.dependencies?.find((other) => !other.retired);
-    if (blocker && !(blocker === this.#blockedOn && blocker.listeners)) {
-      blocker.listen(() => this.wake());
-      blocker.lane.wake();
-    }
-    this.#blockedOn = blocker;
-    return !blocker;
+    if (this.#submitted > 0 || command.busy) return false;
+    const blocker = command.dependencies.find((other) => !other.retired);
+    if (!blocker) return true;
+    if (!blocker.hasListeners) blocker.lane.wake(); // Its lane may have planned to sleep past it.
+    blocker.listen(this.#wake);
+    return false;
   }
 
   #run(command: Command, operation: HostOperation): false {
     const call = async () => {
       await undefined; // The user's function never runs inside a call to the library.
-      if (command.failure?.final && !operation.essential) return;
-      try {
-        const result = operation.run(command);
-        if (result !== undefined) await result;
-      } finally {
-        endScope(command);
-      }
+      if (!command.cancelled || operation.essential)
+        await command.perform((scope) => operation.run(scope, command));
     };
-    command.started = true;
+    command.finishIssuing();
     command.include(call());
     return false;
   }
 
   #submit(command: Command): void {
     this.#submitted++;
-    command.markSubmitted();
+    this.#index.remove(command);
+    command.submit();
     if (this.#flushes.length > 0) this.#resolveFlushes();
   }
 
   #resolveFlushes(): void {
-    while (this.#flushes.length > 0 && this.#flushes.at(0).command.submitted)
-      this.#flushes.shift()?.resolve();
-  }
-
-  #retire(): void {
-    const { commands } = this;
-    while (this.#submitted > 0 && commands.at(0).parts <= 0) {
-      this.#submitted--;
-      commands.shift()?.retire();
-      if (this.closed && commands.length === 0) this.#dispose();
+    while (this.#flushes.length > 0) {
+      const { command, resolve } = this.#flushes.at(0);
+      if (!command.submitted && !command.cancelled) return;
+      this.#flushes.shift();
+      resolve();
     }
   }
 
-  #dispose(): void {
-    if (!this.context.lanes.delete(this)) return;
-    this.track.close();
-    for (const listener of this.onDrained) listener();
+  #retire(): void {
+    const commands = this.#commands;
+    while (this.#submitted > 0 && !commands.at(0).busy) {
+      this.#submitted--;
+      commands.shift()?.retire();
+    }
+    if (this.#state !== 'closed' || commands.length > 0) return;
+    this.#state = 'drained';
+    this.track.release();
+    for (const listener of this.#drainListeners) listener();
   }
 }

@@ -1,8 +1,15 @@
-import type { SpanKind } from '../trace/span.js';
+import type { Encoder } from '../driver/encoder.js';
 import type { Command } from './command.js';
+import type { Scope } from './scope.js';
 
-/** `done`: all of the work is with the driver. `more`: a part is. `wait`: none was; the operation will wake its lane. */
+/**
+ * What `issue` has encoded. `done`: the last of the work. `more`: a part. `wait`: nothing, and the operation will
+ * wake its lane when it is worth asking again.
+ */
 export type Step = 'done' | 'more' | 'wait';
+
+/** What a span's command did. A copy from a shared buffer to the device counts as a write, and the reverse as a read. */
+export type SpanKind = 'kernel' | 'write' | 'read' | 'copy' | 'fill' | 'graph' | 'external';
 
 /** How an operation appears in a trace. */
 export interface Label {
@@ -12,32 +19,35 @@ export interface Label {
 }
 
 interface OperationBase {
-  /** Undoes something, so it runs even when its command is skipped. */
+  /** Whether it runs even though its command is skipped, as one that undoes something must. */
   readonly essential?: boolean;
   /** Called once, as the command retires, however it ended. */
   end?(command: Command): void;
 }
 
-/** Work for the device, handed over in one step or several. The lane marks the stream after each. */
+/** Work for the device, in one step or several. The lane marks the stream after each. */
 export interface DeviceOperation extends OperationBase {
-  /** How many entries of the driver's queue a step takes. */
+  /** How many launches, copies or the like a step has at most. */
   readonly load: number;
   /** Whether `issue` takes only microseconds, and runs none of the user's code. */
   readonly quick?: boolean;
+  /** Whether the JavaScript thread itself must pass each step to the driver, since others look at the driver's state. */
+  readonly direct?: boolean;
   /** Equal for operations that are likely to take equally long. */
   readonly likeness?: number;
-  /** Called inside the driver gate. */
-  issue(stream: number, command: Command): Step;
+  /** Describes the next step to the encoder. What it throws fails the command. */
+  issue(encoder: Encoder, command: Command): Step;
   /** The device has finished the oldest step. */
-  landed?(command: Command): void;
+  stepEnded?(command: Command): void;
   label?(): Label;
   readonly run?: undefined;
 }
 
-/** Work for the JavaScript thread. It starts when everything before it has ended, and holds its lane. */
+/** Work for the host. It starts when everything before it has ended, and holds up its lane until it is over. */
 export interface HostOperation extends OperationBase {
   /** Calls the user's function inside `scope`. */
-  run(scope: object): Promise<unknown> | undefined;
+  run(scope: Scope, command: Command): Promise<unknown> | undefined;
+  readonly label?: undefined;
 }
 
 export type Operation = DeviceOperation | HostOperation;

@@ -1,12 +1,6 @@
 import { closedError } from '#support';
-import { native } from '../driver.js';
-import type { Context } from './context.js';
-
-/** What a native stream is made with. */
-export interface StreamKind {
-  priority: number;
-  nonBlocking: boolean;
-}
+import type { Connection } from '../driver/connection.js';
+import { createStreams, type StreamKind } from '../driver/streams.js';
 
 export const ORDINARY: StreamKind = { priority: 0, nonBlocking: true };
 
@@ -20,17 +14,17 @@ const MAX_SPARE = 128;
  * so they are made ahead, off the JavaScript thread, and used again.
  */
 export class StreamSupply {
-  readonly #context: Context;
+  readonly #connection: Connection;
   readonly #spare = new Map<number, number[]>();
   readonly #refills = new Map<number, Promise<void>>();
 
-  constructor(context: Context) {
-    this.#context = context;
+  constructor(connection: Connection) {
+    this.#connection = connection;
   }
 
   async stock(): Promise<void> {
     await this.refill(ORDINARY, INITIAL_ORDINARY);
-    const priority = this.#context.traits.greatestPriority;
+    const priority = this.#connection.traits.greatestPriority;
     if (priority !== 0) await this.refill({ priority, nonBlocking: true }, INITIAL_URGENT);
   }
 
@@ -49,7 +43,7 @@ export class StreamSupply {
   giveBack(kind: StreamKind, id: number): void {
     const spare = this.#spareOf(kind);
     if (spare.length < MAX_SPARE) spare.push(id);
-    else this.#context.release(id);
+    else this.#connection.release(id);
   }
 
   /** Makes more, unless that is already under way. */
@@ -62,9 +56,9 @@ export class StreamSupply {
   }
 
   async #create(kind: StreamKind, count: number): Promise<void> {
-    const context = this.#context;
-    if (context.freed) throw closedError('device');
-    const ids = await context.guard(native.createStreams(context.id, kind.priority, kind.nonBlocking, count));
+    const connection = this.#connection;
+    if (connection.freed) throw closedError('device');
+    const ids = await createStreams(connection, kind, count);
     this.#spareOf(kind).push(...ids);
   }
 

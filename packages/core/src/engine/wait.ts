@@ -1,15 +1,21 @@
-import { onAbort } from '#support';
+import { onAbort, pace, rethrowWithAwaiters } from '#support';
 import type { Command } from './command.js';
 import { guardWait } from './deadlock.js';
 
-/** Whether a wait for `command` is over. */
-export function hasEnded(command: Command): boolean {
-  return command.retired || command.failure?.final === true;
-}
-
 /** Throws the error that `command` failed with, if it did. */
 export function throwIfFailed({ failure, lane }: Command): void {
-  if (failure) throw lane.context.failures.see(failure);
+  if (failure) throw lane.failures.see(failure);
+}
+
+/** A wait for nothing. It still lets the event loop turn now and then, or a loop of such waits never would. */
+export function alreadyEnded<T>(result: () => T, signal?: AbortSignal): Promise<T> {
+  const aborted = signal?.aborted;
+  const outcome = () => {
+    if (aborted) throw signal?.reason;
+    return result();
+  };
+  const settled = pace()?.then(outcome) ?? new Promise<T>((resolve) => resolve(outcome()));
+  return settled.catch(rethrowWithAwaiters);
 }
 
 /** Waits for `command` to end, and settles with what `result` then returns or throws. A `lazy` wait never polls. */
@@ -19,13 +25,11 @@ export function waitFor<T>(
   signal?: AbortSignal,
   lazy = false,
 ): Promise<T> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    if (hasEnded(command)) return resolve(result(command));
-
+  if (command.ended || signal?.aborted) return alreadyEnded(() => result(command), signal);
+  return new Promise<T>((resolve, reject) => {
     const { lane } = command;
     const stop = () => {
-      if (!lazy) lane.eagerWaits--;
+      if (!lazy) lane.countEagerWait(-1);
       unlisten?.();
       unguard?.();
     };
@@ -43,23 +47,22 @@ export function waitFor<T>(
       reject(error);
     };
     const unlisten = signal && onAbort(signal, () => giveUp(signal.reason));
-    const unguard = guardWait(command, giveUp);
+    const unguard = command.submitted ? undefined : guardWait([command], giveUp);
 
     command.listen(settle);
-    if (!lazy) lane.eagerWaits++;
-    lane.wake();
-  });
+    if (lazy) lane.wake();
+    else lane.countEagerWait(1);
+  }).catch(rethrowWithAwaiters);
 }
 
 function ignoreOutcome(): void {}
 
 /** Waits for `command` to end, whether or not it fails. */
 export function ended(command: Command | undefined, signal?: AbortSignal): Promise<void> {
-  if (command) return waitFor(command, ignoreOutcome, signal);
-  return signal?.aborted ? Promise.reject(signal.reason) : Promise.resolve();
+  return command ? waitFor(command, ignoreOutcome, signal) : alreadyEnded(ignoreOutcome, signal);
 }
 
 export async function allEnded(commands: readonly Command[], signal?: AbortSignal): Promise<void> {
-  signal?.throwIfAborted();
-  for (const command of commands) await ended(command, signal);
+  await ended(commands[0], signal);
+  for (const command of commands) if (!command.ended) await ended(command, signal);
 }

@@ -1,84 +1,112 @@
-import { native, tryDriver, wakeToken } from '../driver.js';
+import { now } from '#support';
+import { tryDriver } from '../driver/gate.js';
+import { wakeAfter, wakeWhenIssued, wakeWhenReached } from '../driver/streams.js';
 import { BLIND, Forecast, type PollingPlan } from './forecast.js';
-import type { Lane } from './lane.js';
+import type { Runnable } from './scheduler.js';
+import type { Services } from './services.js';
 import { ORDINARY } from './stream-supply.js';
+import type { Track } from './track.js';
 
 /** Each alarm occupies a side stream. Past this many, a timer stands in. */
 const MAX_ALARMS = 3;
+/** The entries of the driver's queue that an alarm takes: a wait and a callback. */
+const ALARM_LOAD = 2;
+/** The submission thread passes on about this many steps in the time that waking from sleep takes. */
+const WAKING_STEPS = 24;
 
 /** Decides how a lane learns that its work has ended: by polling on each turn of the event loop, or asleep. */
 export class Watcher {
-  readonly #lane: Lane;
+  readonly #services: Services;
+  readonly #track: Track;
+  readonly #lane: Runnable;
   readonly #forecast = new Forecast();
-  /** The tickets at which the driver will call back. */
-  #alarms: number[] = [];
+  /** The tickets at which the driver will call back, and those at which the submission thread will. */
+  readonly #alarms = new Set<number>();
+  readonly #issueAlarms = new Set<number>();
   /** The ticket that the wait being timed is for, or 0. */
   #target = 0;
   #since = 0;
   #plan: PollingPlan = BLIND;
   #timerSet = false;
 
-  constructor(lane: Lane) {
+  constructor(services: Services, track: Track, lane: Runnable) {
+    this.#services = services;
+    this.#track = track;
     this.#lane = lane;
   }
 
   /** True to poll again on the next turn. Otherwise it has seen to it that the lane is woken. */
-  review(): boolean {
-    const lane = this.#lane;
-    const { track, context } = lane;
-    const now = performance.now();
+  review(awaited: boolean, hasBacklog: boolean): boolean {
+    const track = this.#track;
+    const { policy, scheduler } = this.#services;
+    const time = now();
     if (this.#target !== 0 && track.reached >= this.#target) {
-      this.#forecast.recordWait(now - this.#since);
+      this.#forecast.recordWait(time - this.#since);
       this.#target = 0;
     }
     if (track.inFlight === 0) {
-      context.scheduler.setAsleep(lane, false);
+      scheduler.setAsleep(this.#lane, false);
       return false;
     }
     const ticket = track.nextWanted();
-    const eager = lane.eagerWaits > 0 || lane.backlog > 0;
-    if (eager && context.wait === 'spin') return true;
-    if (eager && context.wait === 'adaptive' && this.#pollsNow(ticket, now)) return true;
-    this.#sleepUntil(ticket);
+    const eager = (awaited || hasBacklog) && policy.wait !== 'sleep';
+    if (eager && policy.wait === 'spin') return true;
+    // A stream that is only to be refilled has work in hand, so it need not wake early.
+    const lead = eager && !hasBacklog ? WAKING_STEPS : 0;
+    if (ticket - track.issued > 2 * lead) this.#sleepUntilIssued(ticket - lead);
+    else if (eager && this.#pollsNow(ticket, time)) return true;
+    else if (ticket > track.issued) this.#sleepUntilIssued(ticket);
+    else this.#sleepUntilReached(ticket);
     return false;
   }
 
-  #pollsNow(ticket: number, now: number): boolean {
+  #pollsNow(ticket: number, time: number): boolean {
     if (this.#target === 0 || ticket < this.#target) {
       this.#target = ticket;
-      this.#since = now;
-      this.#plan = this.#forecast.plan(this.#lane.track.likenessAt(ticket));
+      this.#since = time;
+      this.#plan = this.#forecast.plan(this.#track.likenessAt(ticket));
       this.#timerSet = false;
     }
     const { until, resumeAt, resumeUntil } = this.#plan;
-    const elapsed = now - this.#since;
+    const elapsed = time - this.#since;
     if (elapsed < until || (elapsed >= resumeAt && elapsed < resumeUntil)) return true;
     if (!this.#timerSet && elapsed < resumeAt && resumeAt !== Infinity)
-      this.#setTimer(now, this.#since + resumeAt);
+      this.#setTimer(time, this.#since + resumeAt);
     return false;
   }
 
-  #setTimer(now: number, due: number): void {
+  #setTimer(time: number, due: number): void {
     this.#timerSet = true;
-    const token = wakeToken(() => {
-      this.#forecast.recordTimer(performance.now() - due);
-      this.#lane.context.scheduler.serviceNow(this.#lane);
+    wakeAfter(due - time, () => {
+      this.#forecast.recordTimer(now() - due);
+      this.#services.scheduler.serviceNow(this.#lane);
     });
-    native.wakeAfter(Math.ceil((due - now) * 1000), token);
   }
 
-  #sleepUntil(ticket: number): void {
-    const lane = this.#lane;
-    const { track, context } = lane;
-    context.scheduler.setAsleep(lane, true);
-    this.#alarms = this.#alarms.filter((alarm) => alarm > track.reached);
-    if (this.#alarms.some((alarm) => alarm <= ticket)) return;
-    try {
-      if (this.#alarms.length >= MAX_ALARMS || !tryDriver(() => this.#setAlarm(ticket)))
-        context.scheduler.retry(lane);
-    } catch {
-      context.scheduler.retry(lane); // If the device has faulted, that poll says so.
+  #sleepUntilIssued(ticket: number): void {
+    const { scheduler } = this.#services;
+    scheduler.setAsleep(this.#lane, true);
+    for (const alarm of this.#issueAlarms) if (alarm <= ticket) return;
+    this.#issueAlarms.add(ticket);
+    wakeWhenIssued(this.#track.id, ticket, () => {
+      this.#issueAlarms.delete(ticket);
+      scheduler.serviceNow(this.#lane);
+    });
+  }
+
+  #sleepUntilReached(ticket: number): void {
+    const { scheduler } = this.#services;
+    scheduler.setAsleep(this.#lane, true);
+    for (const alarm of this.#alarms) {
+      if (alarm <= this.#track.reached) this.#alarms.delete(alarm);
+      else if (alarm <= ticket) return;
     }
+    try {
+      if (this.#alarms.size < MAX_ALARMS) tryDriver(() => this.#setAlarm(ticket));
+    } catch {
+      // If the device has faulted, the next poll says so.
+    }
+    if (!this.#alarms.has(ticket)) scheduler.retry(this.#lane);
   }
 
   /**
@@ -86,21 +114,27 @@ export class Watcher {
    * stream. That carries one at a time, so an early event never queues behind a late one.
    */
   #setAlarm(ticket: number): void {
-    const lane = this.#lane;
-    const { streams, scheduler, traits } = lane.context;
-    const needsSide = traits.wakeUp !== 'event-callback';
-    const side = needsSide ? streams.take(ORDINARY) : lane.track.id;
-    if (side === undefined) {
-      streams.refill(ORDINARY).catch(() => {});
-      scheduler.retry(lane);
-      return;
+    const { streams, scheduler, policy, allowance } = this.#services;
+    const ring = () => {
+      this.#alarms.delete(ticket);
+      scheduler.serviceNow(this.#lane);
+    };
+    if (policy.sideStreams) {
+      if (!allowance.reserve(ALARM_LOAD, true)) return;
+      const side = streams.take(ORDINARY);
+      if (side === undefined) {
+        streams.refill(ORDINARY).catch(() => {});
+        return;
+      }
+      wakeWhenReached(this.#track.id, ticket, side, () => {
+        allowance.release(ALARM_LOAD);
+        streams.giveBack(ORDINARY, side);
+        ring();
+      });
+      allowance.use(ALARM_LOAD);
+    } else {
+      wakeWhenReached(this.#track.id, ticket, this.#track.id, ring);
     }
-    const token = wakeToken(() => {
-      if (needsSide) streams.giveBack(ORDINARY, side);
-      this.#alarms = this.#alarms.filter((alarm) => alarm !== ticket);
-      scheduler.serviceNow(lane);
-    });
-    native.wakeAtTicket(lane.track.id, ticket, side, token);
-    this.#alarms.push(ticket);
+    this.#alarms.add(ticket);
   }
 }

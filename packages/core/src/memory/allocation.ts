@@ -1,12 +1,14 @@
 import { GpuError } from '#support';
-import type { Context } from '../engine/context.js';
-import type { Holdable } from '../engine/resource.js';
+import type { Connection } from '../driver/connection.js';
+import type { Holdable } from '../driver/resource.js';
+import type { Command } from '../engine/command.js';
 import type { Block } from './block-cache.js';
 import { Hazards } from './hazards.js';
-import type { Mapping } from './mapping.js';
+import { MappingSet } from './mapping-set.js';
+import type { Memory } from './memory.js';
 
 /** Some bytes of an allocation. */
-export interface Region {
+export interface ByteRange {
   readonly allocation: Allocation;
   readonly offset: number;
   readonly byteLength: number;
@@ -14,32 +16,53 @@ export interface Region {
 
 /** The memory behind a buffer and its views. It outlives the buffer for as long as a command or graph holds it. */
 export class Allocation implements Holdable {
-  readonly context: Context;
+  readonly memory: Memory;
+  readonly connection: Connection;
   readonly address: number;
   readonly byteLength: number;
   /** Whether the driver sees it as host memory. */
   readonly onHost: boolean;
   /** Absent for wrapped memory, and for none. */
   readonly block: Block | undefined;
-  /** Gives wrapped memory back to its owner. */
-  giveBack: (() => void) | undefined = undefined;
-  mappings: Mapping[] | undefined = undefined;
-  graphs = 0;
-  closed = false;
+  #closed = false;
   #users = 1; // The buffer.
+  #graphs = 0;
   #hazards: Hazards | undefined = undefined;
+  #mappings: MappingSet | undefined = undefined;
 
-  constructor(context: Context, address: number, byteLength: number, onHost: boolean, block?: Block) {
-    this.context = context;
+  constructor(memory: Memory, address: number, byteLength: number, onHost: boolean, block?: Block) {
+    this.memory = memory;
+    this.connection = memory.engine.connection;
     this.address = address;
     this.byteLength = byteLength;
     this.onHost = onHost;
     this.block = block;
   }
 
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  get heldByGraph(): boolean {
+    return this.#graphs > 0;
+  }
+
   get hazards(): Hazards {
     this.#hazards ??= new Hazards(this.byteLength);
     return this.#hazards;
+  }
+
+  get mappings(): MappingSet {
+    this.#mappings ??= new MappingSet();
+    return this.#mappings;
+  }
+
+  isMapped(offset: number, byteLength: number): boolean {
+    return this.#mappings?.overlaps(offset, offset + byteLength) === true;
+  }
+
+  countGraph(change: 1 | -1): void {
+    this.#graphs += change;
   }
 
   retain(): void {
@@ -48,28 +71,34 @@ export class Allocation implements Holdable {
 
   release(): void {
     // Ended commands are let go, since a failed one's error can lead to buffers that should be collected.
-    if (--this.#users === (this.closed ? 0 : 1)) this.#hazards?.clear();
-    if (this.#users === 0) this.context.memory.reclaim(this);
+    if (--this.#users === (this.#closed ? 0 : 1)) this.#hazards?.clear();
+    if (this.#users === 0) this.memory.reclaim(this);
   }
 
   close(): void {
-    if (this.closed) return;
-    this.closed = true;
-    if (this.mappings) for (const mapping of this.mappings) mapping.abandon();
-    if (this.#users > 1 && this.block) this.context.memory.draining.add(this);
+    if (this.#closed) return;
+    this.#closed = true;
+    if (this.#mappings) this.memory.mappings.abandon(this.#mappings.within(0, this.byteLength));
+    if (this.#users > 1 && this.block) this.memory.noteDraining(this);
     this.release();
   }
 }
 
-export function addressOf({ allocation, offset }: Region): number {
+export function addressOf({ allocation, offset }: ByteRange): number {
   return allocation.address + offset;
 }
 
-export function assertUnmapped({ allocation, offset, byteLength }: Region, name: string): void {
-  if (
-    byteLength > 0 &&
-    allocation.mappings?.some((mapping) => mapping.overlaps(offset, offset + byteLength))
-  ) {
+/** Makes `command` hold the range's memory, and orders it after the commands that conflict with it. */
+export function touch(
+  command: Command,
+  { allocation, offset, byteLength }: ByteRange,
+  writes: boolean,
+): void {
+  command.hold(allocation);
+  if (byteLength > 0) allocation.hazards.access(command, offset, offset + byteLength, writes);
+}
+
+export function assertUnmapped({ allocation, offset, byteLength }: ByteRange, name: string): void {
+  if (allocation.isMapped(offset, byteLength))
     throw new GpuError('MAPPED', `The host has mapped bytes of ${name}: call unmapBuffer first`);
-  }
 }

@@ -6,8 +6,6 @@ export interface Block {
   readonly shared: boolean;
   /** Whether the garbage collector has been told of it. */
   readonly reported: boolean;
-  /** Set when a mapped array got away, by transfer, and may still point here. The block is then never reused. */
-  escaped: boolean;
 }
 
 const MIN_CAPACITY = 512;

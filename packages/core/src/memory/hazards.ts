@@ -1,147 +1,197 @@
+import { firstIndex } from '#support';
 import type { Command } from '../engine/command.js';
-import type { Lane } from '../engine/lane.js';
+import { LastUses } from './last-uses.js';
 
+const MAX_CHILDREN = 32;
 const MIN_SWEEP = 16;
 
-/** A run of bytes with one history: its last writer, and the last reader on each lane since. */
-class Segment {
+/** A run of bytes. Its children, if it has any, are in order and cover all of it. */
+class Node {
   start: number;
   end: number;
-  writer: Command | undefined = undefined;
-  reader: Command | undefined = undefined;
-  /** Only where several lanes read at once. */
-  otherReaders: Map<Lane, Command> | undefined = undefined;
-  #sweepAt = MIN_SWEEP;
+  children: Node[] | undefined = undefined;
+  /** The commands that write, and that read, any of these bytes. */
+  readonly writers = new LastUses();
+  readonly readers = new LastUses();
+  /** The commands that read all of these bytes, of which the children know nothing. */
+  wholeReaders: LastUses | undefined = undefined;
 
   constructor(start: number, end: number) {
     this.start = start;
     this.end = end;
   }
 
-  read(command: Command): void {
-    if (this.writer) command.dependOn(this.writer);
-    const previous = this.reader;
-    this.reader = command;
-    if (!previous || previous.retired || previous.lane === command.lane) return;
-    this.otherReaders ??= new Map();
-    if (this.otherReaders.set(previous.lane, previous).size > this.#sweepAt) this.forgetRetired();
+  /** For a command that uses all of these bytes, however many children there are. */
+  accessAll(command: Command, writes: boolean): void {
+    this.writers.precede(command);
+    if (writes) {
+      this.readers.precede(command);
+      this.clear();
+      this.writers.add(command);
+      return;
+    }
+    this.readers.add(command);
+    this.wholeReaders?.add(command);
   }
 
-  write(command: Command): void {
-    if (this.writer) command.dependOn(this.writer);
-    if (this.reader) command.dependOn(this.reader);
-    if (this.otherReaders) for (const reader of this.otherReaders.values()) command.dependOn(reader);
-    this.writer = command;
-    this.reader = undefined;
-    this.otherReaders = undefined;
+  /** For a command that uses part of a node with children. Returns how many nodes that adds. */
+  accessPart(command: Command, start: number, end: number, writes: boolean): number {
+    const children = this.children as Node[];
+    if (writes) this.wholeReaders?.precede(command);
+    (writes ? this.writers : this.readers).add(command);
+    let added = 0;
+    let i = firstIndex(children.length, (index) => (children[index] as Node).end > start);
+    for (; i < children.length && (children[i] as Node).start < end; i++) {
+      const child = children[i] as Node;
+      const lacksStart = child.start < start;
+      if (!child.children && (lacksStart || child.end > end)) {
+        children.splice(i + 1, 0, child.#cut(lacksStart ? start : end));
+        added++;
+        if (lacksStart) continue;
+      }
+      if (child.start >= start && child.end <= end) child.accessAll(command, writes);
+      else added += child.accessPart(command, start, end, writes);
+      if (child.overfull) children.splice(++i, 0, child.halve());
+    }
+    return added;
   }
 
-  /** Keeps the bytes before `at`, and returns the rest. */
-  split(at: number): Segment {
-    const rest = new Segment(at, this.end);
-    rest.writer = this.writer;
-    rest.reader = this.reader;
-    rest.otherReaders = this.otherReaders && new Map(this.otherReaders);
+  get overfull(): boolean {
+    return this.children !== undefined && this.children.length > MAX_CHILDREN;
+  }
+
+  /** A node of the same bytes, with this one as its only child. */
+  parent(): Node {
+    const parent = this.#cut(this.end);
+    parent.start = this.start;
+    parent.children = [this];
+    parent.wholeReaders = new LastUses();
+    return parent;
+  }
+
+  /** Keeps the first half of the children, and returns a node with the rest. */
+  halve(): Node {
+    const children = this.children as Node[];
+    const moved = children.splice(children.length >> 1);
+    const rest = new Node((moved[0] as Node).start, this.end);
+    this.end = rest.start;
+    rest.children = moved;
+    rest.wholeReaders = new LastUses();
+    rest.wholeReaders.copyFrom(this.wholeReaders as LastUses);
+    this.#summarise();
+    rest.#summarise();
+    return rest;
+  }
+
+  /** Merges the parts that no pending command uses, and returns how many nodes are left. */
+  sweep(): number {
+    const unwritten = this.writers.forgetRetired();
+    if (this.readers.forgetRetired() && unwritten) this.clear();
+    if (!this.children) return 1;
+    let count = 1;
+    const kept: Node[] = [];
+    for (const child of this.children) {
+      const nodes = child.sweep();
+      const previous = kept.at(-1);
+      if (previous !== undefined && previous.#unused && child.#unused) {
+        previous.end = child.end;
+      } else {
+        kept.push(child);
+        count += nodes;
+      }
+    }
+    this.children = kept;
+    return count;
+  }
+
+  clear(): void {
+    this.children = undefined;
+    this.wholeReaders = undefined;
+    this.writers.clear();
+    this.readers.clear();
+  }
+
+  *usersOf(start: number, end: number): Generator<Command> {
+    if (this.children && (start > this.start || end < this.end)) {
+      yield* (this.wholeReaders as LastUses).pending();
+      for (const child of this.children)
+        if (child.start < end && start < child.end) yield* child.usersOf(start, end);
+    } else {
+      yield* this.writers.pending();
+      yield* this.readers.pending();
+    }
+  }
+
+  get #unused(): boolean {
+    return this.writers.forgetRetired() && this.readers.forgetRetired();
+  }
+
+  /** Keeps the bytes before `at`, and returns the rest with the same history. */
+  #cut(at: number): Node {
+    const rest = new Node(at, this.end);
+    rest.writers.copyFrom(this.writers);
+    rest.readers.copyFrom(this.readers);
     this.end = at;
     return rest;
   }
 
-  forgetRetired(): void {
-    if (this.writer?.retired) this.writer = undefined;
-    if (this.reader?.retired) this.reader = undefined;
-    if (!this.otherReaders) return;
-    for (const [lane, reader] of this.otherReaders) if (reader.retired) this.otherReaders.delete(lane);
-    this.#sweepAt = 2 * this.otherReaders.size + MIN_SWEEP;
-    if (this.otherReaders.size === 0) this.otherReaders = undefined;
-  }
-
-  sameHistoryAs(other: Segment): boolean {
-    return (
-      this.writer === other.writer &&
-      this.reader === other.reader &&
-      !this.otherReaders &&
-      !other.otherReaders
+  #summarise(): void {
+    const children = this.children as Node[];
+    const gather = (into: LastUses, from: LastUses[]) => {
+      const commands = from.flatMap((uses) => [...uses.pending()]).sort((a, b) => a.sequence - b.sequence);
+      into.clear();
+      for (const command of commands) into.add(command);
+    };
+    gather(
+      this.writers,
+      children.map((child) => child.writers),
     );
+    gather(this.readers, [this.wholeReaders as LastUses, ...children.map((child) => child.readers)]);
   }
 }
 
-/** Which pending commands use which bytes of an allocation: sorted segments that together cover all of it. */
+/**
+ * Which pending commands use which bytes of an allocation. It is a B-tree over the boundaries of those uses, in which
+ * each node sums up what lies below it, so an access takes logarithmic time however many others it spans.
+ */
 export class Hazards {
-  readonly #segments: Segment[];
-  #mergeAt = MIN_SWEEP;
+  #root: Node;
+  #nodes = 1;
+  #sweepAt = MIN_SWEEP;
 
   constructor(byteLength: number) {
-    this.#segments = [new Segment(0, byteLength)];
+    this.#root = new Node(0, byteLength);
   }
 
   /** Makes `command` depend on the commands that it conflicts with, and notes its own use. */
   access(command: Command, start: number, end: number, writes: boolean): void {
-    const segments = this.#segments;
-    const head = segments[0] as Segment;
-    if (start === 0 && end === head.end) {
-      if (writes) head.write(command);
-      else head.read(command);
-      return;
-    }
-    const first = this.#cutAt(start);
-    let next = first;
-    for (let segment: Segment | undefined; segment?.end !== end; next++) {
-      segment = segments[next] as Segment;
-      if (segment.end > end) segments.splice(next + 1, 0, segment.split(end));
-      if (writes) segment.write(command);
-      else segment.read(command);
-    }
-    if (next - first > 1) this.#merge(first, next);
-    if (segments.length > this.#mergeAt) {
-      this.#merge(0, segments.length);
-      this.#mergeAt = 2 * segments.length + MIN_SWEEP;
-    }
+    if (start === 0 && end === this.#root.end) this.#root.accessAll(command, writes);
+    else this.#accessPart(command, start, end, writes);
   }
 
   /** For when no command is pending. */
   clear(): void {
-    const segments = this.#segments;
-    const first = segments[0] as Segment;
-    if (segments.length > 1) {
-      first.end = (segments.at(-1) as Segment).end;
-      segments.length = 1;
-    }
-    first.writer = first.reader = first.otherReaders = undefined;
+    this.#root.clear();
+    this.#nodes = 1;
+    this.#sweepAt = MIN_SWEEP;
   }
 
   /** The commands whose end is the end of all pending use of these bytes. */
   usersOf(start: number, end: number): Command[] {
-    const users = this.#segments
-      .filter((segment) => segment.start < end && start < segment.end)
-      .flatMap(({ writer, reader, otherReaders }) => [writer, reader, ...(otherReaders?.values() ?? [])]);
-    return [...new Set(users)].filter((user): user is Command => user?.retired === false);
+    return [...new Set(this.#root.usersOf(start, end))];
   }
 
-  /** The index of the segment that starts at `offset`, which is split off if need be. */
-  #cutAt(offset: number): number {
-    const segments = this.#segments;
-    let low = 0;
-    for (let high = segments.length - 1; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if ((segments[middle] as Segment).end <= offset) low = middle + 1;
-      else high = middle;
+  #accessPart(command: Command, start: number, end: number, writes: boolean): void {
+    if (!this.#root.children) this.#root = this.#root.parent();
+    const root = this.#root;
+    this.#nodes += root.accessPart(command, start, end, writes);
+    if (root.overfull) {
+      this.#root = root.parent();
+      this.#root.children?.push(root.halve());
     }
-    const segment = segments[low] as Segment;
-    if (segment.start === offset) return low;
-    segments.splice(low + 1, 0, segment.split(offset));
-    return low + 1;
-  }
-
-  #merge(from: number, to: number): void {
-    const segments = this.#segments;
-    let kept = from;
-    for (let i = from; i < to; i++) {
-      const segment = segments[i] as Segment;
-      const previous = kept > from ? segments[kept - 1] : undefined;
-      segment.forgetRetired();
-      if (previous?.sameHistoryAs(segment)) previous.end = segment.end;
-      else segments[kept++] = segment;
+    if (this.#nodes > this.#sweepAt) {
+      this.#nodes = this.#root.sweep();
+      this.#sweepAt = 2 * this.#nodes + MIN_SWEEP;
     }
-    segments.splice(kept, to - kept);
   }
 }

@@ -1,5 +1,4 @@
-import { setImmediate } from 'node:timers';
-import { Queue } from '#support';
+import { now, Queue, setImmediate } from '#support';
 
 /** How long copies may hold one turn of the event loop, give or take the last. */
 const TURN_MS = 0.5;
@@ -7,9 +6,9 @@ const TURN_MS = 0.5;
 const waiting = new Queue<() => void>();
 
 function turn(): void {
-  const deadline = performance.now() + TURN_MS;
+  const deadline = now() + TURN_MS;
   do waiting.shift()?.();
-  while (waiting.length > 0 && performance.now() < deadline);
+  while (waiting.length > 0 && now() < deadline);
   if (waiting.length > 0) setImmediate(turn);
 }
 

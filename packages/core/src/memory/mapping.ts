@@ -1,93 +1,84 @@
 import { type ArrayOf, createArray, type DType, GpuError } from '#support';
-import { native } from '../driver.js';
-import type { DeviceOperation } from '../engine/operation.js';
-import { addressOf, type Region } from './allocation.js';
+import type { Encoder } from '../driver/encoder.js';
+import { expose, revoke } from '../driver/memory.js';
+import { type Allocation, addressOf, type ByteRange } from './allocation.js';
 
 /** Keeps a buffer from being collected, and so unmapped, while its array is in use. */
 const owners = new WeakMap<ArrayBuffer, object>();
 
 /** The host's claim on some bytes of a shared buffer, from the call of `mapBuffer` to that of `unmapBuffer`. */
-export class Mapping {
-  readonly region: Region;
+export class Mapping implements ByteRange {
+  readonly allocation: Allocation;
+  readonly offset: number;
+  readonly byteLength: number;
+  /** The lists that it is on until it ends. */
+  readonly #lists: { add(mapping: Mapping): unknown; delete(mapping: Mapping): unknown }[];
   #ended = false;
   #mappedInDriver = false;
   #exposure: { id: number; buffer: WeakRef<ArrayBuffer> } | undefined;
 
-  constructor({ allocation, offset, byteLength }: Region) {
-    this.region = { allocation, offset, byteLength };
-    allocation.mappings = [...(allocation.mappings ?? []), this];
-    allocation.context.memory.mappings.add(this);
+  constructor({ allocation, offset, byteLength }: ByteRange, lists: readonly Set<Mapping>[]) {
+    this.allocation = allocation;
+    this.offset = offset;
+    this.byteLength = byteLength;
+    this.#lists = [allocation.mappings, ...lists];
+    for (const list of this.#lists) list.add(this);
   }
 
-  overlaps(start: number, end: number): boolean {
-    const { offset, byteLength } = this.region;
-    return byteLength > 0 && offset < end && start < offset + byteLength;
+  get ended(): boolean {
+    return this.#ended;
   }
 
-  liesWithin({ offset, byteLength }: Region): boolean {
-    return offset <= this.region.offset && this.region.offset + this.region.byteLength <= offset + byteLength;
+  /** Where shared memory is host memory, it is always mapped on both sides. */
+  get needsDriver(): boolean {
+    return this.byteLength > 0 && !this.allocation.connection.capabilities.sharedIsHostMemory;
   }
 
-  mapOperation(writable: boolean): DeviceOperation {
-    const { region } = this;
-    return {
-      load: 1,
-      issue: (stream) => {
-        if (region.byteLength === 0) return 'done';
-        native.map(stream, addressOf(region), region.byteLength, writable);
-        this.#mappedInDriver = true;
-        return 'done';
-      },
-      end: (command) => {
-        if (command.failure) this.end();
-      },
-    };
+  encodeMap(encoder: Encoder, writable: boolean): void {
+    if (!this.needsDriver) return;
+    encoder.map(addressOf(this), this.byteLength, writable);
+    this.#mappedInDriver = true;
   }
 
-  static unmapOperation(mappings: readonly Mapping[]): DeviceOperation {
-    return {
-      load: mappings.length,
-      essential: true,
-      issue(stream) {
-        for (const mapping of mappings)
-          if (mapping.#mappedInDriver) native.unmap(stream, addressOf(mapping.region));
-        return 'done';
-      },
-    };
+  encodeUnmap(encoder: Encoder): void {
+    if (this.#mappedInDriver) encoder.unmap(addressOf(this));
   }
 
-  /** An array over the memory itself, once the map command has ended. */
+  /** The map command has failed, so there is nothing to unmap. */
+  fail(): void {
+    this.#mappedInDriver = false;
+    this.end(false);
+  }
+
+  /** An array over the memory itself, once the map command has ended. Call it once. */
   expose<D extends DType>(dtype: D, owner: object): ArrayOf<D> {
-    if (this.#ended)
-      throw new GpuError('CLOSED', 'The buffer was unmapped or closed before its array was taken');
-    const { allocation, byteLength } = this.region;
+    this.assertLive();
+    const { allocation, byteLength } = this;
     if (!allocation.block || byteLength === 0) return createArray(dtype, 0);
-    const { id, buffer } = native.expose(allocation.block.id, addressOf(this.region), byteLength);
+    const { id, buffer } = expose(allocation.block.id, addressOf(this), byteLength);
     this.#exposure = { id, buffer: new WeakRef(buffer) };
     owners.set(buffer, owner);
     return createArray(dtype, buffer);
   }
 
-  /** Detaches the array, and lets commands touch the bytes again. */
-  end(): void {
-    if (this.#ended) return;
-    this.#ended = true;
-    const { allocation } = this.region;
-    const others = allocation.mappings?.filter((mapping) => mapping !== this);
-    allocation.mappings = others?.length ? others : undefined;
-    allocation.context.memory.mappings.delete(this);
-    if (!this.#exposure || !allocation.block) return;
-    const buffer = this.#exposure.buffer.deref();
-    if (buffer) owners.delete(buffer);
-    if (!native.revoke(this.#exposure.id, buffer)) allocation.block.escaped = true;
+  assertLive(): void {
+    if (this.#ended)
+      throw new GpuError('CLOSED', 'The buffer was unmapped or closed before its array was taken');
   }
 
-  /** Ends a mapping that no `unmapBuffer` will. */
-  abandon(): void {
+  /**
+   * Detaches the array, and lets commands touch the bytes again. Node's asynchronous I/O keeps the address of an
+   * array that it was given, detached or not, so with `mayBeInUse` the memory is kept until the array is collected.
+   */
+  end(mayBeInUse: boolean): void {
     if (this.#ended) return;
-    this.end();
-    const { context } = this.region.allocation;
-    if (context.fault || context.capabilities.sharedIsHostMemory) return;
-    context.aside(Mapping.unmapOperation([this]), (command) => command.touch(this.region, true));
+    this.#ended = true;
+    for (const list of this.#lists) list.delete(this);
+    const { block, memory } = this.allocation;
+    if (!this.#exposure || !block) return;
+    const buffer = this.#exposure.buffer.deref();
+    if (buffer) owners.delete(buffer);
+    if (!revoke(this.#exposure.id, buffer)) memory.quarantine.condemn(block);
+    else if (buffer && mayBeInUse) memory.quarantine.holdFor(buffer, block);
   }
 }

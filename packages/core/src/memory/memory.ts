@@ -1,36 +1,46 @@
 import { freemem } from 'node:os';
-import { setTimeout } from 'node:timers/promises';
-import { MemoryKind } from '#native';
-import { GpuError, isGpuError } from '#support';
-import { native } from '../driver.js';
-import type { Context } from '../engine/context.js';
-import { wouldDeadlock } from '../engine/deadlock.js';
+import { GpuError, isGpuError, pace, soon } from '#support';
+import type { Connection } from '../driver/connection.js';
+import { allocateNow, allocateOffThread, freeNow, isHostMemory, reportMemory } from '../driver/memory.js';
+import { endOf, wouldDeadlock } from '../engine/deadlock.js';
+import type { Engine } from '../engine/engine.js';
 import { allEnded } from '../engine/wait.js';
 import { Allocation } from './allocation.js';
 import { type Block, BlockCache, capacityFor } from './block-cache.js';
-import type { Mapping } from './mapping.js';
-
-/** Reporting this much more external memory makes V8 collect at once. */
-const COLLECTION_PRESSURE = 2 ** 36;
+import { collectGarbage } from './collector.js';
+import { Mappings } from './mappings.js';
+import { Quarantine } from './quarantine.js';
+import { Staging } from './staging.js';
 
 /** A device's buffers: where their memory comes from, and where it goes when their last command ends. */
 export class Memory {
-  liveBytes = 0;
-  /** Closed, but still held by queued work. */
-  readonly draining = new Set<Allocation>();
-  readonly mappings = new Set<Mapping>();
-  readonly #context: Context;
-  readonly #limit: number;
+  readonly engine: Engine;
+  readonly limit: number;
+  readonly staging: Staging;
+  readonly mappings: Mappings;
+  readonly quarantine = new Quarantine((block) => this.#recycle(block));
+  readonly #connection: Connection;
   readonly #cacheLimit: number;
   readonly #cache = new BlockCache();
-  readonly #wrapped = new Set<Allocation>();
+  /** Closed, but still held by queued work. */
+  readonly #draining = new Set<Allocation>();
+  /** What gives each wrapped allocation back to its owner. */
+  readonly #wrapped = new Map<Allocation, () => void>();
+  #liveBytes = 0;
   #reportedBytes = 0;
   #freeing: Promise<unknown> = Promise.resolve();
 
-  constructor(context: Context, limit: number) {
-    this.#context = context;
-    this.#limit = limit;
-    this.#cacheLimit = Math.min(limit, context.info.memoryBytes / 4);
+  constructor(engine: Engine, limit: number) {
+    this.engine = engine;
+    this.limit = limit;
+    this.staging = new Staging(engine.connection);
+    this.mappings = new Mappings(engine);
+    this.#connection = engine.connection;
+    this.#cacheLimit = Math.min(limit, engine.connection.info.memoryBytes / 4);
+  }
+
+  get liveBytes(): number {
+    return this.#liveBytes;
   }
 
   get cachedBytes(): number {
@@ -39,15 +49,17 @@ export class Memory {
 
   /** Waits for the driver if no idle block fits. */
   allocate(bytes: number): Allocation {
-    if (bytes === 0) return new Allocation(this.#context, 0, 0, false);
+    if (bytes === 0) return new Allocation(this, 0, 0, false);
     const capacity = this.#admit(bytes);
     const block = this.#cache.take(capacity, false) ?? this.#allocateNow(capacity);
-    this.liveBytes += bytes;
-    return new Allocation(this.#context, block.address, bytes, false, block);
+    this.#liveBytes += bytes;
+    return new Allocation(this, block.address, bytes, false, block);
   }
 
   async allocateAsync(bytes: number, shared: boolean): Promise<Allocation> {
-    this.#context.assertUsable('alloc');
+    const turn = pace();
+    if (turn) await turn;
+    this.#connection.assertUsable('alloc');
     if (bytes === 0) return this.allocate(0);
     const remedies = [() => this.#awaitDraining(), () => this.#collectGarbage()];
     for (;;) {
@@ -55,39 +67,47 @@ export class Memory {
         return await this.#tryAllocate(bytes, shared);
       } catch (error) {
         const remedy = remedies.shift();
-        const hopeless = bytes > Math.min(this.#limit, this.#context.traits.maxAllocationBytes);
+        const hopeless = bytes > Math.min(this.limit, this.#connection.traits.maxAllocationBytes);
         if (!remedy || hopeless || !isGpuError(error, 'OUT_OF_MEMORY')) throw error;
         await remedy();
-        if (this.liveBytes + bytes <= this.#limit) await this.trim();
+        if (this.#liveBytes + bytes <= this.limit) await this.trim();
       }
     }
   }
 
   wrap(address: number, bytes: number, giveBack: (() => void) | undefined): Allocation {
-    const context = this.#context;
-    const onHost = bytes > 0 && context.call(() => native.isHostMemory(context.id, address, bytes));
-    const allocation = new Allocation(context, address, bytes, onHost);
-    allocation.giveBack = giveBack;
-    if (giveBack) this.#wrapped.add(allocation);
+    const allocation = new Allocation(
+      this,
+      address,
+      bytes,
+      bytes > 0 && isHostMemory(this.#connection, address, bytes),
+    );
+    if (giveBack) this.#wrapped.set(allocation, giveBack);
     return allocation;
+  }
+
+  /** Something else will give this wrapped memory back to its owner. */
+  disown(allocation: Allocation): void {
+    this.#wrapped.delete(allocation);
+  }
+
+  noteDraining(allocation: Allocation): void {
+    this.#draining.add(allocation);
   }
 
   /** Takes back an allocation that nothing holds any more. */
   reclaim(allocation: Allocation): void {
-    const { block, giveBack } = allocation;
-    if (this.#context.freed) return;
+    const { block } = allocation;
+    if (this.#connection.freed) return;
     if (!block) {
-      if (this.#wrapped.delete(allocation) && giveBack) queueMicrotask(giveBack);
+      const giveBack = this.#wrapped.get(allocation);
+      this.#wrapped.delete(allocation);
+      if (giveBack) soon(giveBack);
       return;
     }
-    if (this.draining.size > 0) this.draining.delete(allocation);
-    this.liveBytes -= allocation.byteLength;
-    if (block.escaped) {
-      void this.#free([block]);
-      return;
-    }
-    this.#cache.put(block);
-    if (this.#cache.bytes > this.#cacheLimit) void this.#free(this.#cache.shrinkTo(this.#cacheLimit / 2));
+    if (this.#draining.size > 0) this.#draining.delete(allocation);
+    this.#liveBytes -= allocation.byteLength;
+    if (!block.shared || !this.quarantine.detain(block)) this.#recycle(block);
   }
 
   /** Returns the idle blocks to the driver, and waits for those already on their way. */
@@ -95,53 +115,59 @@ export class Memory {
     await this.#free(this.#cache.shrinkTo(0));
   }
 
-  endMappings(): void {
-    for (const mapping of this.mappings) mapping.abandon();
-  }
-
   /** The device is about to be freed whole. */
   forget(): void {
-    for (const allocation of this.#wrapped) this.reclaim(allocation);
+    for (const allocation of this.#wrapped.keys()) this.reclaim(allocation);
+    this.staging.forget();
     this.#cache.shrinkTo(0);
     this.#report(-this.#reportedBytes);
-    this.liveBytes = 0;
+    this.#liveBytes = 0;
+  }
+
+  #recycle(block: Block): void {
+    if (this.#connection.freed) return;
+    if (block.shared && this.quarantine.isCondemned(block)) {
+      void this.#free([block]);
+      return;
+    }
+    this.#cache.put(block);
+    if (this.#cache.bytes > this.#cacheLimit) void this.#free(this.#cache.shrinkTo(this.#cacheLimit / 2));
   }
 
   /** Checks a request against the limits, and returns the capacity of its block. */
   #admit(bytes: number): number {
-    const { maxAllocationBytes } = this.#context.traits;
+    const { maxAllocationBytes } = this.#connection.traits;
     if (bytes > maxAllocationBytes)
       throw this.#outOfMemory(bytes, `the device allows ${maxAllocationBytes} at once`);
-    if (this.liveBytes + bytes > this.#limit) throw this.#outOfMemory(bytes, `memoryLimit is ${this.#limit}`);
+    if (this.#liveBytes + bytes > this.limit) throw this.#outOfMemory(bytes, `memoryLimit is ${this.limit}`);
     return Math.min(capacityFor(bytes), maxAllocationBytes);
   }
 
   #allocateNow(capacity: number): Block {
-    const context = this.#context;
     try {
-      const memory = context.call(() => native.allocate(context.id, capacity));
+      const memory = allocateNow(this.#connection, capacity);
       this.#report(capacity);
-      return { ...memory, capacity, shared: false, reported: true, escaped: false };
+      return { ...memory, capacity, shared: false, reported: true };
     } catch (error) {
       if (!isGpuError(error, 'OUT_OF_MEMORY') || this.#cache.bytes === 0) throw error;
-      for (const id of this.#giveUp(this.#cache.shrinkTo(0))) native.release(id);
+      for (const id of this.#giveUp(this.#cache.shrinkTo(0))) freeNow(id);
       return this.#allocateNow(capacity);
     }
   }
 
   async #tryAllocate(bytes: number, shared: boolean): Promise<Allocation> {
-    const context = this.#context;
-    context.assertUsable('alloc');
+    const connection = this.#connection;
+    connection.assertUsable('alloc');
     const capacity = this.#admit(bytes);
-    const onHost = shared && context.capabilities.sharedIsHostMemory;
-    this.liveBytes += bytes;
+    const onHost = shared && connection.capabilities.sharedIsHostMemory;
+    this.#liveBytes += bytes;
     try {
       const block =
         this.#cache.take(capacity, shared) ?? (await this.#allocateOffThread(capacity, shared, onHost));
-      context.assertUsable('alloc');
-      return new Allocation(context, block.address, bytes, onHost, block);
+      connection.assertUsable('alloc');
+      return new Allocation(this, block.address, bytes, onHost, block);
     } catch (error) {
-      if (!context.freed) this.liveBytes -= bytes;
+      if (!connection.freed) this.#liveBytes -= bytes;
       throw error;
     }
   }
@@ -150,27 +176,24 @@ export class Memory {
   async #allocateOffThread(capacity: number, shared: boolean, onHost: boolean): Promise<Block> {
     // Locking more than the host has would end in the kernel killing the process, not in an error.
     if (onHost && capacity > freemem()) throw this.#outOfMemory(capacity, `the host has ${freemem()} free`);
-    const kind = shared ? MemoryKind.shared : MemoryKind.device;
-    const memory = await this.#context.guard(native.allocateAsync(this.#context.id, kind, capacity));
-    return { ...memory, capacity, shared, reported: false, escaped: false };
+    const memory = await allocateOffThread(this.#connection, shared ? 'shared' : 'device', capacity);
+    return { ...memory, capacity, shared, reported: false };
   }
 
   /** Leaves out work that is queued behind the very callback that is allocating. */
   async #awaitDraining(): Promise<void> {
-    const users = [...this.draining].flatMap(({ hazards, byteLength }) => hazards.usersOf(0, byteLength));
-    await allEnded(users.filter((command) => !wouldDeadlock(command)));
+    const users = [...this.#draining].flatMap(({ hazards, byteLength }) => hazards.usersOf(0, byteLength));
+    await allEnded(users.filter((command) => !wouldDeadlock(endOf([command]))));
   }
 
   async #collectGarbage(): Promise<void> {
-    native.reportMemory(COLLECTION_PRESSURE);
-    native.reportMemory(-COLLECTION_PRESSURE);
-    await setTimeout(10); // Finalizers run on a later turn.
+    await collectGarbage(() => this.#liveBytes);
     await this.#awaitDraining();
   }
 
   #free(blocks: Block[]): Promise<unknown> {
     const earlier = this.#freeing;
-    this.#freeing = this.#context.destroy(this.#giveUp(blocks)).then(() => earlier);
+    this.#freeing = this.#connection.destroy(this.#giveUp(blocks)).then(() => earlier);
     return this.#freeing;
   }
 
@@ -181,11 +204,11 @@ export class Memory {
 
   #report(change: number): void {
     this.#reportedBytes += change;
-    native.reportMemory(change);
+    reportMemory(change);
   }
 
   #outOfMemory(bytes: number, reason: string): GpuError {
-    const message = `Cannot allocate ${bytes} bytes with ${this.liveBytes} in use: ${reason}`;
+    const message = `Cannot allocate ${bytes} bytes with ${this.#liveBytes} in use: ${reason}`;
     return new GpuError('OUT_OF_MEMORY', message, { operation: 'alloc' });
   }
 }

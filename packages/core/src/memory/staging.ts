@@ -1,6 +1,5 @@
-import { MemoryKind } from '#native';
-import { native } from '../driver.js';
-import type { Context } from '../engine/context.js';
+import type { Connection } from '../driver/connection.js';
+import { allocateOffThread } from '../driver/memory.js';
 import type { Lane } from '../engine/lane.js';
 
 const MIB = 2 ** 20;
@@ -63,13 +62,14 @@ export interface Slot {
  * its caller. Only the command at the head of a backlog takes slots, so every slot that is taken comes back.
  */
 export class Staging {
-  readonly #context: Context;
+  readonly #connection: Connection;
   #slabs: Slab[] = [];
   readonly #starved = new Set<Lane>();
+  readonly #takenBy = new WeakMap<Lane, number>();
   #canGrow = true;
 
-  constructor(context: Context) {
-    this.#context = context;
+  constructor(connection: Connection) {
+    this.#connection = connection;
   }
 
   get bytes(): number {
@@ -79,11 +79,12 @@ export class Staging {
   /** A slot, or nothing for now, in which case the lane is woken when it is worth asking again. */
   take(bytes: number, lane: Lane): Slot | undefined {
     const size = Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
-    if (lane.stagedBytes + size <= MAX_LANE_BYTES) {
+    const taken = this.#takenBy.get(lane) ?? 0;
+    if (taken + size <= MAX_LANE_BYTES) {
       for (const slab of this.#slabs) {
         const address = slab.take(size);
         if (address === undefined) continue;
-        lane.stagedBytes += size;
+        this.#takenBy.set(lane, taken + size);
         return { address, release: () => this.#put(slab, address, size, lane) };
       }
       // If it cannot grow, transfers take turns with what there is.
@@ -94,11 +95,8 @@ export class Staging {
   }
 
   async grow(): Promise<void> {
-    const context = this.#context;
     this.#canGrow = false;
-    const { id, address } = await context.guard(
-      native.allocateAsync(context.id, MemoryKind.staging, SLAB_BYTES),
-    );
+    const { id, address } = await allocateOffThread(this.#connection, 'staging', SLAB_BYTES);
     this.#slabs.push(new Slab(id, address));
     this.#canGrow = true;
     this.#wakeStarved();
@@ -108,7 +106,7 @@ export class Staging {
   trim(): Promise<void> {
     const idle = this.#slabs.slice(1).filter((slab) => slab.idle);
     this.#slabs = this.#slabs.filter((slab) => !idle.includes(slab));
-    return this.#context.destroy(idle.map((slab) => slab.id));
+    return this.#connection.destroy(idle.map((slab) => slab.id));
   }
 
   forget(): void {
@@ -117,7 +115,7 @@ export class Staging {
 
   #put(slab: Slab, address: number, size: number, lane: Lane): void {
     slab.put(address, address + size);
-    lane.stagedBytes -= size;
+    this.#takenBy.set(lane, (this.#takenBy.get(lane) as number) - size);
     if (this.#starved.size > 0) this.#wakeStarved();
   }
 

@@ -1,11 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
-import { isGpuError } from '#support';
-import { endScope, runInScope } from '../scope.js';
-import type { Stream } from '../stream.js';
+import { giveBack } from '#support';
+import type { Stream } from '../api/stream.js';
+import { Scope } from '../engine/scope.js';
 import type { PoolWork } from './options.js';
-
-/** A context that no callback or job started, so that a wait in it is never taken for a deadlock. */
-const NOBODY = new AsyncResource('GpuPool');
 
 /** A value or an error. `undefined` can be thrown, so an error alone cannot mark a failure. */
 export type Outcome<T> = { ok: true; value: T } | { ok: false; error: unknown };
@@ -19,17 +16,10 @@ export interface JobPlan<Result> {
   onDiscard?(result: Result): void;
 }
 
-/** Hands the user something to free. Nobody is left to catch an error, so it becomes a process warning. */
-export function giveBack<T>(free: ((value: T) => void) | undefined, value: T): void {
-  try {
-    free?.(value);
-  } catch (error) {
-    process.emitWarning(error instanceof Error ? error : String(error));
-  }
-}
-
 /** One call of a user's function on a pool's stream, in the async context that asked for it. */
 export class Job<Result = unknown> {
+  /** Lasts from the call of its work until its stream is idle. */
+  readonly scope = new Scope('job');
   readonly #plan: JobPlan<Result>;
   readonly #caller = new AsyncResource('GpuPoolJob');
   #controller: AbortController | undefined;
@@ -37,6 +27,7 @@ export class Job<Result = unknown> {
   #result: { value: Result } | undefined;
   #failure: { error: unknown } | undefined;
   #settled = false;
+  #onSettled: (() => void) | undefined;
 
   constructor(plan: JobPlan<Result>) {
     this.#plan = plan;
@@ -53,17 +44,13 @@ export class Job<Result = unknown> {
     return this.#controller.signal;
   }
 
+  onSettled(listener: () => void): void {
+    this.#onSettled = listener;
+  }
+
   /** Calls the work, then waits until its stream is idle. Never rejects: {@link finish} reports the outcome. */
-  async run(openStream: () => Stream): Promise<void> {
-    let stream: Stream | undefined;
-    try {
-      stream = openStream();
-      this.#result = { value: await this.#call(stream) };
-    } catch (error) {
-      this.#failure = { error };
-    }
-    if (stream) await this.#drain(stream);
-    endScope(this);
+  run(openStream: () => Stream): Promise<void> {
+    return this.#caller.runInAsyncScope(() => this.scope.run(() => this.#perform(openStream)));
   }
 
   /** Delivers the outcome of {@link run}, or discards a result that cannot be delivered. */
@@ -84,39 +71,42 @@ export class Job<Result = unknown> {
     this.#caller.runInAsyncScope(() => this.#controller?.abort(reason));
   }
 
-  #call(stream: Stream): Promise<Result> {
+  async #perform(openStream: () => Stream): Promise<void> {
     const { work } = this.#plan;
-    const context = new Context(this);
-    // A returned event starts its wait only when it is adopted, which must happen in the caller's context too.
-    return this.#caller.runInAsyncScope(() => runInScope(this, () => Promise.resolve(work(stream, context))));
+    let stream: Stream | undefined;
+    try {
+      stream = openStream();
+      this.#result = { value: await work(stream, new SignalOf(this)) };
+    } catch (error) {
+      this.#failure = { error };
+      await undefined; // A job never ends inside the call that started it.
+    }
+    if (stream) await this.#drain(stream);
+    this.scope.end();
   }
 
   async #drain(stream: Stream): Promise<void> {
-    try {
-      // Again if a callback has queued more meanwhile.
-      do await this.#caller.runInAsyncScope(stream.drain, stream);
-      while (stream.pending > 0 && !stream.closed);
-    } catch (error) {
-      this.#failure ??= { error };
-      stream.close(); // The next job gets a new stream, or the device's reason for refusing one.
-      // The stream waits for the callback that asked for this job. Ending that callback's wait lets it drain.
-      if (isGpuError(error, 'DEADLOCK') && stream.pending > 0) this.cancel(error);
-    }
-    if (stream.pending === 0) return;
-    await NOBODY.runInAsyncScope(stream.drain, stream).catch((error) => {
-      this.#failure ??= { error };
-    });
+    // Again if a callback has queued more meanwhile.
+    do {
+      try {
+        await stream.drain();
+      } catch (error) {
+        this.#failure ??= { error };
+        stream.close(); // The next job gets a new stream, or the device's reason for refusing one.
+      }
+    } while (stream.pending > 0);
   }
 
   #settle(outcome: Outcome<Result>): void {
     if (this.#settled) return;
     this.#settled = true;
+    this.#onSettled?.();
     this.#plan.settle(outcome);
   }
 }
 
 /** Shows a job's signal, and nothing else of it. */
-export class Context {
+export class SignalOf {
   readonly #owner: { readonly signal: AbortSignal };
 
   constructor(owner: { readonly signal: AbortSignal }) {

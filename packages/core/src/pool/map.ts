@@ -1,9 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { onAbort } from '#support';
-import { Context, giveBack, Job, type Outcome } from './job.js';
+import { giveBack, nextTurn, onAbort } from '#support';
+import { Job, type Outcome, SignalOf } from './job.js';
+import type { JobRunner } from './job-runner.js';
 import type { JobContext, MapOptions, MapWork } from './options.js';
-import type { Scheduler } from './scheduler.js';
 import type { Source } from './source.js';
 
 /** {@link MapOptions} with the defaults filled in. */
@@ -18,7 +17,7 @@ interface Request<Result> {
   reject(error: unknown): void;
 }
 
-class ItemContext extends Context {
+class ItemContext extends SignalOf {
   readonly index: number;
 
   constructor(job: JobContext, index: number) {
@@ -32,7 +31,7 @@ const ignore = () => {};
 
 /** The results of `pool.map`. Not a generator, because a generator cannot be left while it waits. */
 export class MapIterator<Item, Result> implements AsyncIterableIterator<Result, undefined> {
-  readonly #scheduler: Scheduler;
+  readonly #runner: JobRunner;
   readonly #source: Source<Item>;
   readonly #work: MapWork<Item, Result | PromiseLike<Result>>;
   readonly #settings: MapSettings<Item, Result>;
@@ -57,12 +56,12 @@ export class MapIterator<Item, Result> implements AsyncIterableIterator<Result, 
   #stopListening: (() => void) | undefined;
 
   constructor(
-    scheduler: Scheduler,
+    runner: JobRunner,
     source: Source<Item>,
     work: MapWork<Item, Result | PromiseLike<Result>>,
     settings: MapSettings<Item, Result>,
   ) {
-    this.#scheduler = scheduler;
+    this.#runner = runner;
     this.#source = source;
     this.#work = work;
     this.#settings = settings;
@@ -110,7 +109,7 @@ export class MapIterator<Item, Result> implements AsyncIterableIterator<Result, 
       const unread = [...this.#ready.values()];
       this.#ready.clear();
       for (const outcome of unread) if (outcome.ok) giveBack(this.#settings.onDiscard, outcome.value);
-      for (const job of this.#jobs) this.#scheduler.cancel(job, reason);
+      for (const job of this.#jobs) this.#runner.cancel(job, reason);
       if (this.#intake !== 'ended') await this.#source.close();
     });
   }
@@ -205,6 +204,6 @@ export class MapIterator<Item, Result> implements AsyncIterableIterator<Result, 
     });
     this.#intake = 'starting';
     this.#jobs.add(job);
-    this.#scheduler.submit(job);
+    this.#runner.submit(job);
   }
 }

@@ -1,6 +1,6 @@
 import type { AbortOptions } from '#support';
-import type { Stream } from '../stream.js';
-import type { StreamOptions } from '../stream-options.js';
+import type { Stream } from '../api/stream.js';
+import type { StreamOptions } from '../api/stream-options.js';
 
 /** The options of `device.createPool`. */
 export interface PoolOptions {
@@ -10,6 +10,8 @@ export interface PoolOptions {
   name?: string | undefined;
   /** The priority of the streams on the device. Default: `'normal'`. */
   priority?: StreamOptions['priority'];
+  /** Whether the streams group their launches, as with `device.createStream`. Default: false. */
+  batchLaunches?: boolean | undefined;
 }
 
 /** What a job is told besides its stream. */

@@ -1,26 +1,31 @@
 import {
   type AbortOptions,
-  abortable,
+  assertInternal,
   checkFlag,
   checkFunction,
   checkInteger,
+  checkOptionalFunction,
   checkOptions,
+  checkPriority,
   checkSignal,
   checkString,
   closedError,
-  expectation,
   GpuError,
+  type Internal,
   onAbort,
+  pace,
+  printAs,
   signalOf,
 } from '#support';
-import type { Device } from '../device.js';
+import type { Device } from '../api/device.js';
 import { Job } from './job.js';
+import { JobRunner } from './job-runner.js';
 import { MapIterator } from './map.js';
 import type { MapOptions, MapWork, PoolCloseOptions, PoolOptions, PoolWork, RunOptions } from './options.js';
-import { Scheduler } from './scheduler.js';
 import { openSource } from './source.js';
 
 const MAX_STREAMS = 1024;
+const POOL_OPTIONS = ['streams', 'name', 'priority', 'batchLaunches'];
 const RUN_OPTIONS = ['priority', 'signal', 'onDiscard'];
 const MAP_OPTIONS = [...RUN_OPTIONS, 'ordered', 'prefetch', 'onDrop'];
 
@@ -32,38 +37,40 @@ export class StreamPool implements AsyncDisposable {
   readonly device: Device;
   /** How many streams the pool has, and so how many jobs run at once. */
   readonly size: number;
-  readonly #scheduler: Scheduler;
+  readonly #runner: JobRunner;
   #pastDeadline = false;
 
   /** @internal */
-  constructor(device: Device, options?: PoolOptions) {
+  constructor(key: Internal, device: Device, options?: PoolOptions) {
+    assertInternal(key, 'StreamPool', 'device.createPool');
     const {
       streams = 4,
       name = 'pool',
       priority,
-    } = checkOptions('createPool', options, ['streams', 'name', 'priority']);
+      batchLaunches,
+    } = checkOptions('createPool', options, POOL_OPTIONS);
     checkString('name', name);
     this.device = device;
     this.size = checkInteger('streams', streams, 1, MAX_STREAMS);
-    this.#scheduler = new Scheduler(
+    this.#runner = new JobRunner(
       device,
-      Array.from({ length: streams }, (_, i) => ({ name: `${name} ${i + 1}`, priority })),
+      Array.from({ length: streams }, (_, i) => ({ name: `${name} ${i + 1}`, priority, batchLaunches })),
     );
   }
 
   /** How many jobs wait for a stream. */
   get queued(): number {
-    return this.#scheduler.queued;
+    return this.#runner.queued;
   }
 
   /** How many jobs hold a stream, aborted ones included. */
   get running(): number {
-    return this.#scheduler.running;
+    return this.#runner.running;
   }
 
   /** Whether `close` has been called. */
   get closed(): boolean {
-    return this.#scheduler.closed;
+    return this.#runner.closed;
   }
 
   /**
@@ -81,7 +88,7 @@ export class StreamPool implements AsyncDisposable {
     const { priority, signal, onDiscard } = checkJob(work, checkOptions('run', options, RUN_OPTIONS));
     if (signal?.aborted) return Promise.reject(signal.reason);
     return new Promise((resolve, reject) => {
-      const stopListening = signal && onAbort(signal, () => this.#scheduler.cancel(job, signal.reason));
+      const stopListening = signal && onAbort(signal, () => this.#runner.cancel(job, signal.reason));
       const job = new Job({
         priority,
         work,
@@ -92,7 +99,7 @@ export class StreamPool implements AsyncDisposable {
           else reject(outcome.error);
         },
       });
-      this.#scheduler.submit(job);
+      this.#runner.submit(job);
     });
   }
 
@@ -118,17 +125,18 @@ export class StreamPool implements AsyncDisposable {
       ...checkJob(work, options),
       ordered: checkFlag('ordered', ordered, true),
       prefetch: checkInteger('prefetch', prefetch, 1, Number.MAX_SAFE_INTEGER),
-      onDrop: onDrop === undefined ? undefined : checkFunction('onDrop', onDrop),
+      onDrop: checkOptionalFunction('onDrop', onDrop),
     };
     if (this.closed) throw closedError('pool', 'map');
-    return new MapIterator(this.#scheduler, openSource(items), work, settings);
+    return new MapIterator(this.#runner, openSource(items), work, settings);
   }
 
   /** Resolves when no job is queued or running. */
   async onIdle(options?: AbortOptions): Promise<void> {
     const signal = signalOf('onIdle', options);
     this.#refuseInsideJob('onIdle');
-    await abortable(this.#scheduler.whenIdle(), signal);
+    await this.#runner.whenIdle(signal);
+    await pace();
   }
 
   /**
@@ -139,18 +147,19 @@ export class StreamPool implements AsyncDisposable {
     const signal = checkSignal(checkOptions('close', options, ['cancelPending', 'signal']).signal);
     const cancelPending = checkFlag('cancelPending', options?.cancelPending, false);
     this.#refuseInsideJob('close');
-    this.#scheduler.close();
+    this.#runner.close();
     if (cancelPending) {
       const message = 'The pool was closed before the job started';
-      this.#scheduler.cancelQueued(new GpuError('CANCELLED', message, { operation: 'run' }));
+      this.#runner.cancelQueued(new GpuError('CANCELLED', message, { operation: 'run' }));
     }
-    if (this.#scheduler.idle || this.#pastDeadline) return;
+    if (this.#runner.idle || this.#pastDeadline) return pace();
     try {
-      await abortable(this.#scheduler.whenIdle(), signal);
+      await this.#runner.whenIdle(signal);
     } catch (reason) {
+      if (!signal?.aborted) throw reason;
       this.#pastDeadline = true;
-      this.#scheduler.cancelQueued(reason);
-      this.#scheduler.cancelRunning(reason);
+      this.#runner.cancelQueued(reason);
+      this.#runner.cancelRunning(reason);
       throw reason;
     }
   }
@@ -160,20 +169,26 @@ export class StreamPool implements AsyncDisposable {
   }
 
   #refuseInsideJob(operation: string): void {
-    if (this.#scheduler.callers().length === 0) return;
+    if (!this.#runner.isCalledByOwnJob) return;
     throw new GpuError('DEADLOCK', `A job called ${operation} on its own pool, which waits for that job`, {
       operation,
     });
   }
 }
 
+printAs(
+  StreamPool,
+  ({ size, running, queued, device, closed }) =>
+    `${size} streams on ${device.info.id}, ${running} running, ${queued} queued${closed ? ', closed' : ''}`,
+);
+
 /** Checks what `run` and `map` share, and fills in the defaults. */
 function checkJob(work: unknown, options: RunOptions | undefined) {
   checkFunction('work', work);
   const { priority = 0, onDiscard } = options ?? {};
-  if (typeof priority !== 'number' || Number.isNaN(priority)) {
-    throw new TypeError(expectation('priority', 'a number', priority));
-  }
-  if (onDiscard !== undefined) checkFunction('onDiscard', onDiscard);
-  return { priority, onDiscard, signal: checkSignal(options?.signal) };
+  return {
+    priority: checkPriority(priority),
+    onDiscard: checkOptionalFunction('onDiscard', onDiscard),
+    signal: checkSignal(options?.signal),
+  };
 }

@@ -1,16 +1,16 @@
-import { type Lane, lanesOf } from './export-lanes.js';
-import { BAR_HEIGHT, drawBars, drawDensity, KINDS, type TimeScale } from './export-svg-lane.js';
+import { type Row, rowsOf } from './export-rows.js';
+import { BAR_HEIGHT, drawBars, drawDensity, KINDS, type TimeScale } from './export-svg-row.js';
 import { formatCount, formatTime, px, xmlText } from './export-svg-text.js';
 import type { TraceData, TraceSpan } from './span.js';
 
 const WIDTH = 960;
 const MARGIN = 24;
 const PLOT_TOP = 76;
-const LANE_PITCH = BAR_HEIGHT + 10;
+const ROW_PITCH = BAR_HEIGHT + 10;
 const MAX_NAME = 22;
 
 // These two bound the size of the file, whatever the size of the trace.
-const MAX_LANES = 24;
+const MAX_ROWS = 24;
 const MAX_BARS = 2400;
 
 // The picture has its own background, so it is legible even where the page and the colour scheme disagree.
@@ -22,18 +22,18 @@ const STYLE = `
 @media (prefers-color-scheme:dark){.timeline{fill:#9198a1}.timeline .strong{fill:#f0f6fc}
 .timeline .card{fill:#0d1117;stroke:#3d444d}.timeline .track{fill:#171d25}.timeline .grid{stroke:#2a313a}}`;
 
-/** Draws a trace as a self-contained SVG timeline, with a lane for each stream. */
+/** Draws a trace as a self-contained SVG timeline, with a row for each stream. */
 export function toSvg({ device, spans }: TraceData): string {
-  const allLanes = lanesOf(spans);
-  const lanes = busiest(allLanes, MAX_LANES);
+  const allRows = rowsOf(spans);
+  const rows = busiest(allRows, MAX_ROWS);
   const { start, length } = extentOf(spans);
-  const longestName = Math.max(0, ...lanes.map((lane) => Math.min(lane.name.length, MAX_NAME)));
+  const longestName = Math.max(0, ...rows.map((row) => Math.min(row.name.length, MAX_NAME)));
   const left = MARGIN + 7 * longestName + 12;
   const width = WIDTH - MARGIN - left;
   const scale = { start, width, pixelsPerMs: width / (length || 1) };
-  const plotHeight = lanes.length * LANE_PITCH;
+  const plotHeight = rows.length * ROW_PITCH;
   const height = spans.length > 0 ? PLOT_TOP + plotHeight + 68 : PLOT_TOP;
-  const summary = summarise(spans, allLanes.length, length);
+  const summary = summarise(spans, allRows.length, length);
 
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" class="timeline" role="img" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}">`,
@@ -44,7 +44,7 @@ export function toSvg({ device, spans }: TraceData): string {
     `<text x="${MARGIN}" y="54">${summary}</text>`,
     `<g transform="translate(${left} ${PLOT_TOP})">`,
     ...drawAxis(scale, length, plotHeight),
-    ...lanes.flatMap((lane, row) => drawLane(lane, row, scale, MAX_BARS / lanes.length)),
+    ...rows.flatMap((row, index) => drawRow(row, index, scale, MAX_BARS / rows.length)),
     '</g>',
     ...drawLegend(spans, height - MARGIN),
     '</svg>\n',
@@ -55,12 +55,12 @@ function busyTime(spans: readonly TraceSpan[]): number {
   return spans.reduce((sum, span) => sum + span.duration, 0);
 }
 
-function busiest(lanes: readonly Lane[], most: number): Lane[] {
-  return lanes
-    .map((lane) => ({ lane, busy: busyTime(lane.spans) }))
+function busiest(rows: readonly Row[], most: number): Row[] {
+  return rows
+    .map((row) => ({ row, busy: busyTime(row.spans) }))
     .sort((a, b) => b.busy - a.busy)
     .slice(0, most)
-    .map(({ lane }) => lane)
+    .map(({ row }) => row)
     .sort((a, b) => a.id - b.id);
 }
 
@@ -76,7 +76,7 @@ function summarise(spans: readonly TraceSpan[], streams: number, length: number)
     `${formatCount(spans.length, 'command')} on ${formatCount(streams, 'stream')} in ${formatTime(length)}`,
   ];
   if (length > 0) parts.push(`${(busyTime(spans) / length).toFixed(1)} streams busy on average`);
-  if (streams > MAX_LANES) parts.push(`the ${MAX_LANES} busiest are shown`);
+  if (streams > MAX_ROWS) parts.push(`the ${MAX_ROWS} busiest are shown`);
   return parts.join(' · ');
 }
 
@@ -94,9 +94,9 @@ function drawAxis(scale: TimeScale, length: number, plotHeight: number): string[
   });
 }
 
-function drawLane({ name, spans }: Lane, row: number, scale: TimeScale, maxBars: number): string[] {
+function drawRow({ name, spans }: Row, index: number, scale: TimeScale, maxBars: number): string[] {
   return [
-    `<g transform="translate(0 ${row * LANE_PITCH})">`,
+    `<g transform="translate(0 ${index * ROW_PITCH})">`,
     `<text class="strong" x="-12" y="16" text-anchor="end">${xmlText(name, MAX_NAME)}</text>`,
     `<rect class="track" width="${scale.width}" height="${BAR_HEIGHT}" rx="3"/>`,
     ...(spans.length <= maxBars ? drawBars(spans, scale) : drawDensity(spans, scale)),

@@ -1,5 +1,4 @@
-/** What a span's command did. A copy from a shared buffer to the device counts as a write, and the reverse as a read. */
-export type SpanKind = 'kernel' | 'write' | 'read' | 'copy' | 'fill' | 'graph' | 'external';
+import type { SpanKind } from '../engine/operation.js';
 
 /** One command's time on the device. */
 export interface TraceSpan {

@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises';
-import { checkString, GpuError } from '#support';
-import type { Context } from '../engine/context.js';
+import { assertInternal, checkString, GpuError, INTERNAL, type Internal, printAs } from '#support';
+import type { Engine } from '../engine/engine.js';
 import { toChromeJson } from './export-chrome.js';
 import { toSvg } from './export-svg.js';
 import type { TraceSpan } from './span.js';
-import { Tracer } from './tracer.js';
+import { SpanCollector } from './span-collector.js';
 
 /** What a device did, and when, as timed by the device itself. */
 export class Trace {
@@ -16,7 +16,8 @@ export class Trace {
   readonly dropped: number;
 
   /** @internal */
-  constructor(device: string, spans: readonly TraceSpan[], dropped: number) {
+  constructor(key: Internal, device: string, spans: readonly TraceSpan[], dropped: number) {
+    assertInternal(key, 'Trace', 'device.startTrace');
     this.device = device;
     this.spans = spans;
     this.dropped = dropped;
@@ -40,32 +41,36 @@ export class Trace {
 
 /** A trace in progress, from `device.startTrace`. A device runs one at a time. */
 export class TraceRecording {
-  readonly #context: Context;
-  readonly #tracer: Tracer;
+  readonly #device: string;
+  readonly #collector: SpanCollector;
   #trace: Promise<Trace> | undefined;
 
   /** @internal */
-  constructor(context: Context) {
-    context.assertUsable('startTrace');
-    if (context.tracer) {
+  constructor(key: Internal, engine: Engine) {
+    assertInternal(key, 'TraceRecording', 'device.startTrace');
+    engine.connection.assertUsable('startTrace');
+    if (engine.tracing) {
       throw new GpuError('UNSUPPORTED', 'A trace is already running on this device', {
         operation: 'startTrace',
       });
     }
-    this.#context = context;
-    this.#tracer = new Tracer(context);
-    context.tracer = this.#tracer;
+    this.#device = engine.connection.info.name;
+    this.#collector = new SpanCollector(engine);
+  }
+
+  /** @internal */
+  get description(): string {
+    return `${this.#trace ? 'stopped' : 'running'} on ${this.#device}`;
   }
 
   /** Traces no further commands, and waits for those queued so far. */
   stop(): Promise<Trace> {
-    this.#trace ??= this.#finish();
+    this.#trace ??= this.#collector
+      .finish()
+      .then(({ spans, dropped }) => new Trace(INTERNAL, this.#device, spans, dropped));
     return this.#trace;
   }
-
-  async #finish(): Promise<Trace> {
-    this.#context.tracer = undefined;
-    const spans = await this.#tracer.finish();
-    return new Trace(this.#context.info.name, spans, this.#tracer.dropped);
-  }
 }
+
+printAs(Trace, ({ spans, device }) => `${spans.length} spans on ${device}`);
+printAs(TraceRecording, ({ description }) => description);

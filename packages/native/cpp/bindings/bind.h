@@ -23,6 +23,7 @@ void exportRuntime(Napi::Object exports);
 void exportDevices(Napi::Object exports);
 void exportMemory(Napi::Object exports);
 void exportStreams(Napi::Object exports);
+void exportSubmission(Napi::Object exports);
 void exportEvents(Napi::Object exports);
 void exportPrograms(Napi::Object exports);
 
@@ -126,7 +127,7 @@ constexpr size_t arity(Result (*)(const Call&, Args...)) {
   return sizeof...(Args);
 }
 
-// A launch makes two of these calls, so this leaves out Napi::CallbackInfo and its cost.
+// A launch makes several of these calls, so this leaves out Napi::CallbackInfo and its cost.
 template <auto function>
 napi_value trampoline(napi_env env, napi_callback_info info) {
   constexpr size_t kArity = arity(function);

@@ -38,8 +38,12 @@ Napi::Value describe(Napi::Env env, std::shared_ptr<Device> device) {
 Napi::Value openDevice(const Call& call, const std::string& backend, uint32_t ordinal,
                        bool forceHostFunction) {
   const auto open = backendNamed(backend).open;
-  return call.instance.jobs.compute(
-      call.env, [=] { return open(ordinal, forceHostFunction); }, describe);
+  const auto work = [=] {
+    auto device = open(ordinal, forceHostFunction);
+    device->queueShare.emplace(backend + std::to_string(ordinal));
+    return device;
+  };
+  return call.instance.jobs.compute(call.env, work, describe);
 }
 
 void withContext(const Call&, Device& device, Napi::Function fn) {

@@ -1,5 +1,4 @@
 #include "bindings/bind.h"
-#include "timeline.h"
 
 namespace gpu {
 namespace {
@@ -30,10 +29,6 @@ bool eventDone(const Call&, Event& event) { return event.done(); }
 
 double elapsed(const Call&, Event& from, Event& to) { return to.millisecondsSince(from); }
 
-void recordEvent(const Call&, Timeline& timeline, Event& event) { timeline.stream().record(event); }
-
-void waitForEvent(const Call&, Timeline& timeline, Event& event) { timeline.stream().wait(event); }
-
 }  // namespace
 
 void exportEvents(Napi::Object exports) {
@@ -44,8 +39,6 @@ void exportEvents(Napi::Object exports) {
   GPU_EXPORT(eventHandle);
   GPU_EXPORT(eventDone);
   GPU_EXPORT(elapsed);
-  GPU_EXPORT(recordEvent);
-  GPU_EXPORT(waitForEvent);
 }
 
 }  // namespace gpu

@@ -11,6 +11,10 @@ struct Exposure final : Resource {
   size_t bytes = 0;
 };
 
+struct Keeper final : Resource {
+  std::shared_ptr<Memory> memory;
+};
+
 Napi::Value describe(Napi::Env env, std::shared_ptr<Memory> memory, Id device) {
   return Fields(env)("address", memory->address)("id", Instance::of(env).registry.add(memory, device));
 }
@@ -59,6 +63,24 @@ bool revoke(const Call& call, Id id, Napi::ArrayBuffer buffer) {
   return true;
 }
 
+// Filed under no device, so that it outlasts the close of its own.
+Id retainMemory(const Call& call, Id memory) {
+  auto keeper = std::make_shared<Keeper>();
+  keeper->memory = call.registry.share<Memory>(memory);
+  return call.registry.add(std::move(keeper));
+}
+
+void releaseMemory(const Call& call, Id id) {
+  auto memory = std::move(call.registry.get<Keeper>(id).memory);
+  call.registry.take(id);
+  call.instance.jobs.run(call.env, [memory = std::move(memory)]() mutable {
+    // Freeing waits for the device, but most often the pool still has the memory.
+    std::optional<SlowCall> freeing;
+    if (memory.use_count() == 1) freeing.emplace();
+    memory.reset();
+  });
+}
+
 }  // namespace
 
 std::shared_ptr<Memory> exposedMemory(const Registry& registry, const void* address) {
@@ -75,6 +97,8 @@ void exportMemory(Napi::Object exports) {
   GPU_EXPORT(isHostMemory);
   GPU_EXPORT(expose);
   GPU_EXPORT(revoke);
+  GPU_EXPORT(retainMemory);
+  GPU_EXPORT(releaseMemory);
 }
 
 }  // namespace gpu

@@ -9,7 +9,13 @@ Napi::Value connect(const Call& call, Napi::Function onWake, Napi::Function make
   instance.onWake = Napi::Persistent(onWake);
   instance.makeError = Napi::Persistent(makeError);
   const auto share = [&](auto& memory) { return Napi::ArrayBuffer::New(call.env, &memory, sizeof memory); };
-  return Fields(call.env)("gate", share(instance.gate.words))("launch", share(instance.launch));
+  Fields fields(call.env);
+  fields("gate", share(instance.gate.words));
+  fields("polled", share(instance.issuedAtPoll));
+  fields("control", share(instance.submitter.control));
+  fields("ring", Napi::ArrayBuffer::New(call.env, instance.submitter.ring(),
+                                        Submitter::kRingWords * sizeof(uint32_t)));
+  return fields;
 }
 
 void wakeAfter(const Call& call, int64_t microseconds, double token) {

@@ -1,5 +1,4 @@
 #include "bindings/bind.h"
-#include "timeline.h"
 
 namespace gpu {
 namespace {
@@ -48,53 +47,29 @@ Napi::Value streamInfo(const Call& call, Timeline& timeline) {
 
 bool streamIdle(const Call&, Timeline& timeline) { return timeline.stream().idle(); }
 
-void launch(const Call& call, Timeline& timeline) {
-  LaunchRecord& record = call.instance.launch;
-  timeline.stream().launch(call.registry.get<Kernel>(record.kernel), record);
+uint64_t poll(const Call& call, Timeline& timeline) {
+  const uint64_t reached =
+      call.instance.submitter.keepsPolled(timeline) ? timeline.reached() : timeline.poll();
+  call.instance.issuedAtPoll = timeline.issued();
+  return reached;
 }
 
-void copy(const Call&, Timeline& timeline, Address to, Address from, size_t bytes, bool hostToHost) {
-  timeline.stream().copy(to, from, bytes, hostToHost);
+void wakeWhenReached(const Call& call, Timeline& timeline, uint64_t ticket, Timeline& side, double token) {
+  Wake wake = call.instance.waker(token);
+  const auto event = timeline.eventOf(ticket);
+  event ? side.stream().notify(*event, std::move(wake)) : wake();
 }
 
-void fill(const Call&, Timeline& timeline, Address to, size_t bytes, const Bytes& pattern) {
-  timeline.stream().fill(to, bytes, pattern);
+void wakeWhenIssued(const Call& call, Timeline& timeline, uint64_t ticket, double token) {
+  timeline.whenIssued(ticket, call.instance.waker(token));
 }
 
-void map(const Call&, Timeline& timeline, Address address, size_t bytes, bool writable) {
-  timeline.stream().map(address, bytes, writable);
-}
-
-void unmap(const Call&, Timeline& timeline, Address address) { timeline.stream().unmap(address); }
-
-void mark(const Call&, Timeline& timeline) { timeline.mark(); }
-
-uint64_t poll(const Call&, Timeline& timeline) { return timeline.poll(); }
-
-void waitForTicket(const Call&, Timeline& timeline, Timeline& other, uint64_t ticket) {
-  timeline.stream().wait(*other.event(ticket));
-}
-
-void wakeAtTicket(const Call& call, Timeline& timeline, uint64_t ticket, Timeline& side, double token) {
-  side.stream().notify(*timeline.event(ticket), call.instance.waker(token));
-}
-
+// An event that was never recorded reads as reached too.
 Id eventOfTicket(const Call& call, Id stream, uint64_t ticket) {
-  return call.registry.add(call.registry.get<Timeline>(stream).event(ticket), call.registry.deviceOf(stream));
+  auto& timeline = call.registry.get<Timeline>(stream);
+  auto event = timeline.eventOf(ticket);
+  return call.registry.add(event ? event : timeline.device().createEvent({}), call.registry.deviceOf(stream));
 }
-
-void beginCapture(const Call&, Timeline& timeline) { timeline.stream().beginCapture(); }
-
-Id endCapture(const Call& call, Id stream) {
-  return call.registry.add(call.registry.get<Timeline>(stream).stream().endCapture(),
-                           call.registry.deviceOf(stream));
-}
-
-Napi::Value instantiateGraph(const Call& call, Id id) {
-  return call.instance.jobs.run(call.env, [graph = call.registry.share<Graph>(id)] { graph->instantiate(); });
-}
-
-void launchGraph(const Call&, Timeline& timeline, Graph& graph) { timeline.stream().launch(graph); }
 
 }  // namespace
 
@@ -104,20 +79,11 @@ void exportStreams(Napi::Object exports) {
   GPU_EXPORT(wrapStream);
   GPU_EXPORT(streamInfo);
   GPU_EXPORT(streamIdle);
-  GPU_EXPORT(launch);
-  GPU_EXPORT(copy);
-  GPU_EXPORT(fill);
-  GPU_EXPORT(map);
-  GPU_EXPORT(unmap);
-  GPU_EXPORT(mark);
   GPU_EXPORT(poll);
-  GPU_EXPORT(waitForTicket);
-  GPU_EXPORT(wakeAtTicket);
+  GPU_EXPORT(wakeWhenReached);
+  GPU_EXPORT(wakeWhenIssued);
   GPU_EXPORT(eventOfTicket);
-  GPU_EXPORT(beginCapture);
-  GPU_EXPORT(endCapture);
-  GPU_EXPORT(instantiateGraph);
-  GPU_EXPORT(launchGraph);
+  exportSubmission(exports);
 }
 
 }  // namespace gpu

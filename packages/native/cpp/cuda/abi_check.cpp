@@ -17,6 +17,10 @@ decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
 GPU_CUDA_CONSTANTS(X)
 #undef X
 
+static_assert(sizeof(gpu::cuda::KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+static_assert(offsetof(gpu::cuda::KernelNode, arguments) ==
+              offsetof(CUDA_KERNEL_NODE_PARAMS_v2, kernelParams));
+
 #define X(name, ...) GPU_CHECK_ENTRY(gpu::cuda::Api, name)
 GPU_CUDA_ENTRIES(X)
 GPU_CUDA_OPTIONAL_ENTRIES(X)

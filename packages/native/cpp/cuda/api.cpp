@@ -33,7 +33,8 @@ Api load() {
 // After one of these, every call in the context fails.
 bool isSticky(Result result) {
   return result == kIllegalAddress || result == kLaunchTimeout || result == kAssert ||
-         result == kEccUncorrectable || (result >= kHardwareStackError && result <= kLaunchFailed);
+         result == kEccUncorrectable || result == kLinkUncorrectable || result == kContextDestroyed ||
+         (result >= kHardwareStackError && result <= kLaunchFailed);
 }
 
 const char* codeOf(Result result) {

@@ -17,6 +17,16 @@ using RawModule = struct OpaqueModule*;
 using RawFunction = struct OpaqueFunction*;
 using RawGraph = struct OpaqueGraph*;
 using RawGraphExec = struct OpaqueGraphExec*;
+using RawGraphNode = struct OpaqueGraphNode*;
+// CUDA_KERNEL_NODE_PARAMS_v2.
+struct KernelNode {
+  RawFunction function = nullptr;
+  unsigned grid[3] = {1, 1, 1};
+  unsigned block[3] = {1, 1, 1};
+  unsigned sharedBytes = 0;
+  void** arguments = nullptr;
+  void* unused[3] = {};
+};
 struct IpcHandle {
   uint8_t bytes[64];
 };
@@ -27,10 +37,12 @@ struct IpcHandle {
   X(kInvalidValue, CUDA_ERROR_INVALID_VALUE, 1) \
   X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2) \
   X(kEccUncorrectable, CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
+  X(kLinkUncorrectable, CUDA_ERROR_NVLINK_UNCORRECTABLE, 220) \
   X(kInvalidHandle, CUDA_ERROR_INVALID_HANDLE, 400) \
   X(kNotReady, CUDA_ERROR_NOT_READY, 600) \
   X(kIllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS, 700) \
   X(kLaunchTimeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
+  X(kContextDestroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED, 709) \
   X(kAssert, CUDA_ERROR_ASSERT, 710) \
   X(kHardwareStackError, CUDA_ERROR_HARDWARE_STACK_ERROR, 714) \
   X(kLaunchFailed, CUDA_ERROR_LAUNCH_FAILED, 719) \
@@ -122,6 +134,9 @@ struct IpcHandle {
   X(cuFuncGetParamInfo, RawFunction, size_t, size_t*, size_t*) \
   X(cuFuncGetAttribute, int*, int, RawFunction) \
   X(cuFuncSetAttribute, RawFunction, int, int) \
+  X(cuGraphCreate, RawGraph*, unsigned) \
+  X(cuGraphAddKernelNode_v2, RawGraphNode*, RawGraph, const RawGraphNode*, size_t, const KernelNode*) \
+  X(cuGraphExecKernelNodeSetParams_v2, RawGraphExec, RawGraphNode, const KernelNode*) \
   X(cuGraphInstantiateWithFlags, RawGraphExec*, RawGraph, unsigned long long) \
   X(cuGraphUpload, RawGraphExec, RawStream) \
   X(cuGraphLaunch, RawGraphExec, RawStream) \

@@ -15,6 +15,9 @@ class Builtins {
   // cuMemcpyAsync blocks its caller when both sides are host memory.
   void copy(RawStream stream, Address to, Address from, size_t bytes) const;
 
+  // It takes four arguments, and does nothing if they are zeros.
+  RawFunction copyFunction() const { return copy_; }
+
  private:
   Owned<RawModule> module_;
   RawFunction fill_ = nullptr;

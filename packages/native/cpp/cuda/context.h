@@ -7,6 +7,19 @@
 
 namespace gpu::cuda {
 
+// While another thread captures a graph in CUDA's default mode, a query or an allocation on this one would
+// fail and spoil that capture. This exempts the thread, for as long as it lives.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { api().cuThreadExchangeStreamCaptureMode(&mode_); }
+  ~RelaxedCapture() { api().cuThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+
+ private:
+  int mode_ = kCaptureRelaxed;
+};
+
 // A reference to a device's primary context, the one that other CUDA libraries share.
 class Context : public std::enable_shared_from_this<Context> {
  public:
@@ -25,26 +38,24 @@ class Context : public std::enable_shared_from_this<Context> {
     return value;
   }
 
-  // Makes the context current, then puts back the one that was. A thread that had none keeps this one,
-  // which saves two driver calls on each later use.
+  // Makes the context current for calls of the library's own, then leaves the thread as it found it.
   class Current {
    public:
     explicit Current(const Context& context) {
       api().cuCtxGetCurrent(&previous_);
-      if (previous_ == context.raw_) {
-        previous_ = nullptr;
-      } else {
-        api().cuCtxSetCurrent(context.raw_);
-      }
+      changed_ = previous_ != context.raw_;
+      if (changed_) api().cuCtxSetCurrent(context.raw_);
     }
     ~Current() {
-      if (previous_) api().cuCtxSetCurrent(previous_);
+      if (changed_) api().cuCtxSetCurrent(previous_);
     }
     Current(const Current&) = delete;
     Current& operator=(const Current&) = delete;
 
    private:
+    RelaxedCapture relaxed_;
     RawContext previous_ = nullptr;
+    bool changed_ = false;
   };
 
   // Ties a handle to this context. A failure to destroy it, as after a fault, leaves nothing to be done.

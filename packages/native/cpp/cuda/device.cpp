@@ -36,7 +36,11 @@ class CudaDevice final : public Device {
     traits.maxSharedBytes = context_->attribute(kMaxSharedBytes);
     traits.computeUnits = context_->attribute(kMultiprocessors);
     // Enough for a full queue, so that a burst of launches does not also have to make them.
-    while (spareEvents.size() < 1024) spareEvents.push_back(createEvent({}));
+    for (int count = 0; count < 1024; ++count) {
+      auto event = createEvent({});
+      event->handle();
+      spareEvents.put(std::move(event));
+    }
   }
 
   std::unique_ptr<Stream> createStream(int priority, bool nonBlocking) override {
@@ -54,12 +58,9 @@ class CudaDevice final : public Device {
   }
 
   std::shared_ptr<Event> createEvent(EventFlags flags) override {
-    Context::Current current(*context_);
-    RawEvent raw = nullptr;
-    GPU_CU(cuEventCreate, &raw,
-           (flags.timing ? 0 : kEventDisableTiming) | (flags.blockingSync ? kEventBlockingSync : 0) |
-               (flags.interprocess ? kEventInterprocess : 0));
-    return std::make_shared<CudaEvent>(context_, raw, true);
+    return std::make_shared<CudaEvent>(context_, (flags.timing ? 0 : kEventDisableTiming) |
+                                                     (flags.blockingSync ? kEventBlockingSync : 0) |
+                                                     (flags.interprocess ? kEventInterprocess : 0));
   }
 
   std::shared_ptr<Event> wrapEvent(Handle handle, bool owning) override {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cuda/chains.h"
 #include "cuda/event.h"
 #include "cuda/program.h"
 #include "runtime/driver_gate.h"
@@ -116,6 +117,18 @@ class CudaStream final : public Stream {
     owned.release();
   }
 
+  void prepareGroups() override {
+    if (chains_) return;
+    SlowCall loading;
+    Context::Current current(*context_);
+    chains_.emplace(*context_, *builtins_);
+  }
+
+  size_t launchGroup(const std::vector<Launch>& launches) noexcept override {
+    Context::Current current(*context_);
+    return chains_ ? chains_->launch(raw(), launches) : 0;
+  }
+
   void beginCapture() override {
     Context::Current current(*context_);
     GPU_CU(cuStreamBeginCapture_v2, raw(), kCaptureRelaxed);
@@ -143,6 +156,7 @@ class CudaStream final : public Stream {
   ContextRef context_;
   std::shared_ptr<const Builtins> builtins_;
   Owned<RawStream> stream_;
+  std::optional<Chains> chains_;
 };
 
 }  // namespace

@@ -84,6 +84,7 @@ using RawKernel = struct OpaqueKernel*;
   X(kKernelGroupSize, CL_KERNEL_WORK_GROUP_SIZE, 0x11B0) \
   X(kKernelRequiredSize, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, 0x11B1) \
   X(kKernelLocalMemory, CL_KERNEL_LOCAL_MEM_SIZE, 0x11B2) \
+  X(kEventQueue, CL_EVENT_COMMAND_QUEUE, 0x11D0) \
   X(kEventStatus, CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11D3) \
   X(kEventContext, CL_EVENT_CONTEXT, 0x11D4) \
   X(kProfilingEnd, CL_PROFILING_COMMAND_END, 0x1283)

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "opencl/discovery.h"
 #include "opencl/event.h"
 #include "opencl/memory.h"
@@ -29,7 +27,6 @@ class OpenClDevice final : public Device {
   }
 
   std::unique_ptr<Stream> createStream(int priority, bool nonBlocking) override {
-    priority = std::clamp(priority, traits.greatestPriority, traits.leastPriority);
     return makeStream(context_, context_->createQueue(priority), priority, nonBlocking);
   }
 
@@ -53,6 +50,9 @@ class OpenClDevice final : public Device {
   std::shared_ptr<Event> wrapEvent(Handle handle, bool owning) override {
     const auto event = reinterpret_cast<RawEvent>(handle);
     requireOwnContext(query<RawContext>(api().clGetEventInfo, event, kEventContext));
+    // A driver may keep a command to itself until its queue is flushed. A user event has no queue.
+    const auto queue = query<RawQueue>(api().clGetEventInfo, event, kEventQueue);
+    if (queue && query<Status>(api().clGetEventInfo, event, kEventStatus) > 0) GPU_CL(clFlush, queue);
     if (!owning) GPU_CL(clRetainEvent, event);
     return std::make_shared<OpenClEvent>(context_, own(event, api().clReleaseEvent));
   }

@@ -23,6 +23,7 @@ class OpenClEvent final : public Event {
   static OpenClEvent& of(Event& event) { return static_cast<OpenClEvent&>(event); }
 
   RawEvent raw() {
+    const std::lock_guard lock(mutex_);
     if (!event_.get()) {
       event_ = own(GPU_CL_CREATE(clCreateUserEvent, context_->raw()), api().clReleaseEvent);
       GPU_CL(clSetUserEventStatus, event_.get(), kComplete);
@@ -30,9 +31,17 @@ class OpenClEvent final : public Event {
     return event_.get();
   }
 
-  void assign(Owned<RawEvent> event) { event_ = std::move(event); }
-  void reset() override { event_ = {}; }
-  bool done() override { return !event_.get() || isDone(event_.get()); }
+  void assign(Owned<RawEvent> event) {
+    const std::lock_guard lock(mutex_);
+    event_ = std::move(event);
+  }
+
+  bool done() override {
+    const std::lock_guard lock(mutex_);
+    return !event_.get() || isDone(event_.get());
+  }
+
+  void reset() override { assign({}); }
   Handle handle() override { return reinterpret_cast<Handle>(raw()); }
   Bytes exportIpc() override { throw noInterprocessEvents(); }
 
@@ -54,6 +63,7 @@ class OpenClEvent final : public Event {
   }
 
   ContextRef context_;
+  std::mutex mutex_;
   Owned<RawEvent> event_;
 };
 

@@ -30,6 +30,7 @@ class OpenClStream final : public Stream {
   void finish() noexcept override { api().clFinish(raw()); }
 
   void launch(Kernel& kernel, LaunchRecord& record) override {
+    const std::lock_guard lock(kernel.binding);
     const RawKernel bound = static_cast<OpenClKernel&>(kernel).bind(record);
     size_t global[3], local[3];
     for (int axis = 0; axis < 3; ++axis) {
@@ -60,9 +61,15 @@ class OpenClStream final : public Stream {
   // Right after a command, that command's own event saves a marker. Flushing here covers every later
   // poll, callback and wait from another queue, since those all go through a recorded event.
   void record(Event& event) override {
-    if (!latest_.get()) enqueue("clEnqueueMarkerWithWaitList", api().clEnqueueMarkerWithWaitList);
-    OpenClEvent::of(event).assign(std::move(latest_));
-    GPU_CL(clFlush, raw());
+    try {
+      if (!latest_.get()) enqueue("clEnqueueMarkerWithWaitList", api().clEnqueueMarkerWithWaitList);
+      OpenClEvent::of(event).assign(std::move(latest_));
+      GPU_CL(clFlush, raw());
+    } catch (Error& error) {
+      error.code =
+          "DEVICE_FAULT";  // OpenCL has no code for a fault, but a queue that takes no marker is lost.
+      throw;
+    }
   }
 
   void wait(Event& event) override {

@@ -13,6 +13,7 @@ struct Gates {
   std::mutex mutex;
   std::set<DriverGate::Words*> all;
   int32_t slowCalls = 0;
+  int32_t overloads = 0;
 
   void addSlowCalls(int32_t change) {
     std::lock_guard lock(mutex);
@@ -36,12 +37,19 @@ Gates& gates() {
 DriverGate::DriverGate() {
   std::lock_guard lock(gates().mutex);
   words.slowCalls = gates().slowCalls;
+  words.overloads = gates().overloads;
   gates().all.insert(&words);
 }
 
 DriverGate::~DriverGate() {
   std::lock_guard lock(gates().mutex);
   gates().all.erase(&words);
+}
+
+void countOverload(int32_t change) {
+  std::lock_guard lock(gates().mutex);
+  gates().overloads += change;
+  for (auto* words : gates().all) words->overloads = gates().overloads;
 }
 
 SlowCall::SlowCall() {

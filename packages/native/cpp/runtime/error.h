@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace gpu {
@@ -14,6 +15,9 @@ struct Error : std::runtime_error {
         code(code),
         operation(std::move(operation)),
         driverError(std::move(driverError)) {}
+
+  // Whether the device is lost, rather than this one call.
+  bool isFault() const { return std::string_view(code) == "DEVICE_FAULT"; }
 
   const char* code;
   std::string operation;

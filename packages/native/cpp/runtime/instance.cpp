@@ -1,7 +1,5 @@
 #include "runtime/instance.h"
 
-#include "timeline.h"
-
 namespace gpu {
 
 using namespace std::chrono_literals;
@@ -36,6 +34,7 @@ void Instance::settleForExit() {
   const auto deadline = std::chrono::steady_clock::now() + 10s;
   mailbox->close();
   gate.words.entered = 0;
+  submitter.stop();
   jobs.drainUntil(deadline);
   registry.forEach<Timeline>([deadline](Timeline& timeline) {
     if (!timeline.device().traits.drainsAtExit) return;
@@ -46,6 +45,7 @@ void Instance::settleForExit() {
 void Instance::tearDown() {
   mailbox->close();
   gate.words.entered = 0;  // A worker can be terminated inside its gate.
+  submitter.stop();
   clock.stop();
   jobs.abandon();
   registry.forEach<Timeline>([](Timeline& timeline) { timeline.stream().finish(); });

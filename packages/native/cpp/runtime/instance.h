@@ -8,6 +8,8 @@
 #include "runtime/jobs.h"
 #include "runtime/mailbox.h"
 #include "runtime/registry.h"
+#include "submission/step_buffer.h"
+#include "submission/submitter.h"
 
 namespace gpu {
 
@@ -33,7 +35,10 @@ class Instance {
   Registry registry;
   DriverGate gate;
   AlarmClock clock;
-  LaunchRecord launch{};
+  StepBuffer step;
+  Submitter submitter{registry};
+  // The last ticket that had been issued on the stream last polled.
+  double issuedAtPoll = 0;
   Napi::FunctionReference onWake;
   Napi::FunctionReference makeError;
 

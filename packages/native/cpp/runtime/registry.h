@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -21,25 +22,28 @@ struct Resource {
 
 using Id = uint32_t;
 
-// The resources of one JavaScript thread, each filed under the id of its device.
+// The resources of one JavaScript thread, each filed under the id of its device. Entries never move, so
+// another thread may `get` one for as long as JavaScript leaves it there.
 class Registry {
  public:
-  // A device has no owner and is filed under itself.
+  // What has no owner, such as a device, is filed under itself.
   Id add(std::shared_ptr<Resource> resource, Id device = 0) {
-    Id id = static_cast<Id>(entries_.size());
+    Id id = size_;
     if (vacant_.empty()) {
-      entries_.emplace_back();
+      auto& page = pages_.at(id / kPageSize);
+      if (!page) page = std::make_unique<Page>();
+      ++size_;
     } else {
       id = vacant_.back();
       vacant_.pop_back();
     }
-    entries_[id] = {std::move(resource), device ? device : id};
+    entry(id) = {std::move(resource), device ? device : id};
     return id;
   }
 
   template <class T>
   T& get(Id id) const {
-    auto* resource = id < entries_.size() ? as<T>(entries_[id].resource.get()) : nullptr;
+    auto* resource = pages_.at(id / kPageSize) ? as<T>(entry(id).resource.get()) : nullptr;
     if (!resource) throw Error("CLOSED", "The native object is closed");
     return *resource;
   }
@@ -47,33 +51,35 @@ class Registry {
   template <class T>
   std::shared_ptr<T> share(Id id) const {
     T& resource = get<T>(id);
-    return std::shared_ptr<T>(entries_[id].resource, &resource);
+    return std::shared_ptr<T>(entry(id).resource, &resource);
   }
 
-  Id deviceOf(Id id) const { return entries_.at(id).device; }
+  Id deviceOf(Id id) const { return entry(id).device; }
 
   std::shared_ptr<Resource> take(Id id) {
     get<Resource>(id);
     vacant_.push_back(id);
-    return std::move(entries_[id].resource);
+    return std::move(entry(id).resource);
   }
 
   std::vector<std::shared_ptr<Resource>> takeAllOf(Id device) {
     std::vector<std::shared_ptr<Resource>> taken;
-    for (Id id = 1; id < entries_.size(); ++id) {
-      if (entries_[id].resource && entries_[id].device == device) taken.push_back(take(id));
+    for (Id id = 1; id < size_; ++id) {
+      if (entry(id).resource && entry(id).device == device) taken.push_back(take(id));
     }
     return taken;
   }
 
   template <class T, class Visit>
   void forEach(Visit visit) const {
-    for (const auto& entry : entries_) {
-      if (auto* resource = as<T>(entry.resource.get())) visit(*resource);
+    for (Id id = 1; id < size_; ++id) {
+      if (auto* resource = as<T>(entry(id).resource.get())) visit(*resource);
     }
   }
 
-  void clear() { *this = Registry(); }
+  void clear() {
+    for (Id id = 1; id < size_; ++id) entry(id) = {};
+  }
 
  private:
   template <class T>
@@ -89,7 +95,13 @@ class Registry {
     Id device = 0;
   };
 
-  std::vector<Entry> entries_ = std::vector<Entry>(1);  // No resource has the id 0.
+  static constexpr size_t kPageSize = 4096;
+  using Page = std::array<Entry, kPageSize>;
+
+  Entry& entry(Id id) const { return (*pages_[id / kPageSize])[id % kPageSize]; }
+
+  std::array<std::unique_ptr<Page>, 4096> pages_;
+  Id size_ = 1;  // No resource has the id 0.
   std::vector<Id> vacant_;
 };
 

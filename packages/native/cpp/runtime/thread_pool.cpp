@@ -11,6 +11,8 @@ namespace {
 
 class ThreadPool {
  public:
+  explicit ThreadPool(size_t limit) : limit_(limit) {}
+
   void post(std::function<void()> task) {
     std::unique_lock lock(mutex_);
     if (tasks_.size() >= idle_ && threads_ < limit_) {
@@ -38,8 +40,7 @@ class ThreadPool {
     }
   }
 
-  // One per core for copying, and some more for calls that only wait.
-  const size_t limit_ = std::min(std::thread::hardware_concurrency(), 56u) + 8;
+  const size_t limit_;
   std::mutex mutex_;
   std::condition_variable posted_;
   std::deque<std::function<void()>> tasks_;
@@ -49,8 +50,16 @@ class ThreadPool {
 
 }  // namespace
 
+// The pools are never destroyed, as their threads outlive static destructors.
+
 void postToThreadPool(std::function<void()> task) {
-  static auto* pool = new ThreadPool;  // Never destroyed: its threads outlive static destructors.
+  // One thread per core for copying, and some more for calls that only wait.
+  static auto* pool = new ThreadPool(std::min(std::thread::hardware_concurrency(), 56u) + 8);
+  pool->post(std::move(task));
+}
+
+void postToWaitingPool(std::function<void()> task) {
+  static auto* pool = new ThreadPool(256);
   pool->post(std::move(task));
 }
 

@@ -1,0 +1,309 @@
+import {
+  type AbortOptions,
+  abortable,
+  assertInternal,
+  checkChoice,
+  checkFlag,
+  checkInteger,
+  checkOptions,
+  checkString,
+  type DType,
+  type GpuError,
+  INTERNAL,
+  type Internal,
+  pace,
+  printAs,
+  rethrowWithAwaiters,
+  signalOf,
+  withCallerStack,
+} from '#support';
+import { type CompileOptions, compile, load } from '../compile/compile.js';
+import type { NativeProgram } from '../driver/compilers.js';
+import type { Connection } from '../driver/connection.js';
+import type { Capabilities, DeviceInfo, DeviceStats } from '../driver/device-info.js';
+import { checkDeadlock, endOf, guarded } from '../engine/deadlock.js';
+import type { Engine } from '../engine/engine.js';
+import { allEnded, throwIfFailed } from '../engine/wait.js';
+import type { Memory } from '../memory/memory.js';
+import { formatOf, type Shape } from '../memory/shape.js';
+import { View } from '../memory/view.js';
+import { DeviceBuffer, SharedBuffer } from './buffer.js';
+import { EVENT_OPTIONS, type EventOptions, GpuEvent } from './event.js';
+import { capture, type Graph, type GraphRecorder } from './graph.js';
+import {
+  importEvent,
+  type WrapBufferOptions,
+  type WrapOptions,
+  wrapBuffer,
+  wrapEvent,
+  wrapStream,
+} from './interop.js';
+import { registerDevice } from './owners.js';
+import { Program } from './program.js';
+import { Stream } from './stream.js';
+import type { StreamOptions } from './stream-options.js';
+
+const STREAM_OPTIONS = ['name', 'priority', 'nonBlocking', 'batchLaunches'];
+
+/**
+ * An open GPU or CPU, from `openDevice`. It makes everything else, and closing it ends all of that. From then on its
+ * methods throw `CLOSED`, and after a fault `DEVICE_FAULT`.
+ */
+// The layers above add `createPool` and `startTrace`: see pool/create-pool.ts and trace/start-trace.ts.
+export class Device implements AsyncDisposable {
+  readonly info: DeviceInfo;
+  readonly capabilities: Capabilities;
+  /** Resolves with the error if the device faults. Everything pending has then been rejected, and later calls throw. */
+  readonly lost: Promise<GpuError>;
+  /** The option of `openDevice`, or `Number.MAX_SAFE_INTEGER`. */
+  readonly memoryLimit: number;
+  readonly #connection: Connection;
+  readonly #engine: Engine;
+  readonly #memory: Memory;
+  #defaultStream: Stream | undefined;
+  #closing: Promise<void> | undefined;
+
+  /** @internal */
+  constructor(key: Internal, memory: Memory) {
+    assertInternal(key, 'Device', 'openDevice');
+    const { connection } = memory.engine;
+    this.info = connection.info;
+    this.capabilities = connection.capabilities;
+    this.lost = new Promise((resolve) => connection.onFault(resolve));
+    this.memoryLimit = memory.limit;
+    this.#connection = connection;
+    this.#engine = memory.engine;
+    this.#memory = memory;
+    registerDevice(connection, this);
+  }
+
+  /** The `CUcontext`, which is the device's primary one, or the `cl_context`. */
+  get contextHandle(): bigint {
+    this.#connection.assertUsable('contextHandle');
+    return this.#connection.traits.context;
+  }
+
+  /** An ordinary stream, not CUDA's legacy one. If it is closed, another takes its place. */
+  get defaultStream(): Stream {
+    if (this.#defaultStream?.closed !== false) this.#defaultStream = this.createStream({ name: 'default' });
+    return this.#defaultStream;
+  }
+
+  get closed(): boolean {
+    return this.#connection.closed;
+  }
+
+  /** @internal */
+  get engine(): Engine {
+    return this.#engine;
+  }
+
+  /**
+   * A buffer with undefined contents, from the pool. Only when nothing there fits does it wait for the driver.
+   *
+   * @throws `OUT_OF_MEMORY`, after which the device still works.
+   */
+  alloc<D extends DType>(dtype: D, shape: Shape): DeviceBuffer<D> {
+    const format = formatOf(dtype, shape);
+    this.#connection.assertUsable('alloc');
+    return new DeviceBuffer(INTERNAL, new View(format, this.#memory.allocate(format.byteLength), false));
+  }
+
+  /**
+   * Like {@link alloc}, but it never blocks. Before it gives up, it waits for closed buffers that queued work still
+   * uses, and has dropped ones collected.
+   *
+   * @throws Rejects with `OUT_OF_MEMORY`.
+   */
+  async allocAsync<D extends DType>(dtype: D, shape: Shape): Promise<DeviceBuffer<D>> {
+    return new DeviceBuffer(INTERNAL, await this.#allocateAsync(dtype, shape, false));
+  }
+
+  /**
+   * A buffer that the host can map: SVM on OpenCL, and page-locked host memory on CUDA.
+   *
+   * @throws Rejects with `OUT_OF_MEMORY`, as {@link allocAsync} does.
+   */
+  async allocShared<D extends DType>(dtype: D, shape: Shape): Promise<SharedBuffer<D>> {
+    return new SharedBuffer(INTERNAL, await this.#allocateAsync(dtype, shape, true));
+  }
+
+  /**
+   * Compiles OpenCL C, on either back end, or CUDA C++, and loads its kernels.
+   *
+   * @throws Rejects with `COMPILE`, which has the compiler's `log`, or with `UNSUPPORTED` if there is no compiler.
+   */
+  compile(source: string, options?: CompileOptions): Promise<Program> {
+    return this.#programOf(compile(this.#connection, source, options));
+  }
+
+  /**
+   * Loads PTX or a cubin. This needs no NVRTC.
+   *
+   * @throws Rejects with `COMPILE` if the driver refuses the code, or with `UNSUPPORTED` on OpenCL.
+   */
+  load(code: Uint8Array | string): Promise<Program> {
+    return this.#programOf(load(this.#connection, code));
+  }
+
+  /** A new in-order queue of commands. Streams are cheap, since their native ones are used again. */
+  createStream(options?: StreamOptions): Stream {
+    const given = checkOptions('createStream', options, STREAM_OPTIONS);
+    const { name, priority = 'normal' } = given;
+    if (name !== undefined) checkString('name', name);
+    const nonBlocking = checkFlag('nonBlocking', given.nonBlocking, true);
+    const batches = checkFlag('batchLaunches', given.batchLaunches, false) && this.capabilities.nativeGraphs;
+    const { least, greatest } = this.capabilities.priorityRange;
+    const level =
+      typeof priority === 'number'
+        ? checkInteger('priority', priority, -(2 ** 31), 2 ** 31 - 1)
+        : { high: greatest, normal: 0, low: least }[
+            checkChoice('priority', priority, ['high', 'normal', 'low'])
+          ];
+    this.#connection.assertUsable('createStream');
+    const kind = { priority: Math.min(Math.max(level, greatest), least), nonBlocking };
+    return new Stream(INTERNAL, this.#engine, { kind, batches }, name);
+  }
+
+  /**
+   * A reusable event. Until it is recorded it counts as reached.
+   *
+   * @throws `UNSUPPORTED` for an interprocess event on OpenCL.
+   */
+  createEvent(options?: EventOptions): GpuEvent {
+    this.#connection.assertUsable('createEvent');
+    return GpuEvent.create(this.#engine, checkOptions('createEvent', options, EVENT_OPTIONS));
+  }
+
+  /**
+   * Records launches, copies and fills, without running them, for `stream.launchGraph`.
+   *
+   * @param record Gives the commands to the recorder. It may be async.
+   * @throws Rejects with what `record` throws. The recorder checks arguments as a stream does.
+   */
+  capture(record: (recorder: GraphRecorder) => unknown): Promise<Graph> {
+    return withCallerStack(capture(this.#engine, record));
+  }
+
+  /**
+   * Adopts another library's `CUstream` or `cl_command_queue`.
+   *
+   * @throws `WRONG_DEVICE` if it is not in this device's context, or `UNSUPPORTED` for a queue that is out of order.
+   */
+  wrapStream(handle: bigint, options?: WrapOptions): Stream {
+    return wrapStream(this.#engine, handle, options);
+  }
+
+  /**
+   * Adopts another library's `CUevent` or `cl_event`.
+   *
+   * @throws `UNSUPPORTED` for `owning` an event that is already in use here.
+   */
+  wrapEvent(handle: bigint, options?: WrapOptions): GpuEvent {
+    return wrapEvent(this.#engine, handle, options);
+  }
+
+  /**
+   * Adopts another library's memory. Ordering is tracked for each wrapper, so wrap it once and take views.
+   *
+   * @throws A `RangeError` for a misaligned pointer, or `DRIVER` if CUDA knows no such memory.
+   */
+  wrapBuffer<D extends DType>(
+    pointer: bigint,
+    dtype: D,
+    shape: Shape,
+    options?: WrapBufferOptions,
+  ): DeviceBuffer<D> {
+    return wrapBuffer(this.#memory, pointer, dtype, shape, options);
+  }
+
+  /**
+   * Opens an event that another process exported with `event.exportIpc`.
+   *
+   * @throws `UNSUPPORTED` on OpenCL, or `DRIVER` if the bytes name no event.
+   */
+  importEvent(bytes: Uint8Array): GpuEvent {
+    return importEvent(this.#engine, bytes);
+  }
+
+  /**
+   * Makes all later work, on every stream, wait for `event`.
+   *
+   * @throws The event's error, if it has already failed.
+   */
+  waitFor(event: GpuEvent): void {
+    this.#connection.assertUsable('waitFor');
+    const barrier = GpuEvent.check(this.#connection, 'event', event).bind('waitFor');
+    if (!barrier) return;
+    throwIfFailed(barrier);
+    this.#engine.addBarrier(barrier);
+  }
+
+  /**
+   * Waits for everything queued so far, on every stream.
+   *
+   * @throws Rejects with an unseen failure of a stream that has closed, the signal's reason, or `DEADLOCK`.
+   */
+  async synchronize(options?: AbortOptions): Promise<void> {
+    const signal = signalOf('synchronize', options);
+    this.#connection.assertUsable('synchronize');
+    await allEnded(this.#engine.tails(), signal);
+    this.#connection.throwIfLost();
+    this.#engine.failures.report((failure) => failure.lane.closed);
+  }
+
+  /** What the device holds now. This works after it has closed too. */
+  stats(): DeviceStats {
+    const { liveBytes, cachedBytes, staging } = this.#memory;
+    return { liveBytes, cachedBytes, stagingBytes: staging.bytes, ...this.#engine.counts() };
+  }
+
+  /** Returns idle memory and closed programs to the driver. On CUDA, new commands are held back meanwhile. */
+  async trim(): Promise<void> {
+    this.#connection.assertUsable('trim');
+    await Promise.all([this.#memory.trim(), this.#memory.staging.trim(), pace()]);
+  }
+
+  /**
+   * Refuses new work, lets what is queued end, and frees everything. An abort rejects this call and every command
+   * not yet submitted; the device is then freed once the rest have ended.
+   *
+   * @throws Rejects with the signal's reason, or with `DEADLOCK` inside one of the device's own callbacks.
+   */
+  async close(options?: AbortOptions): Promise<void> {
+    const signal = signalOf('close', options);
+    const tails = this.#engine.tails();
+    checkDeadlock(endOf(tails));
+    this.#closing ??= this.#close();
+    try {
+      await abortable(guarded(tails, this.#closing), signal);
+    } catch (error) {
+      if (signal?.aborted) this.#engine.cancelBacklogs(error);
+      throw error;
+    }
+    await pace();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #allocateAsync(dtype: DType, shape: Shape, shared: boolean): Promise<View> {
+    const format = formatOf(dtype, shape);
+    const allocation = await this.#memory.allocateAsync(format.byteLength, shared).catch(rethrowWithAwaiters);
+    return new View(format, allocation, shared);
+  }
+
+  #programOf(loading: Promise<NativeProgram>): Promise<Program> {
+    return withCallerStack(loading.then((loaded) => new Program(INTERNAL, this.#connection, loaded)));
+  }
+
+  async #close(): Promise<void> {
+    this.#connection.beginClose();
+    this.#memory.mappings.abandon();
+    await this.#engine.drain();
+    await this.#connection.free(() => this.#memory.forget());
+  }
+}
+
+printAs(Device, ({ info, closed }) => `${info.id}, ${info.name}${closed ? ', closed' : ''}`);

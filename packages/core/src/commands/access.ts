@@ -1,0 +1,30 @@
+import type { Connection } from '../driver/connection.js';
+import { lendAddresses, type View } from '../memory/view.js';
+import { checkBuffers } from './arguments.js';
+import type { User } from './operation.js';
+
+export interface BufferLists {
+  reads?: readonly unknown[] | undefined;
+  writes?: readonly unknown[] | undefined;
+}
+
+/** The buffers that another library's work says it uses. */
+export class Access {
+  readonly #reads: View[];
+  readonly #writes: View[];
+
+  constructor(connection: Connection, { reads = [], writes = [] }: BufferLists) {
+    this.#reads = checkBuffers(connection, 'reads', reads);
+    this.#writes = checkBuffers(connection, 'writes', writes);
+  }
+
+  declare(user: User): void {
+    for (const view of this.#reads) user.use(view, false);
+    for (const view of this.#writes) user.use(view, true);
+  }
+
+  /** Calls `fn`, which may ask these buffers for their pointers even if they have been closed since. */
+  lend<T>(fn: () => T): T {
+    return lendAddresses([...this.#reads, ...this.#writes], fn);
+  }
+}

@@ -1,0 +1,110 @@
+import type { Connection } from '../driver/connection.js';
+import type { Encoder } from '../driver/encoder.js';
+import { runRecords } from '../driver/submission.js';
+import type { Command } from '../engine/command.js';
+import type { Label, Step } from '../engine/operation.js';
+import type { Scope } from '../engine/scope.js';
+import { touch } from '../memory/allocation.js';
+import { Access, type BufferLists } from './access.js';
+import { checkBuffer } from './arguments.js';
+import type { DeviceCommand, User } from './operation.js';
+import { inScope } from './user-code.js';
+
+/** Where a foreign call puts its work. */
+export interface ForeignTarget {
+  /** The device's id in the addon. */
+  readonly device: number;
+  /** The `CUstream` or `cl_command_queue`. */
+  readonly stream: bigint;
+  /** Makes the command the writer of a new buffer. Only for the time until the call's promise settles. */
+  produce(buffer: unknown): void;
+}
+
+/** A call into another library that may hold its caller for long, and so runs on a native thread. */
+export interface ForeignCall extends BufferLists {
+  /** As traces show it. */
+  readonly name: string;
+  /** `stream` starts once earlier work has reached the driver, and `host` once that has ended. */
+  readonly where: 'stream' | 'host';
+  /** About how many launches it makes. 16 by default. */
+  readonly load?: number | undefined;
+  /** Starts the call, and settles when it is over. Until this returns, the buffers give their pointers even if closed. */
+  start(target: ForeignTarget): Promise<unknown>;
+  /** Called once, as the command retires, however it ended. It must not throw. */
+  end?(failure: { readonly error: unknown } | undefined): void;
+}
+
+/**
+ * A foreign call as a command. Its first step has only the waits for other streams. The stream's later commands then
+ * stay in the backlog until the call is over, and a second step marks the end of what it has enqueued.
+ */
+export class Foreign implements DeviceCommand {
+  readonly name: string;
+  readonly direct = true;
+  readonly #call: ForeignCall;
+  readonly #access: Access;
+  readonly #start: (scope: Scope, target: ForeignTarget) => Promise<unknown> | undefined;
+  #phase: 'new' | 'waiting' | 'calling' | 'over' = 'new';
+
+  constructor(connection: Connection, call: ForeignCall) {
+    this.name = call.name;
+    this.#call = call;
+    this.#access = new Access(connection, call);
+    this.#start = inScope((target) => this.#access.lend(() => call.start(target)));
+  }
+
+  get load(): number {
+    return this.#phase === 'over' ? (this.#call.load ?? 16) : 0;
+  }
+
+  /** Once the call has begun, its work must be marked whatever happens, or its buffers would be let go under it. */
+  get essential(): boolean {
+    return this.#phase === 'calling' || this.#phase === 'over';
+  }
+
+  declare(user: User): void {
+    this.#access.declare(user);
+  }
+
+  issue(_encoder: Encoder, command: Command): Step {
+    if (this.#phase !== 'new') return this.#phase === 'over' ? 'done' : 'wait';
+    runRecords(command.lane.track.id);
+    if (this.#call.where === 'stream') this.#begin(command);
+    else this.#phase = 'waiting';
+    return 'more';
+  }
+
+  stepEnded(command: Command): void {
+    if (this.#phase === 'waiting' && !command.failure) this.#begin(command);
+  }
+
+  end({ failure }: Command): void {
+    this.#call.end?.(failure);
+  }
+
+  label(): Label {
+    return { kind: 'external', name: this.name };
+  }
+
+  #begin(command: Command): void {
+    const { track, services } = command.lane;
+    const target: ForeignTarget = {
+      device: services.connection.id,
+      stream: track.info.handle,
+      produce(buffer) {
+        const view = checkBuffer(services.connection, 'the buffer produced', buffer);
+        if (!command.retired) touch(command, view, true);
+      },
+    };
+    const call = async () => {
+      await undefined; // The step that began this is handed over first.
+      try {
+        await services.connection.guard(command.perform((scope) => this.#start(scope, target)));
+      } finally {
+        this.#phase = 'over';
+      }
+    };
+    this.#phase = 'calling';
+    command.include(call());
+  }
+}

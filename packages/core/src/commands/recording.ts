@@ -1,0 +1,104 @@
+import type { Connection } from '../driver/connection.js';
+import { Resource } from '../driver/resource.js';
+import { captureGraph, instantiateGraph } from '../driver/streams.js';
+import type { Engine } from '../engine/engine.js';
+import { ORDINARY } from '../engine/stream-supply.js';
+import { addressOf, type ByteRange } from '../memory/allocation.js';
+import type { View } from '../memory/view.js';
+import { lastCheck } from './arguments.js';
+import type { Recordable, User } from './operation.js';
+
+const leaseCheck: User = {
+  ...lastCheck,
+  use(view, writes) {
+    lastCheck.use(view, writes);
+    if (!view.leased) return;
+    throw new TypeError(
+      "A graph cannot hold a leased buffer, such as a loader's batch: copy it into one of your own",
+    );
+  },
+};
+
+/** What a graph runs, and everything that this keeps alive. */
+export class Recording extends Resource implements User {
+  readonly connection: Connection;
+  readonly #operations: Recordable[] = [];
+  readonly #accesses = new Map<string, { range: ByteRange; writes: boolean }>();
+  readonly #holds = new Set<Resource>();
+  #nativeId = 0;
+
+  constructor(connection: Connection) {
+    super(() => this.#dispose());
+    this.connection = connection;
+  }
+
+  get operations(): readonly Recordable[] {
+    return this.#operations;
+  }
+
+  get accesses(): Iterable<{ range: ByteRange; writes: boolean }> {
+    return this.#accesses.values();
+  }
+
+  /** The driver's own graph, or 0. */
+  get nativeId(): number {
+    return this.#nativeId;
+  }
+
+  add(operation: Recordable): void {
+    operation.declare(leaseCheck);
+    operation.declare(this);
+    this.#operations.push(operation);
+  }
+
+  use(view: View, writes: boolean): void {
+    this.touch(view, writes);
+  }
+
+  touch(range: ByteRange, writes: boolean): void {
+    const { allocation, offset, byteLength } = range;
+    const key = `${addressOf(range)} ${byteLength} ${writes}`;
+    if (this.#accesses.get(key)?.range.allocation === allocation) return;
+    // Two wrappers may have the same address, and each must be held.
+    const unique = this.#accesses.has(key) ? `${key} ${this.#accesses.size}` : key;
+    this.#accesses.set(unique, { range: { allocation, offset, byteLength }, writes });
+    allocation.retain();
+    allocation.countGraph(1);
+  }
+
+  hold(resource: Resource): void {
+    if (this.#holds.has(resource)) return;
+    this.#holds.add(resource);
+    resource.retain();
+  }
+
+  /** Makes the driver's own graph of what has been added. */
+  async compile({ connection, streams }: Engine): Promise<void> {
+    const stream = await streams.acquire(ORDINARY);
+    try {
+      this.#nativeId = await connection.callWhenFree('capture', () =>
+        captureGraph(stream, (encoder) => {
+          for (const operation of this.#operations) operation.issue(encoder);
+        }),
+      );
+    } catch (error) {
+      connection.release(stream); // It may still be capturing.
+      throw error;
+    }
+    streams.giveBack(ORDINARY, stream);
+    connection.assertUsable('capture');
+    await instantiateGraph(connection, this.#nativeId);
+  }
+
+  #dispose(): void {
+    if (this.#nativeId !== 0) this.connection.discard([this.#nativeId]);
+    for (const { range } of this.#accesses.values()) {
+      range.allocation.countGraph(-1);
+      range.allocation.release();
+    }
+    for (const resource of this.#holds) resource.release();
+    this.#accesses.clear();
+    this.#holds.clear();
+    this.#operations.length = 0;
+  }
+}

@@ -1,0 +1,32 @@
+import { GpuError } from '#support';
+import type { Connection } from '../driver/connection.js';
+import { Unmapping } from '../memory/mappings.js';
+import { checkShared } from './arguments.js';
+import type { DeviceCommand, User } from './operation.js';
+
+function notMapped(): GpuError {
+  return new GpuError('NOT_MAPPED', 'No mapping lies within this buffer', { operation: 'unmapBuffer' });
+}
+
+/** `stream.unmapBuffer`: takes back the mappings within a shared buffer. */
+export class UnmapBuffer extends Unmapping implements DeviceCommand {
+  readonly name = 'unmapBuffer';
+
+  constructor(connection: Connection, buffer: unknown) {
+    const { allocation, offset, byteLength } = checkShared(connection, buffer);
+    const mappings = allocation.mappings.within(offset, offset + byteLength);
+    if (mappings.length === 0) throw notMapped();
+    super(mappings);
+  }
+
+  declare(user: User): void {
+    for (const mapping of this.mappings) {
+      if (mapping.ended) throw notMapped();
+      user.touch(mapping, true);
+    }
+  }
+
+  accept(): void {
+    for (const mapping of this.mappings) mapping.end(false);
+  }
+}

@@ -1,0 +1,17 @@
+// `Device` lies in a lower layer and knows nothing of pools, so its method is added here.
+
+import { INTERNAL } from '#support';
+import { Device } from '../api/device.js';
+import type { PoolOptions } from './options.js';
+import { StreamPool } from './pool.js';
+
+declare module '../api/device.js' {
+  interface Device {
+    /** A pool that schedules jobs over several streams. */
+    createPool(options?: PoolOptions): StreamPool;
+  }
+}
+
+Device.prototype.createPool = function createPool(options) {
+  return new StreamPool(INTERNAL, this, options);
+};
