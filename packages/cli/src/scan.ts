@@ -2,6 +2,8 @@ import type { FileHandle } from 'node:fs/promises';
 import type { Device } from 'gpu-streams';
 
 const TILE_BYTES = 16_384;
+/** Reading is faster into a little memory, which stays in the CPU's cache, than into a whole chunk. */
+const PIECE_BYTES = 2 ** 20;
 
 const KERNELS = `
   // Each block of 256 threads counts one tile in local memory, then adds its counts to the chunk's.
@@ -52,19 +54,22 @@ export async function compileScan(device: Device) {
   const measureEntropy = program.kernel('measure_entropy', ['const u32*', 'u32', 'f32*']);
 
   return async function* scan(file: FileHandle, size: number, chunkBytes: number): AsyncGenerator<Chunk> {
-    // Node reads on four threads. With twice as many chunks in flight, those never wait for the device.
-    await using pool = device.createPool({ streams: 8 });
+    // Node reads on four threads. With more chunks than that in flight, those never wait for the device.
+    await using pool = device.createPool({ streams: 6 });
     yield* pool.map(offsets(size, chunkBytes), async (offset, stream) => {
       const length = Math.min(chunkBytes, size - offset);
-      using shared = await device.allocShared('u8', length);
-      using bytes = device.alloc('u8', length);
-      using counts = device.alloc('u32', 256);
-      using entropy = device.alloc('f32', 1);
+      using shared = await device.allocShared('u8', Math.min(PIECE_BYTES, length));
+      using bytes = await device.allocAsync('u8', length);
+      using counts = await device.allocAsync('u32', 256);
+      using entropy = await device.allocAsync('f32', 1);
 
       // The file is read straight into memory that the device can copy from.
-      await readFully(file, await stream.mapBuffer(shared, 'write'), offset);
-      stream.unmapBuffer(shared);
-      stream.copy(bytes, shared);
+      for (const start of offsets(length, PIECE_BYTES)) {
+        const piece = shared.subarray(0, Math.min(PIECE_BYTES, length - start));
+        await readFully(file, await stream.mapBuffer(piece, 'write'), offset + start);
+        stream.unmapBuffer(piece);
+        stream.copy(bytes.subarray(start, start + piece.length), piece);
+      }
       stream.fill(counts, 0);
       stream.launch(countBytes, { grid: Math.ceil(length / TILE_BYTES), block: 256 }, [
         bytes,
