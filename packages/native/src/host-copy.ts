@@ -1,14 +1,26 @@
-type HostCopy<Result> = (
+/** `streaming` writes past the cache. */
+type Copy = [
   array: NodeJS.TypedArray,
   byteOffset: number,
   address: number,
   bytes: number,
   toArray: boolean,
-) => Result;
+  streaming: boolean,
+];
 
-/** Copies between typed arrays and native memory. */
+/** Copies between typed arrays and native memory. `threads` is the most that take part, the caller included. */
 export interface HostCopyAddon {
-  hostCopy: HostCopy<void>;
+  hostCopy(...copy: [...Copy, threads: number]): void;
   /** Only for an array that nobody can detach or shrink meanwhile. */
-  hostCopyAsync: HostCopy<Promise<void>>;
+  hostCopyAsync(...copy: Copy): Promise<void>;
+  /** Fills all of `to`, whose pages have not been touched, with the bytes of `from` from `byteOffset` on. */
+  copyToNewArray(
+    to: NodeJS.TypedArray,
+    from: NodeJS.TypedArray,
+    byteOffset: number,
+    hasHugePages: boolean,
+    threads: number,
+  ): void;
+  /** Asks the system to back an array with huge pages, where it has them. */
+  adviseHugePages(array: NodeJS.TypedArray): void;
 }

@@ -1,11 +1,12 @@
-import { checkArrayFor, createArray, type TypedArray } from '#support';
+import { checkArrayFor, type TypedArray } from '#support';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import type { Command } from '../engine/command.js';
 import type { Label, Step } from '../engine/operation.js';
+import { unfilledArray } from '../memory/host-arrays.js';
 import { checkBuffer } from './arguments.js';
 import type { DeviceCommand, User } from './operation.js';
-import { INLINE_BYTES, Transfer } from './transfer.js';
+import { Transfer } from './transfer.js';
 
 const OPTIONS = ['waitFor', 'signal', 'into'];
 
@@ -19,7 +20,7 @@ export class Read extends Transfer implements DeviceCommand {
     const view = checkBuffer(connection, 'src', src);
     const { dtype, length } = view;
     const owned = into === undefined;
-    super(view, owned ? createArray(dtype, length) : checkArrayFor('into', into, dtype, length), owned);
+    super(view, owned ? unfilledArray(dtype, length) : checkArrayFor('into', into, dtype, length), owned);
   }
 
   declare(user: User): void {
@@ -47,7 +48,7 @@ export class Read extends Transfer implements DeviceCommand {
   stepEnded(command: Command): void {
     const piece = this.onDevice.shift();
     if (!piece) return;
-    if (this.wanted(command) && this.bytes > INLINE_BYTES) {
+    if (this.wanted(command) && !this.copiesAtOnce()) {
       command.include(this.copyLater(command, piece, true).finally(piece.slot.release));
       return;
     }

@@ -1,17 +1,21 @@
 import { types } from 'node:util';
 import type { TypedArray } from '#support';
-import { copyOffThread, copyOnThisThread } from '../driver/host-copy.js';
+import { COPY_THREADS, copyOffThread, copyOnThisThread } from '../driver/host-copy.js';
 import type { Command } from '../engine/command.js';
 import { addressOf } from '../memory/allocation.js';
-import { copyInTurn } from '../memory/host-copy.js';
+import { copyInTurn, hasTimeToCopy } from '../memory/host-copy.js';
 import type { Slot } from '../memory/staging.js';
 import type { View } from '../memory/view.js';
 
 const PIECE_BYTES = 2 * 2 ** 20;
 /** A copy up to this size costs less than putting it off. */
-export const INLINE_BYTES = 32 * 2 ** 10;
+const INLINE_BYTES = 32 * 2 ** 10;
 /** From this size on, another thread is worth waking. */
 const OFF_THREAD_BYTES = 512 * 2 ** 10;
+/** An array of this size does not stay in the CPU's cache. Below it, several threads fill one within a turn. */
+const LARGE_BYTES = 8 * 2 ** 20;
+/** Writing past the cache has a fixed cost, which is not repaid below this size. */
+const STREAMING_BYTES = 16 * 2 ** 10;
 
 export interface Piece {
   readonly slot: Slot;
@@ -29,8 +33,10 @@ export abstract class Transfer {
   protected array: TypedArray;
   /** The byte of the transfer that `array` starts with. */
   protected arrayStart = 0;
-  /** Whether nobody can detach or shrink `array`, so that another thread may use it. */
-  protected stable: boolean;
+  /** Whether another thread copies the pieces. Then `array` is one that nobody can detach or shrink. */
+  protected offThread: boolean;
+  /** Whether `array` was allocated for this transfer. */
+  readonly #owned: boolean;
   /** The bytes that have been given a slot. */
   protected claimed = 0;
   protected readonly onDevice: Piece[] = [];
@@ -41,7 +47,10 @@ export abstract class Transfer {
     this.onHost = view.allocation.onHost;
     this.bytes = view.byteLength;
     this.array = array;
-    this.stable = owned || (this.bytes >= OFF_THREAD_BYTES && types.isSharedArrayBuffer(array.buffer));
+    this.#owned = owned;
+    this.offThread =
+      this.bytes >= OFF_THREAD_BYTES &&
+      (owned ? this.bytes >= LARGE_BYTES || COPY_THREADS < 4 : types.isSharedArrayBuffer(array.buffer));
   }
 
   protected claim({ lane }: Command): Piece | undefined {
@@ -52,15 +61,35 @@ export abstract class Transfer {
     return { slot, offset: this.claimed - bytes, bytes };
   }
 
+  /** Whether to copy at once. A transfer of one piece does if it can, since putting that off adds to its latency. */
+  protected copiesAtOnce(): boolean {
+    return this.bytes <= INLINE_BYTES || (this.bytes <= PIECE_BYTES && !this.offThread && hasTimeToCopy());
+  }
+
   protected copyNow({ slot, offset, bytes }: Piece, toArray: boolean): void {
-    copyOnThisThread(this.array, offset - this.arrayStart, slot.address, bytes, toArray);
+    copyOnThisThread(
+      this.array,
+      offset - this.arrayStart,
+      slot.address,
+      bytes,
+      toArray,
+      this.#streams(toArray),
+    );
   }
 
   protected async copyLater(command: Command, piece: Piece, toArray: boolean): Promise<void> {
     const { slot, offset, bytes } = piece;
-    if (this.stable && bytes >= OFF_THREAD_BYTES) {
+    if (this.offThread && bytes >= OFF_THREAD_BYTES) {
       const { connection } = this.view.allocation;
-      return copyOffThread(connection, this.array, offset - this.arrayStart, slot.address, bytes, toArray);
+      return copyOffThread(
+        connection,
+        this.array,
+        offset - this.arrayStart,
+        slot.address,
+        bytes,
+        toArray,
+        this.#streams(toArray),
+      );
     }
     return copyInTurn(() => {
       if (this.wanted(command)) this.copyNow(piece, toArray);
@@ -69,5 +98,10 @@ export abstract class Transfer {
 
   protected wanted(command: Command): boolean {
     return !command.failure;
+  }
+
+  /** Only the device reads a slot. The pages of a new array are in the cache already, from being cleared. */
+  #streams(toArray: boolean): boolean {
+    return toArray ? this.bytes >= LARGE_BYTES && !this.#owned : this.bytes >= STREAMING_BYTES;
   }
 }

@@ -1,11 +1,12 @@
-import { checkArrayFor, checkFlag, createArray } from '#support';
+import { checkArrayFor, checkFlag, dtypes } from '#support';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import type { Command } from '../engine/command.js';
 import type { Label, Step } from '../engine/operation.js';
+import { copyOf } from '../memory/host-arrays.js';
 import { checkBuffer } from './arguments.js';
 import type { DeviceCommand, User } from './operation.js';
-import { INLINE_BYTES, type Piece, Transfer } from './transfer.js';
+import { type Piece, Transfer } from './transfer.js';
 
 const OPTIONS = ['waitFor', 'borrow'];
 
@@ -69,18 +70,16 @@ export class Write extends Transfer implements DeviceCommand {
     this.#atCall = false;
     if (this.claimed === this.bytes) return;
     const { dtype } = this.view;
-    const { buffer, byteOffset, BYTES_PER_ELEMENT } = this.array;
-    const length = (this.bytes - this.claimed) / BYTES_PER_ELEMENT;
-    this.array = createArray(dtype, createArray(dtype, buffer, byteOffset + this.claimed, length));
+    this.array = copyOf(dtype, this.array, this.claimed, (this.bytes - this.claimed) / dtypes[dtype].bytes);
     this.arrayStart = this.claimed;
-    this.stable = true;
+    this.offThread = true;
   }
 
   #stage(command: Command): void {
     for (let piece = this.claim(command); piece; piece = this.claim(command)) {
       const staged = piece;
       this.#unsent.add(staged);
-      if (this.#atCall || this.bytes <= INLINE_BYTES) {
+      if (this.#atCall || this.copiesAtOnce()) {
         this.copyNow(staged, false);
         this.#filled.push(staged);
         return;

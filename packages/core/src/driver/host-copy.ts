@@ -1,16 +1,48 @@
 // The addon's copies between typed arrays and page-locked memory.
 
+import { availableParallelism } from 'node:os';
 import type { TypedArray } from '#support';
 import { native } from './addon.js';
 import type { Connection } from './connection.js';
 
-type HostCopy = [array: TypedArray, byteOffset: number, address: number, bytes: number, toArray: boolean];
+/** A quarter of the cores are left to the application. Twelve threads nearly fill a PCIe 5 bus. */
+export const COPY_THREADS = Math.min(Math.max(Math.floor(0.75 * availableParallelism()), 1), 12);
 
-export function copyOnThisThread(...copy: HostCopy): void {
-  native.hostCopy(...copy);
+/** The time to wake threads grows with their number, and the time to copy shrinks, hence the square root. */
+function threadsFor(bytes: number): number {
+  return bytes < 128 * 2 ** 10 ? 1 : Math.min(Math.round(Math.sqrt(bytes / 2 ** 14)), COPY_THREADS);
+}
+
+/** `streaming` writes past the cache. */
+type HostCopy = [
+  array: TypedArray,
+  byteOffset: number,
+  address: number,
+  bytes: number,
+  toArray: boolean,
+  streaming: boolean,
+];
+
+/** Other threads help, and have finished when this returns. So it is safe for any array. */
+export function copyOnThisThread(...[array, byteOffset, address, bytes, toArray, streaming]: HostCopy): void {
+  native.hostCopy(array, byteOffset, address, bytes, toArray, streaming, threadsFor(bytes));
 }
 
 /** Only for an array that nobody can detach or shrink meanwhile. */
 export function copyOffThread(connection: Connection, ...copy: HostCopy): Promise<void> {
   return connection.guard(native.hostCopyAsync(...copy));
+}
+
+/** Fills `to`, which was just allocated, with the bytes of `from` from `byteOffset` on. */
+export function copyToNewArray(
+  to: TypedArray,
+  from: TypedArray,
+  byteOffset: number,
+  hasHugePages: boolean,
+): void {
+  native.copyToNewArray(to, from, byteOffset, hasHugePages, threadsFor(to.byteLength));
+}
+
+export function adviseHugePages(array: TypedArray): void {
+  native.adviseHugePages(array);
 }

@@ -1,38 +1,57 @@
 #include "bindings/host_copy.h"
 
-#include <cstring>
+#include <sys/mman.h>
 
 #include "bindings/bind.h"
+#include "runtime/parallel_copy.h"
 
 namespace gpu {
 namespace {
 
-struct HostCopy {
-  void* to;
-  const void* from;
-  size_t bytes;
+constexpr size_t kPartBytes = 32 << 10;
+constexpr size_t kHugePage = 2 << 20;
 
-  void operator()() const { std::memcpy(to, from, bytes); }
-};
-
-HostCopy planCopy(Napi::TypedArray array, size_t offset, Address address, size_t bytes, bool toArray) {
+// The address of a range of an array, which JavaScript may have taken memory from since it was last checked.
+uint8_t* rangeOf(Napi::TypedArray array, size_t offset, size_t bytes) {
   const auto [data, size] = bytesOf(array);
   if (offset > size || bytes > size - offset) {
     throw Napi::TypeError::New(array.Env(),
                                "The array was detached or shrunk while its transfer was pending");
   }
-  auto* native = reinterpret_cast<uint8_t*>(address);
-  return toArray ? HostCopy{data + offset, native, bytes} : HostCopy{native, data + offset, bytes};
+  return data + offset;
 }
 
-void hostCopy(const Call&, Napi::TypedArray array, size_t offset, Address address, size_t bytes,
-              bool toArray) {
-  planCopy(array, offset, address, bytes, toArray)();
+HostCopy planCopy(Napi::TypedArray array, size_t offset, Address address, size_t bytes, bool toArray,
+                  bool streaming) {
+  uint8_t* data = rangeOf(array, offset, bytes);
+  auto* native = reinterpret_cast<uint8_t*>(address);
+  return {toArray ? data : native, toArray ? native : data, bytes, streaming};
+}
+
+// No JavaScript runs on this thread during the call, so the array cannot be detached under the other threads.
+void hostCopy(const Call&, Napi::TypedArray array, size_t offset, Address address, size_t bytes, bool toArray,
+              bool streaming, unsigned threads) {
+  copyInParallel(planCopy(array, offset, address, bytes, toArray, streaming), threads, kPartBytes);
 }
 
 Napi::Value hostCopyAsync(const Call& call, Napi::TypedArray array, size_t offset, Address address,
-                          size_t bytes, bool toArray) {
-  return call.instance.jobs.run(call.env, planCopy(array, offset, address, bytes, toArray), {}, array);
+                          size_t bytes, bool toArray, bool streaming) {
+  const HostCopy copy = planCopy(array, offset, address, bytes, toArray, streaming);
+  return call.instance.jobs.run(
+      call.env, [copy] { copyAlone(copy); }, {}, array);
+}
+
+// Threads that touch the same new huge page would each clear one, so each takes whole pages.
+void copyToNewArray(const Call&, Napi::TypedArray to, Napi::TypedArray from, size_t offset, bool hasHugePages,
+                    unsigned threads) {
+  const auto [data, bytes] = bytesOf(to);
+  copyInParallel({data, rangeOf(from, offset, bytes), bytes}, threads, hasHugePages ? kHugePage : kPartBytes);
+}
+
+void adviseHugePages(const Call&, Napi::TypedArray array) {
+  const auto [data, size] = bytesOf(array);
+  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kHugePage;
+  if (size > skipped) madvise(data + skipped, (size - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 }  // namespace
@@ -40,6 +59,8 @@ Napi::Value hostCopyAsync(const Call& call, Napi::TypedArray array, size_t offse
 void exportHostCopy(Napi::Object exports) {
   GPU_EXPORT(hostCopy);
   GPU_EXPORT(hostCopyAsync);
+  GPU_EXPORT(copyToNewArray);
+  GPU_EXPORT(adviseHugePages);
 }
 
 }  // namespace gpu

@@ -1,0 +1,41 @@
+// The library uses no helper threads on a machine with few cores, so these tests ask the addon for them.
+import { randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { addon } from '../../packages/native/dist/index.js';
+import { eventually } from '../conformance/support/rig.ts';
+import { runScript } from '../support/child.ts';
+import { onEachDevice } from '../support/devices.ts';
+
+test.for([0, 2])(
+  'every byte of a copy on several threads is right, beside %i workers that copy too',
+  async (workers) => {
+    const result = await runScript(new URL('scripts/copier.mjs', import.meta.url), { args: [workers] });
+    expect(result).toMatchObject({ status: 0, stdout: 'right\n'.repeat(workers + 1) });
+  },
+);
+
+test('a range that leaves its array is refused', () => {
+  expect(() => addon().copyToNewArray(new Uint8Array(8), new Uint8Array(8), 1, false, 4)).toThrow(TypeError);
+});
+
+test('the helpers stop running after a copy', async () => {
+  addon().copyToNewArray(new Uint8Array(2 ** 22), new Uint8Array(2 ** 22), 0, false, 4);
+  const isRunning = (id) => /\) R /.test(readFileSync(`/proc/self/task/${id}/stat`, 'latin1'));
+  await eventually(() => readdirSync('/proc/self/task').filter(isRunning)).toEqual([String(process.pid)]);
+});
+
+onEachDevice('copies on several threads', ({ open }) => {
+  test.for([false, true])('reach native memory and come back, with streaming %s', async (streaming) => {
+    const device = await open();
+    const sent = randomBytes(1_000_003);
+    const shared = await device.allocShared('u8', sent.length + 5);
+    const mapped = await device.defaultStream.mapBuffer(shared, 'readwrite');
+    const address = Number(shared.pointer) + 5;
+    addon().hostCopy(sent, 0, address, sent.length, false, streaming, 4);
+    expect(sent.equals(mapped.subarray(5))).toBe(true);
+    const back = Buffer.alloc(sent.length + 3);
+    addon().hostCopy(back, 3, address, sent.length, true, streaming, 4);
+    expect(sent.equals(back.subarray(3))).toBe(true);
+  });
+});
