@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { closeSync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
@@ -130,13 +130,10 @@ describe('files from other writers', () => {
     runNumpy(
       context,
       folder,
-      `import importlib.util, pathlib
-pathlib.Path('x').touch()
-if importlib.util.find_spec('safetensors'):
-  from safetensors.numpy import save_file
-  save_file({'a': np.arange(420, dtype='i4').reshape(70, 2, 3), 'b': np.zeros(3, 'u1')}, 'x')`,
+      `from safetensors.numpy import save_file
+save_file({'a': np.arange(420, dtype='i4').reshape(70, 2, 3), 'b': np.zeros(3, 'u1')}, 'x')`,
+      ['safetensors'],
     );
-    context.skip(readFileSync(path('x')).length === 0, "Python's safetensors is not installed");
     expect(await readField({ path: path('x'), tensor: 'a' })).toEqual(ARRAY);
   });
 });

@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { failureOf, gpuError, held, range } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { heapUsed } from '../support/heap.ts';
 import { npy, scratch } from './support/files.ts';
 import { CACHES, checkedEpoch, datasetOf, FIELDS, loaderOf, numbered, rowOf } from './support/loading.ts';
 
@@ -141,8 +142,7 @@ test('100,000 batches under a signal that never fires keep the heap flat', async
   const source = { length: 100_001, fields: FIELDS, get: () => ({ x: [1, 2, 3] }) };
   for await (const { index } of loaderOf(source, { batchSize: 1, signal })) {
     if (index !== 10_000 && index !== 100_000) continue;
-    globalThis.gc();
-    heaps.push(process.memoryUsage().heapUsed);
+    heaps.push(heapUsed());
   }
   expect(heaps[1] - heaps[0]).toBeLessThan(2 ** 21);
 });

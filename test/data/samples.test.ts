@@ -3,15 +3,9 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { failureOf, gpuError, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
-import { checkedEpoch, FIELDS, loaderOf, rowOf, valuesOf } from './support/loading.ts';
+import { checkedEpoch, collect, FIELDS, loaderOf, rowOf, valuesOf } from './support/loading.ts';
 
 const indexed = (length, get = (index) => ({ x: rowOf(index) })) => ({ length, fields: FIELDS, get });
-
-async function collect(loader, pick = (batch) => batch) {
-  const picked = [];
-  for await (const batch of loader) picked.push(await pick(batch));
-  return picked;
-}
 
 describe('get()', () => {
   test('runs `concurrency` at a time, and keeps the order', async () => {

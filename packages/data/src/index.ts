@@ -1,23 +1,25 @@
-export type { LoaderStage, LoaderStats } from './delivery/stats.js';
+export { type HostTensor, type LoadTensorsOptions, loadTensors } from './delivery/load-tensors.js';
+export { createNpyWriter, NpyWriter } from './delivery/npy-writer.js';
+export { type SavedTensor, type SaveTensorsOptions, saveTensors } from './delivery/save-tensors.js';
+export type { LoaderRoute, LoaderStage, LoaderStats } from './delivery/stats.js';
+export type { Path, Paths } from './formats/paths.js';
 export type { Batch } from './loader/batch.js';
 export { DataLoader } from './loader/loader.js';
-export type { LoaderState } from './loader/state.js';
-export type {
-  BatchArray,
-  BatchData,
-  LoaderOptions,
-  LoaderSource,
-} from './loader/types.js';
+export type { LoaderState, RestoreOptions } from './loader/state.js';
+export type { BatchArray, BatchData, LoaderOptions, LoaderSource } from './loader/types.js';
+export type { Indices } from './order/indices.js';
 export type { Shard } from './order/shard.js';
-export type { Collated } from './sources/assembler.js';
-export { Dataset, type DatasetOptions, openDataset } from './sources/dataset.js';
-export type {
-  FieldOf,
-  FieldSource,
-  FileSource,
-  MemorySource,
-  Paths,
-  TokenSource,
-} from './sources/field-source.js';
-export type { IndexedSource } from './sources/get-source.js';
+export { concat, type MixOptions, type MixPart, mix } from './sources/combine.js';
+export { Dataset, type SplitOptions } from './sources/dataset.js';
+export type { FieldOf, FieldSource, FileSource, MemorySource, TokenSource } from './sources/field-source.js';
+export type { IndexedSource } from './sources/get-producer.js';
+export {
+  type MapContext,
+  type MapFunction,
+  type MapOptions,
+  MappedDataset,
+  type SampleOf,
+} from './sources/mapped-dataset.js';
+export { type DatasetOptions, openDataset } from './sources/open-dataset.js';
+export type { Collated, CollatedArray } from './sources/samples/collator.js';
 export type { Field, Fields, HostArray } from './storage/fields.js';

@@ -1,6 +1,6 @@
 declare const kind: unique symbol;
 
-/** Bytes that rows are gathered from: a mapped file or anonymous memory. */
+/** Bytes that rows are gathered from: part of a mapped file, or anonymous memory. */
 export interface Region {
   readonly [kind]: 'region';
 }
@@ -15,17 +15,30 @@ export interface Crew {
   readonly [kind]: 'crew';
 }
 
-/** Consecutive rows in one region. */
-export interface Segment {
+/** A function from indices to indices, which native threads can call. */
+export interface IndexMap {
+  readonly [kind]: 'index map';
+}
+
+/** A list of numbers that index maps can share. */
+export interface Numbers {
+  readonly [kind]: 'numbers';
+}
+
+/** Rows that are evenly spaced in one region. */
+export interface Segment<DType extends string = string> {
   region: Region;
   /** Where the first row starts, in bytes. */
   offset: number;
   rows: number;
-  /** The size of the elements whose bytes are to be reversed, or 0. */
-  swapBytes: number;
+  /** Bytes from the start of one row to the next. Less than a row, if windows overlap. */
+  stride: number;
+  /** The values as they are stored. */
+  dtype: DType;
+  bigEndian: boolean;
 }
 
-/** The rows at positions `first`, `first + step`, ... of an order of `length` rows. */
+/** The indices at positions `first`, `first + step`, ... of an order of `length`, taken through `maps` in turn. */
 export interface Selection {
   length: number;
   /** Picks the permutation. Without it, the order is 0, 1, 2, ... */
@@ -33,14 +46,25 @@ export interface Selection {
   first: number;
   step: number;
   count: number;
+  maps: readonly IndexMap[];
+}
+
+/** The form that rows take in the target of a gather. */
+export interface RowFormat {
+  /** Stored values of another dtype are converted. One that does not fit fails the gather. */
+  dtype: string;
+  /** Values in each row. A longer row is cut, and zeros follow a shorter one. */
+  width: number;
+  /** Suits rows that the CPU will not read again. */
+  bypassCache: boolean;
 }
 
 /** The part of the addon that cpp/gather implements. */
 export interface GatherAddon {
-  /** Maps the start of a file, through a descriptor of its own. `name` is for error messages. */
-  mapFile(fd: number, byteLength: number, name: string): Region;
+  /** Maps part of a file. `fd` must stay open until this settles. `name` is for error messages. */
+  mapFile(fd: number, start: number, byteLength: number, name: string): Promise<Region>;
   /** Zeroed memory, which costs nothing until it is written. */
-  allocateRegion(byteLength: number): Region;
+  allocateRegion(byteLength: number, name: string): Region;
   writeRegion(region: Region, offset: number, bytes: Uint8Array): void;
   /** A row-major copy of a column-major array. */
   transposeRegion(
@@ -49,23 +73,46 @@ export interface GatherAddon {
     shape: readonly number[],
     elementBytes: number,
   ): Promise<Region>;
-  /** `stride` is the distance in bytes from one row of a segment to the next. */
-  createRowTable(rowBytes: number, stride: number, segments: readonly Segment[]): RowTable;
-  /** Gives up a handle. Unmapping happens off the JavaScript thread, once no gather needs the bytes. */
-  releaseRows(handle: Region | RowTable): Promise<void>;
+  describeRegion(region: Region): { address: number; byteLength: number; isFile: boolean };
+  /** How many of the regions' bytes are in memory. Linux counts all of a file that this user may not write. */
+  residentBytes(regions: readonly Region[]): Promise<number>;
+  /** Takes part of a mapped file out of the process's resident set. It stays in the page cache. */
+  evictPages(region: Region, offset: number, byteLength: number): Promise<void>;
+
+  /** Keeps a region at its address until the returned hold is released. */
+  holdRegion(region: Region): number;
+  /** Like `holdRegion`, and page-locks a part for CUDA's kernels. No page may be locked twice. */
+  lockPages(cudaOrdinal: number, region: Region, offset: number, byteLength: number): Promise<number>;
+  releaseHolds(holds: readonly number[]): Promise<void>;
+
+  copyNumbers(values: Float64Array): Numbers;
+  /** Goes round an order of `length` indices from position `first`. With a key, the order is a permutation. */
+  cycleMap(length: number, key: bigint | undefined, first: number): IndexMap;
+  listMap(indices: Numbers): IndexMap;
+  /** An independent draw for each index, in proportion to the weights whose running totals are given. */
+  drawMap(totals: Numbers, key: bigint): IndexMap;
+  /** Puts parts end to end. A part's indices count from 0, go through its maps and are then moved by `offset`. */
+  joinMaps(parts: readonly { count: number; maps: readonly IndexMap[]; offset: number }[]): IndexMap;
+  selectedIndices(selection: Selection): Float64Array;
+  /** The same off the JavaScript thread. `target` must be out of the user's reach. */
+  writeIndices(selection: Selection, target: BigUint64Array): Promise<void>;
+
+  /** A table whose rows all have `elements` values. */
+  createRowTable(elements: number, segments: readonly Segment[]): RowTable;
+  /** Throws if one of the table's files has shrunk. It touches the last page of each. */
+  checkFiles(table: RowTable): void;
+  /** Gives up handles, which may be done twice. Unmapping happens off this thread, once nothing needs the bytes. */
+  releaseRows(handles: readonly (Region | RowTable)[]): Promise<void>;
   createCrew(threads: number): Crew;
   /**
    * Copies the selected rows to the start of `target` and zeroes the rest of it. `target` is either mapped by
-   * core or out of the user's reach until the promise settles. `bypassCache` suits rows that the CPU will
-   * not read again.
+   * core or out of the user's reach until the promise settles.
    */
   gatherRows(
     crew: Crew,
     table: RowTable,
     selection: Selection,
     target: ArrayBufferView,
-    bypassCache: boolean,
+    format: RowFormat,
   ): Promise<void>;
-  /** The indices of the selected rows. */
-  selectedIndices(selection: Selection): Float64Array;
 }

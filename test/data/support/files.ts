@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bytesOf } from '../../conformance/support/rig.ts';
+import { pythonWith } from '../../support/conda.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 /** A folder that is removed when the running test ends. `write` gives the path of the new file. */
@@ -28,14 +29,19 @@ function targetOf(fd) {
   }
 }
 
-/** Runs Python in `folder` with NumPy imported as np, or skips the test if there is none. */
-export function runNumpy({ skip }, folder, script) {
-  const python = ['/usr/bin/python3', 'python3'].find(
-    (name) => spawnSync(name, ['-c', 'import numpy']).status === 0,
-  );
-  skip(!python, 'NumPy is not installed');
-  const { status, stderr } = spawnSync(python, ['-c', `import numpy as np\n${script}`], { cwd: folder });
+const pythons = new Map();
+
+/** Runs Python in `folder` with NumPy imported as np, and gives what it prints. It skips the test if there is none. */
+export function runNumpy({ skip }, folder, script, modules = []) {
+  const needed = ['numpy', ...modules];
+  if (!pythons.has(`${needed}`)) pythons.set(`${needed}`, pythonWith(...needed));
+  const python = pythons.get(`${needed}`);
+  skip(!python, `No Python has ${needed.join(' and ')}`);
+  const { status, stdout, stderr } = spawnSync(python, ['-c', `import numpy as np\n${script}`], {
+    cwd: folder,
+  });
   if (status !== 0) throw new Error(String(stderr));
+  return String(stdout).trim();
 }
 
 /** A version 1 .npy file with exactly this header text. */

@@ -1,4 +1,4 @@
-// Ends in the way that the first argument names, with gathers and copies under way.
+// Ends in the way that the first argument names, with gathers and copies under way on the route in AWAITED_ROUTE.
 import { once } from 'node:events';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
 import { openDevice } from 'gpu-streams';
@@ -9,9 +9,9 @@ const way = isMainThread ? process.argv[2] : 'be terminated';
 async function load(onBatch) {
   const device = await openDevice();
   const dataset = await openDataset({ x: { data: new Uint8Array(2 ** 25), shape: [2 ** 10, 2 ** 15] } });
-  const loop = new DataLoader(dataset, { device, batchSize: 64, shuffle: true, gatherThreads: 3 })[
-    Symbol.asyncIterator
-  ]();
+  const loader = new DataLoader(dataset, { device, batchSize: 64, shuffle: true, gatherThreads: 3 });
+  while (loader.stats().route !== (process.env.AWAITED_ROUTE ?? 'staged')) for await (const _ of loader);
+  const loop = loader[Symbol.asyncIterator]();
   await loop.next();
   await loop.next();
   await onBatch(device, loop);

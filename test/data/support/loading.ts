@@ -1,5 +1,5 @@
 import { DataLoader, openDataset } from 'gpu-streams/data';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { range } from '../../conformance/support/rig.ts';
 
 function closedAfterTest(resource) {
@@ -69,3 +69,33 @@ export async function readField(source, options = {}) {
 export const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
 
 export const CACHES = ['none', 'pinned', 'device'];
+
+/** What `pick` makes of each batch of an epoch. */
+export async function collect(loader, pick = (batch) => batch) {
+  const picked = [];
+  for await (const batch of loader) picked.push(await pick(batch));
+  return picked;
+}
+
+/** Runs an epoch of a view of numbered data sets, and gives the number of each row, or -1 for padding. */
+export async function numbersOf(loader, width = 3) {
+  const batches = await collect(loader, async (batch) => {
+    const values = await valuesOf(batch.data.x);
+    const numbers = range(batch.size, (row) =>
+      values[row * width] ? (values[row * width] - 1) / width : -1,
+    );
+    expect(values.join()).toBe(numbers.flatMap((number) => rowOf(number, width)).join());
+    return numbers;
+  });
+  return batches.flat();
+}
+
+/** Collects the messages of the process's warnings until the running test ends, and keeps them off the console. */
+export function recordWarnings() {
+  const messages = [];
+  const spy = vi.spyOn(process, 'emitWarning').mockImplementation((warning) => {
+    messages.push(warning.message ?? warning);
+  });
+  onTestFinished(() => spy.mockRestore());
+  return messages;
+}

@@ -1,57 +1,110 @@
 import type { DeviceBuffer } from 'gpu-streams';
-import type { Crew } from '#native';
+import { dtypes } from '#support';
 import type { Dataset } from '../sources/dataset.js';
 import type { StoredRows } from '../sources/source.js';
-import { type CacheContext, cacheColumn, type GatherCached } from './cached-column.js';
+import { Column, type Layout, storedRows } from '../storage/column.js';
+import { byteLengthOf, elementCount, sum } from '../storage/fields.js';
+import { Storage } from '../storage/storage.js';
+import { KernelGatherer, type Placement } from './kernel-gatherer.js';
+import type { Link } from './link.js';
 import type { Load } from './load.js';
+import { Resources } from './resources.js';
 import type { Route } from './route.js';
 import { mapValuesAsync } from './settle.js';
-import type { Streams } from './streams.js';
+import { Uploader } from './uploader.js';
 
-/** From a copy of the whole data set, made before the first batch, by a kernel. */
+/** Delivers by a kernel from a copy of the whole data set, which is made before the first batch. */
 export class CachedRoute implements Route {
+  readonly name: 'pinned' | 'device';
   readonly #dataset: Dataset;
-  readonly #context: Omit<CacheContext, 'signal'>;
-  readonly #resources: { close(): void }[] = [];
-  /** A field with no bytes has nothing to gather. */
-  #fields: Record<string, GatherCached | undefined> | undefined;
+  readonly #link: Link;
+  #resources = new Resources();
+  #gatherer: KernelGatherer | undefined;
 
-  constructor(dataset: Dataset, crew: Crew, streams: Streams, place: CacheContext['place']) {
-    const own: CacheContext['own'] = (resource) => {
-      this.#resources.push(resource);
-      return resource;
-    };
+  constructor(dataset: Dataset, link: Link, place: 'pinned' | 'device') {
+    this.name = place;
     this.#dataset = dataset;
-    this.#context = { crew, streams, place, own };
+    this.#link = link;
   }
 
   async prepare(signal: AbortSignal): Promise<void> {
     try {
-      this.#fields ??= await mapValuesAsync(this.#dataset.columns, async (column) => {
-        const hasBytes = column.length * column.rowBytes > 0;
-        return hasBytes ? cacheColumn(column, { ...this.#context, signal }) : undefined;
-      });
+      this.#gatherer ??= await this.#fill(signal);
     } catch (error) {
       this.close();
+      this.#resources = new Resources();
       throw error;
     }
   }
 
   async deliver(fields: Record<string, StoredRows>, load: Load): Promise<Record<string, DeviceBuffer>> {
-    const { streams } = this.#context;
     await load.admitted();
-    return mapValuesAsync(fields, async ({ dtype, shape, selection, capacity }, name) => {
-      const [rows = 0] = shape;
-      const gather = this.#fields?.[name];
-      const target = load.own(await streams.device.allocAsync(dtype, shape.with(0, capacity))).rows(0, rows);
-      if (selection.count < rows)
-        await streams.get('copy').fill(target.rows(selection.count, rows), new Uint8Array(1));
-      if (selection.count > 0) await gather?.(target, selection);
-      return target;
-    });
+    return mapValuesAsync(fields, (rows) => (this.#gatherer as KernelGatherer).gather(rows, load));
   }
 
   close(): void {
-    for (const resource of this.#resources.splice(0)) resource.close();
+    this.#resources[Symbol.dispose]();
   }
+
+  async #fill(signal: AbortSignal): Promise<KernelGatherer> {
+    const { device } = this.#link;
+    const { anyColumn } = this.#dataset;
+    anyColumn.checkOpen();
+    const isPinned = this.name === 'pinned';
+    const gatherer = new KernelGatherer(this.#link, { overBus: isPinned, sleeps: false }, this.#resources);
+    const uploader = new Uploader(this.#link, signal);
+    const columns = Object.values(this.#dataset.columns).filter(
+      ({ length, rowBytes }) => length * rowBytes > 0,
+    );
+    // A view's own samples are cached, unless the rows that it is a view of take less room.
+    const cachesSamples =
+      sum(columns.map(({ length, rowBytes }) => length * rowBytes)) <=
+      sum(columns.map(({ layout }) => sizeOf(pack(layout).stored)));
+
+    await using storage = new Storage();
+    for (const column of columns) {
+      const packed = cachesSamples ? undefined : pack(column.layout);
+      const content = packed ? Column.over(packed.stored, [storage]) : column;
+      const bytes = content.length * content.rowBytes;
+      const base = this.#resources.own(
+        await (isPinned ? device.allocShared('u8', bytes) : device.allocAsync('u8', bytes)),
+      );
+      await uploader.upload(base, content);
+      await gatherer.place(column, {
+        base,
+        segments: packed?.segments ?? [{ rows: column.length, byte: 0, stride: column.rowBytes }],
+      });
+    }
+    if (!cachesSamples) await gatherer.setView(anyColumn);
+    return gatherer;
+  }
+}
+
+function sizeOf(layout: Layout): number {
+  return storedRows(layout) * byteLengthOf(layout);
+}
+
+/**
+ * How all of a layout's rows lie in a cache. `stored` reads what the cache holds: the rows end to end, except for
+ * overlapping windows, whose tokens are held once.
+ */
+function pack(layout: Layout): { stored: Layout; segments: Placement['segments'] } {
+  const width = elementCount(layout.shape);
+  const { bytes } = dtypes[layout.dtype];
+  const segments = layout.segments
+    .filter(({ rows }) => rows > 0)
+    .map((segment) => ({ segment, step: segment.stride / dtypes[segment.dtype].bytes }));
+  if (segments.every(({ step }) => step >= width))
+    return { stored: layout, segments: [{ rows: storedRows(layout), byte: 0, stride: width * bytes }] };
+  let end = 0;
+  const runs = segments.map(({ segment, step }) => {
+    const tokens = (segment.rows - 1) * step + width;
+    const place = { rows: segment.rows, byte: end, stride: step * bytes };
+    end += tokens * bytes;
+    return { place, tokens: { ...segment, rows: tokens, stride: dtypes[segment.dtype].bytes } };
+  });
+  return {
+    stored: { dtype: layout.dtype, shape: [], segments: runs.map(({ tokens }) => tokens) },
+    segments: runs.map(({ place }) => place),
+  };
 }

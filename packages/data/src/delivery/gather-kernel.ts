@@ -1,8 +1,9 @@
-import type { Device, DType } from 'gpu-streams';
+import type { Device, DType, Program } from 'gpu-streams';
 
 /** The kernel moves rows in units of one of these sizes, widest first. */
 const UNIT_TYPES = new Map([
   [16, 'uint4'],
+  [8, 'uint2'],
   [4, 'uint'],
   [2, 'ushort'],
   [1, 'uchar'],
@@ -15,16 +16,18 @@ export function widestUnit(sizes: readonly number[]): number {
 
 // A row is cut into tiles, and `lanes` neighbouring threads copy a tile together, so their accesses coalesce.
 // The kernel works out each row's index itself, so nothing is uploaded per batch. Its permutation is that of
-// packages/native/cpp/gather/selection.h. `segments` holds the first row and the first unit of each segment.
+// packages/native/cpp/gather/permutation.h. With `listed`, that index is looked up in `list`.
+// `segments` holds the first row, the first unit and the stride in units of each segment.
 const source = (unit: string) => `
   #define SCRAMBLE(out, part, turn) \\
     out = ((key + (turn) * 0x9e3779b97f4a7c15UL) ^ (part)) * 0xbf58476d1ce4e5b9UL; \\
     out = ((out ^ (out >> 32)) * 0x94d049bb133111ebUL) >> 32
 
   __kernel void gather_rows(
-      __global void* target, __global const void* cache,
+      __global void* target, __global const uchar* base,
       __global const ulong* segments, uint segmentCount,
-      ulong rowUnits, ulong strideUnits, ulong tileUnits, uint lanes,
+      __global const ulong* list, uint listed,
+      ulong rowUnits, ulong tileUnits, uint lanes,
       ulong total, uint shuffled, ulong key, ulong first, ulong spacing, ulong count) {
     uint bits = 8;
     while ((1UL << bits) < total) bits++;
@@ -46,15 +49,17 @@ const source = (unit: string) => `
         }
         index = (high << lowBits) | low;
       } while (index >= total);
+      if (listed) index = list[index];
 
       uint segment = 0;
       for (uint end = segmentCount; end - segment > 1;) {
         const uint middle = (segment + end) / 2;
-        if (segments[2 * middle] <= index) segment = middle;
+        if (segments[3 * middle] <= index) segment = middle;
         else end = middle;
       }
       __global const ${unit}* from =
-          (__global const ${unit}*)cache + segments[2 * segment + 1] + (index - segments[2 * segment]) * strideUnits;
+          (__global const ${unit}*)base + segments[3 * segment + 1] +
+          (index - segments[3 * segment]) * segments[3 * segment + 2];
       __global ${unit}* to = (__global ${unit}*)target + row * rowUnits;
 
       const ulong start = (tile - row * tilesPerRow) * tileUnits;
@@ -72,12 +77,15 @@ const source = (unit: string) => `
     }
   }`;
 
-/** Compiles the kernel that gathers rows from a cache, in units of `unit` bytes. */
-export async function compileGather(device: Device, dtype: DType, unit: number) {
-  const program = await device.compile(source(UNIT_TYPES.get(unit) ?? 'uchar'));
+/** Compiles the kernel that gathers rows in units of `unit` bytes. */
+export function compileGather(device: Device, unit: number): Promise<Program> {
+  return device.compile(source(UNIT_TYPES.get(unit) ?? 'uchar'));
+}
+
+export function gatherKernel(program: Program, dtype: DType) {
   return program.kernel('gather_rows', [
-    ...([`${dtype}*`, `const ${dtype}*`, 'const u64*', 'u32'] as const),
-    ...(['u64', 'u64', 'u64', 'u32'] as const),
+    ...([`${dtype}*`, 'const u8*', 'const u64*', 'u32', 'const u64*', 'u32'] as const),
+    ...(['u64', 'u64', 'u32'] as const),
     ...(['u64', 'u32', 'u64', 'u64', 'u64', 'u64'] as const),
   ]);
 }

@@ -15,20 +15,29 @@ export class Load {
   readonly #buffers: DeviceBuffer[] = [];
   #holders = 1;
   #stage: LoaderStage = 'reading';
-  #stageStart = performance.now();
+  #stageStart: ReturnType<Meter['clocks']>;
 
   constructor(vacancy: Promise<void> | undefined, signal: AbortSignal, meter: Meter) {
     this.#vacancy = vacancy;
     this.signal = signal;
     this.#meter = meter;
+    this.#stageStart = meter.clocks();
   }
 
-  /** Books the time since the last call to the stage that it entered. */
+  /**
+   * Books the time since the last call to the stage that it entered. Time for which the consumer or the source held
+   * the event loop is booked to that one, since no load can go on meanwhile.
+   */
   enter(stage: LoaderStage): void {
-    const now = performance.now();
-    this.#meter.milliseconds[this.#stage] += now - this.#stageStart;
+    const { milliseconds } = this.#meter;
+    const [start, end] = [this.#stageStart, this.#meter.clocks()];
+    const consumer = Math.max(end.consumer - start.consumer, 0);
+    const source = end.source - start.source;
+    milliseconds.consumer += consumer;
+    milliseconds.reading += source;
+    milliseconds[this.#stage] += Math.max(end.wall - start.wall - consumer - source, 0);
     this.#stage = stage;
-    this.#stageStart = now;
+    this.#stageStart = end;
   }
 
   /** Resolves when this load may take device memory and start copying. */

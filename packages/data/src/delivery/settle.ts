@@ -17,3 +17,26 @@ export async function mapValuesAsync<T, U>(
     ),
   );
 }
+
+/** Runs `work` on each item, `width` at a time. After a failure it starts no more, and waits for those under way. */
+export async function inParallel<T>(
+  items: Iterator<T>,
+  width: number,
+  work: (item: T) => Promise<unknown>,
+): Promise<void> {
+  let hasFailed = false;
+  const lane = async () => {
+    try {
+      for (let step = items.next(); !step.done && !hasFailed; step = items.next()) await work(step.value);
+    } catch (error) {
+      hasFailed = true;
+      throw error;
+    }
+  };
+  await finishAll(Array.from({ length: width }, lane));
+}
+
+/** The numbers from 0 up to `end`, in steps. */
+export function* steps(end: number, step: number): Generator<number> {
+  for (let start = 0; start < end; start += step) yield start;
+}

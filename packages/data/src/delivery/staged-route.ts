@@ -1,76 +1,58 @@
-import type { DeviceBuffer, SharedBuffer } from 'gpu-streams';
-import type { Crew, Selection } from '#native';
+import type { DeviceBuffer } from 'gpu-streams';
 import type { Rows } from '../sources/source.js';
-import type { Column } from '../storage/column.js';
+import type { Link } from './link.js';
 import type { Load } from './load.js';
+import { Resources } from './resources.js';
 import type { Route } from './route.js';
 import { mapValuesAsync } from './settle.js';
-import type { Streams } from './streams.js';
+
+/** Queues one field's way to the device, and waits for it. Its load has been admitted. */
+export type Transfer = () => Promise<DeviceBuffer>;
 
 /** Delivers to a device through page-locked memory. It serves every kind of source. */
 export class StagedRoute implements Route {
-  readonly #crew: Crew;
-  readonly #streams: Streams;
+  readonly name = 'staged';
+  readonly #link: Link;
 
-  constructor(crew: Crew, streams: Streams) {
-    this.#crew = crew;
-    this.#streams = streams;
+  constructor(link: Link) {
+    this.#link = link;
   }
 
-  async deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, DeviceBuffer>> {
-    using slots = new Slots();
-    const uploads = await mapValuesAsync(fields, (rows) => this.#stage(rows, load, slots));
+  /** `direct` gives the transfer of a field that has a way of its own. */
+  async deliver(
+    fields: Record<string, Rows>,
+    load: Load,
+    direct?: (rows: Rows, name: string) => Transfer | undefined,
+  ): Promise<Record<string, DeviceBuffer>> {
+    using slots = new Resources();
+    const transfers = await mapValuesAsync(
+      fields,
+      async (rows, name) => direct?.(rows, name) ?? this.#stage(rows, load, slots),
+    );
     await load.admitted();
-    return await mapValuesAsync(uploads, (upload) => upload());
+    return await mapValuesAsync(transfers, (transfer) => transfer());
   }
 
-  /** Does the host's part of the work, and returns the device's part. */
-  async #stage(rows: Rows, load: Load, slots: Slots): Promise<() => Promise<DeviceBuffer>> {
-    const streams = this.#streams;
-    const { device } = streams;
+  /** Does the host's part of the work. */
+  async #stage(rows: Rows, load: Load, slots: Resources): Promise<Transfer> {
+    const link = this.#link;
+    const { device } = link;
     const { dtype, shape } = rows;
     if ('data' in rows) {
       return async () => {
         const target = load.own(await device.allocAsync(dtype, shape));
-        await streams.get('copy').write(target, rows.data, { borrow: true });
+        await link.stream('copy').write(target, rows.data, { borrow: true });
         return target;
       };
     }
-    const slot = slots.add(await device.allocShared(dtype, shape.with(0, rows.capacity)));
+    const slot = slots.own(await device.allocShared(dtype, shape.with(0, rows.capacity)));
     load.signal.throwIfAborted();
     const filled = slot.rows(0, shape[0]);
-    await gatherShared(filled, rows.column, rows.selection, this.#crew, streams);
+    await link.gather(filled, rows.column, rows.samples);
     return async () => {
       const target = load.own(await device.allocAsync(dtype, slot.shape)).rows(0, shape[0]);
-      await streams.get('copy').copy(target, filled);
+      await link.stream('copy').copy(target, filled);
       return target;
     };
   }
-}
-
-/** The page-locked memory of one load. */
-class Slots implements Disposable {
-  readonly #slots: SharedBuffer[] = [];
-
-  add(slot: SharedBuffer): SharedBuffer {
-    this.#slots.push(slot);
-    return slot;
-  }
-
-  [Symbol.dispose](): void {
-    for (const slot of this.#slots) slot.close();
-  }
-}
-
-/** Gathers rows into shared memory. Later commands on it see them, and zeros after them. */
-export async function gatherShared(
-  target: SharedBuffer,
-  column: Column,
-  selection: Selection,
-  crew: Crew,
-  streams: Streams,
-): Promise<void> {
-  const mapped = await streams.get('map').mapBuffer(target, 'write');
-  await column.gather(crew, selection, mapped, streams.device.info.kind === 'gpu');
-  streams.get('copy').unmapBuffer(target);
 }

@@ -1,35 +1,52 @@
 import { show } from '#support';
 import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
-import { type DataFile, mapArray, readAt } from './data-file.js';
+import { type Archive, openTensor } from './archive.js';
+import { type DataFile, mapArray } from './data-file.js';
 import { wrongMagic } from './header.js';
 import { isIdx, parseIdx } from './idx.js';
-import { inflate, storeInflated } from './inflate.js';
+import { inflate, inflatedSize, isGzip, storeInflated } from './inflate.js';
 import { isNpy, parseNpy } from './npy.js';
 import { isZip, openNpz } from './npz.js';
-import { isSafetensors, LENGTH_BYTES, parseSafetensors, safetensorsHeaderLength } from './safetensors.js';
+import { isSafetensors, openSafetensors } from './safetensors.js';
 
-export function isGzip(head: Buffer): boolean {
-  return head.toString('hex', 0, 3) === '1f8b08';
+export function isArchive(head: Buffer): boolean {
+  return isSafetensors(head) || isZip(head);
 }
+
+export function openArchive(file: DataFile): Promise<Archive> {
+  return isZip(file.head) ? openNpz(file) : openSafetensors(file);
+}
+
+/** Parses a file of one array. `size` finds how many bytes it has, once decompressed. */
+export type Parser = (head: Buffer, size: () => Promise<number>) => ArrayHeader | Promise<ArrayHeader>;
+
+export const parseArray: Parser = (head) => {
+  if (isNpy(head)) return parseNpy(head);
+  if (isIdx(head)) return parseIdx(head);
+  const advice = 'to read raw values or tokens, give a dtype and a window, as in { path, dtype, window }';
+  throw wrongMagic(head, '.npy, .npz, safetensors or IDX', advice);
+};
 
 /** Opens the array in a file of any supported format, which its content decides and not its name. */
 export async function openArray(
   file: DataFile,
   tensor: string | undefined,
   storage: Storage,
+  parse: Parser,
 ): Promise<StoredArray> {
-  const { head, handle, size } = file;
-  if (isSafetensors(head)) {
-    const json = await readAt(handle, LENGTH_BYTES, safetensorsHeaderLength(head, size));
-    return mapArray(file, parseSafetensors(json, size, tensor), storage);
-  }
-  if (isZip(head)) return openNpz(file, tensor, storage);
-
-  const parse = (start: Buffer, expected: string): ArrayHeader => {
-    if (!isNpy(start) && !isIdx(start)) throw wrongMagic(start, expected);
+  if (isArchive(file.head)) return openTensor(await openArchive(file), tensor, storage);
+  const parseUnnamed: Parser = async (head, size) => {
+    if (isArchive(head) || isGzip(head)) throw new Error('it is a gzipped archive; decompress it first');
+    const header = await parse(head, size);
     if (tensor !== undefined) throw new Error(`it holds one unnamed array, and no tensor ${show(tensor)}`);
-    return isNpy(start) ? parseNpy(start) : parseIdx(start);
+    return header;
   };
-  if (!isGzip(head)) return mapArray(file, parse(head, '.npy, .npz, safetensors or IDX'), storage);
-  return storeInflated(inflate(file, 'gzip'), (start) => parse(start, 'gzipped .npy or IDX'), storage);
+  if (!isGzip(file.head))
+    return mapArray(file, await parseUnnamed(file.head, async () => file.size), storage);
+  let size: Promise<number> | undefined;
+  const findSize = () => {
+    size ??= inflatedSize(file, storage);
+    return size;
+  };
+  return storeInflated(file, inflate(file, 'gzip'), (head) => parseUnnamed(head, findSize), storage);
 }

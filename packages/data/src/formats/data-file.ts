@@ -3,10 +3,11 @@ import { GpuError, messageOf } from '#support';
 import { byteLengthOf } from '../storage/fields.js';
 import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
 import { checkPresent, HEAD_BYTES } from './header.js';
+import { type FilePath, showPath } from './paths.js';
 
 /** An open file, with its size and its first bytes. */
-export interface DataFile {
-  path: string;
+export interface DataFile extends AsyncDisposable {
+  path: FilePath;
   handle: FileHandle;
   size: number;
   head: Buffer;
@@ -19,28 +20,40 @@ export async function readAt(handle: FileHandle, position: number, length: numbe
 }
 
 /** Maps an array in place. It must end by byte `end` of the file. */
-export function mapArray(
+export async function mapArray(
   file: DataFile,
   header: ArrayHeader,
   storage: Storage,
   end = file.size,
-): StoredArray {
-  checkPresent('its values', header.offset + byteLengthOf(header), end);
-  return { ...header, region: storage.map(file.handle.fd, file.size, file.path) };
+): Promise<StoredArray> {
+  const bytes = byteLengthOf(header);
+  checkPresent('its values', header.offset + bytes, end);
+  const region = await storage.map(file.handle.fd, header.offset, bytes, showPath(file.path));
+  return { ...header, region, offset: 0 };
 }
 
-/** Lends `use` an open file. Whatever goes wrong becomes a BAD_DATA error that names the file. */
-export async function withDataFile<T>(path: string, use: (file: DataFile) => Promise<T> | T): Promise<T> {
+/** Runs `read`. Whatever goes wrong becomes a BAD_DATA error that names the file. */
+export async function namingFile<T>(path: FilePath, operation: string, read: () => Promise<T>): Promise<T> {
   try {
-    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    await using handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    const stats = await handle.stat();
-    if (!stats.isFile()) throw new Error(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
-    return await use({ path, handle, size: stats.size, head: await readAt(handle, 0, HEAD_BYTES) });
+    return await read();
   } catch (cause) {
-    throw new GpuError('BAD_DATA', `Cannot read ${JSON.stringify(path)}: ${messageOf(cause)}`, {
-      operation: 'openDataset',
+    throw new GpuError('BAD_DATA', `Cannot read ${showPath(path)}: ${messageOf(cause)}`, {
+      operation,
       cause,
     });
+  }
+}
+
+export async function openDataFile(path: FilePath): Promise<DataFile> {
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const stats = await handle.stat();
+    if (!stats.isFile()) throw new Error(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
+    const head = await readAt(handle, 0, Math.min(HEAD_BYTES, stats.size));
+    return { path, handle, size: stats.size, head, [Symbol.asyncDispose]: () => handle.close() };
+  } catch (error) {
+    await handle.close();
+    throw error;
   }
 }

@@ -1,5 +1,5 @@
-import type { DType } from '#support';
-import { show } from '#support';
+import { type DType, dtypes, show } from '#support';
+import type { Field } from '../storage/fields.js';
 import type { ArrayHeader } from '../storage/storage.js';
 import { checkHeader, checkPresent, HEAD_BYTES, wrongMagic } from './header.js';
 
@@ -19,6 +19,17 @@ const DTYPES = new Map<string, DType>([
   ['f2', 'f16'],
   ['f4', 'f32'],
   ['f8', 'f64'],
+]);
+
+/**
+ * NumPy itself lacks bfloat16 and FP8. ml_dtypes, and so JAX, saves them as these. An array that has been loaded
+ * and saved again has lost even the `<`, and is then just bytes.
+ */
+const BFLOAT16 = ['<V2', 'bfloat16'];
+const FOREIGN_DTYPES = new Map<string, DType>([
+  ['V1', 'u8'],
+  ['f1', 'u8'],
+  ['V2', 'u16'],
 ]);
 
 const REFUSED_KINDS: Record<string, string> = {
@@ -62,12 +73,15 @@ function entry(dictionary: string, key: string, value: RegExp): string {
   return text;
 }
 
-function parseDescription(literal: string): { dtype: DType; bigEndian: boolean } {
+function parseDescription(literal: string): Pick<ArrayHeader, 'dtype' | 'bigEndian' | 'foreignDType'> {
   if (literal === '[') throw new Error('a structured dtype is not supported; save each field as an array');
   const description = literal.slice(1, -1);
   const code = description.replace(/^[<>|=]/, '');
   const dtype = DTYPES.get(code);
   if (dtype) return { dtype, bigEndian: description.startsWith('>') };
+  if (BFLOAT16.includes(description)) return { dtype: 'bf16', bigEndian: false };
+  const bits = FOREIGN_DTYPES.get(code);
+  if (bits) return { dtype: bits, bigEndian: description.startsWith('>'), foreignDType: description };
   const kind = REFUSED_KINDS[code.charAt(0)];
   throw new Error(`the ${kind ? `${kind} ` : ''}dtype ${show(description)} is not supported`);
 }
@@ -81,4 +95,18 @@ function parseShape(tuple: string): number[] {
   // Python 2 wrote long integers with an L.
   if (!sizes.every((size) => /^\d+L?$/.test(size))) throw new Error(`its shape ${show(tuple)} is not valid`);
   return sizes.map((size) => Number.parseInt(size, 10));
+}
+
+/** The header of a version 1 file with this array, little-endian and in C order. */
+export function encodeNpyHeader({ dtype, shape }: Field): Buffer {
+  const { bytes } = dtypes[dtype];
+  const description = dtype === 'bf16' ? BFLOAT16[0] : `${bytes === 1 ? '|' : '<'}${dtype.charAt(0)}${bytes}`;
+  const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
+  const dictionary = `{'descr': '${description}', 'fortran_order': False, 'shape': (${tuple}), }`;
+  // NumPy pads the header so that the values start on a multiple of 64 bytes.
+  const header = Buffer.alloc(Math.ceil((10 + dictionary.length + 1) / 64) * 64, ' ');
+  header.write(`${MAGIC}\x01\0\0\0${dictionary}`, 'latin1');
+  header.writeUInt16LE(header.length - 10, 8);
+  header.write('\n', header.length - 1);
+  return header;
 }

@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
-import yauzl from 'yauzl';
+import type yauzl from 'yauzl';
 import { messageOf } from '#support';
 import type { Storage, StoredArray } from '../storage/storage.js';
-import { chooseTensor } from './choose.js';
+import type { Archive } from './archive.js';
 import { type DataFile, mapArray, readAt } from './data-file.js';
 import { HEAD_BYTES } from './header.js';
 import { inflate, storeInflated } from './inflate.js';
@@ -15,36 +15,50 @@ export function isZip(head: Buffer): boolean {
   return ['PK\x03\x04', 'PK\x05\x06'].includes(head.toString('latin1', 0, 4));
 }
 
-/** Opens an array of a NumPy archive: a stored one in place, a deflated one in memory. */
-export async function openNpz(
+/** Opens a NumPy archive. A stored array is mapped in place, and a deflated one is kept in memory. */
+export async function openNpz(file: DataFile): Promise<Archive> {
+  const { zip, entries } = await readDirectory(file);
+  const names = [...entries.keys()];
+  if (names.some((name) => name.endsWith('/data.pkl')))
+    throw new Error('it is a PyTorch pickle, which only Python can read; save it as safetensors');
+  const find = (name: string) => entries.get(name) ?? entries.get(withoutSuffix(name));
+  return {
+    names,
+    isCompressed: [...entries.values()].some((entry) => entry.compressionMethod !== STORED),
+    has: (name) => find(name) !== undefined,
+    open: (name, storage) => openEntry(file, zip, find(name) as yauzl.Entry, storage),
+  };
+}
+
+async function openEntry(
   file: DataFile,
-  tensor: string | undefined,
+  zip: yauzl.ZipFile,
+  entry: yauzl.Entry,
   storage: Storage,
 ): Promise<StoredArray> {
-  const { archive, entries } = await readDirectory(file);
-  const entry = chooseTensor(entries, tensor && !entries.has(tensor) ? withoutSuffix(tensor) : tensor);
   if (entry.isEncrypted()) throw new Error('it is encrypted');
-  const { fileDataStart: start } = await archive.readLocalFileHeaderPromise(entry, { minimal: true });
+  const { fileDataStart: start } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
   const end = start + entry.compressedSize;
 
   if (entry.compressionMethod === STORED) {
     const header = parseNpy(await readAt(file.handle, start, Math.min(HEAD_BYTES, entry.compressedSize)));
-    return mapArray(file, { ...header, offset: start + header.offset }, storage, end);
+    return mapArray(file, { ...header, offset: start + header.offset }, storage, Math.min(end, file.size));
   }
   if (entry.compressionMethod !== DEFLATED) {
     throw new Error(`zip compression method ${entry.compressionMethod} is not supported`);
   }
-  return storeInflated(verified(inflate(file, 'deflate', start, end), entry.crc32), parseNpy, storage);
+  return storeInflated(file, verified(inflate(file, 'deflate', start, end), entry.crc32), parseNpy, storage);
 }
 
 async function readDirectory(file: DataFile) {
+  const { default: unzip } = await import('yauzl');
   try {
     // Names are only looked up, never used as paths, so yauzl need not vet them.
-    const archive = await yauzl.fromFdPromise(file.handle.fd, { decodeStrings: false });
+    const zip = await unzip.fromFdPromise(file.handle.fd, { decodeStrings: false });
     const entries = new Map<string, yauzl.Entry>();
-    for await (const entry of archive.eachEntry())
+    for await (const entry of zip.eachEntry())
       entries.set(withoutSuffix(entry.fileNameRaw.toString()), entry);
-    return { archive, entries };
+    return { zip, entries };
   } catch (cause) {
     throw new Error(`the archive is truncated or corrupt (${messageOf(cause)})`, { cause });
   }

@@ -1,25 +1,26 @@
-import type { DType } from '#support';
-import { isCount, isObject, show } from '#support';
-import { byteLengthOf, describeField } from '../storage/fields.js';
+import { type DType, dtypes, isCount, isObject, MAX_AXES, show } from '#support';
+import { byteLengthOf, describeField, type Field } from '../storage/fields.js';
 import type { ArrayHeader } from '../storage/storage.js';
-import { chooseTensor } from './choose.js';
+import type { Archive } from './archive.js';
+import { type DataFile, mapArray, readAt } from './data-file.js';
 import { checkHeader, checkPresent } from './header.js';
+import { forEachMember, parsePiece } from './json-members.js';
 
 /** The JSON header follows its length, which takes this many bytes. */
-export const LENGTH_BYTES = 8;
+const LENGTH_BYTES = 8;
 
 /** The format's own limit. */
-const MAX_HEADER_BYTES = 100_000_000;
+export const MAX_HEADER_BYTES = 100_000_000;
+
+export const METADATA = '__metadata__';
 
 const DTYPES = new Map<unknown, DType>([
   ['BOOL', 'u8'],
-  ...(['u8', 'i8', 'u16', 'i16', 'u32', 'i32', 'u64', 'i64', 'f16', 'bf16', 'f32', 'f64'] as const).map(
-    (dtype) => [dtype.toUpperCase(), dtype] as const,
-  ),
+  ...(Object.keys(dtypes) as DType[]).map((dtype) => [dtype.toUpperCase(), dtype] as const),
 ]);
 
 interface Tensor {
-  dtype: unknown;
+  dtype: string;
   shape: number[];
   start: number;
   end: number;
@@ -27,34 +28,50 @@ interface Tensor {
 
 /** The format has no magic number, but starts with a small 64-bit length and a JSON object. */
 export function isSafetensors(head: Buffer): boolean {
-  return head.toString('latin1', 4, LENGTH_BYTES + 1) === '\0\0\0\0{';
+  const start = head.toString('latin1', 4, LENGTH_BYTES + 2);
+  return start.startsWith('\0\0\0\0{') && /^[\s"}]?$/.test(start.slice(5));
 }
 
-/** The length of the JSON header of a file of `size` bytes. */
-export function safetensorsHeaderLength(head: Buffer, size: number): number {
-  checkPresent('its header', LENGTH_BYTES, head.length);
-  const length = head.readBigUInt64LE();
-  if (length > MAX_HEADER_BYTES) {
+export async function openSafetensors(file: DataFile): Promise<Archive> {
+  const length = Number(file.head.readBigUInt64LE());
+  if (length > MAX_HEADER_BYTES)
     throw new Error(`its header of ${length} bytes is past the limit of ${MAX_HEADER_BYTES}`);
-  }
-  checkPresent('its header', LENGTH_BYTES + Number(length), size);
-  return Number(length);
+  const dataStart = LENGTH_BYTES + length;
+  checkPresent('its header', dataStart, file.size);
+
+  const tensors = new Map<string, Tensor>();
+  await forEachMember(await readAt(file.handle, LENGTH_BYTES, length), 'its header', (name, value) => {
+    if (name === METADATA) return;
+    const tensor = parseTensor(name, parsePiece(value, 'its header'));
+    const end = dataStart + tensor.end;
+    if (end > file.size) checkPresent(`tensor ${show(name)}`, end, file.size);
+    if (tensors.has(name)) throw new Error(`it has two tensors named ${show(name)}`);
+    tensors.set(name, tensor);
+  });
+  return {
+    names: [...tensors.keys()],
+    isCompressed: false,
+    has: (name) => tensors.has(name),
+    open: async (name, storage) => mapArray(file, headerOf(tensors.get(name) as Tensor, dataStart), storage),
+  };
 }
 
-/** Finds a tensor in the JSON header of a file of `size` bytes. */
-export function parseSafetensors(json: Buffer, size: number, name: string | undefined): ArrayHeader {
-  const dataStart = LENGTH_BYTES + json.length;
-  const tensors = new Map<string, Tensor>();
-  for (const [key, entry] of Object.entries(parseObject(json))) {
-    if (key === '__metadata__') continue;
-    const tensor = parseTensor(key, entry);
-    if (dataStart + tensor.end > size) checkPresent(`tensor ${show(key)}`, dataStart + tensor.end, size);
-    tensors.set(key, tensor);
+function parseTensor(name: string, entry: unknown): Tensor {
+  if (isObject(entry) && Array.isArray(entry.shape) && Array.isArray(entry.data_offsets)) {
+    const [start, end] = entry.data_offsets;
+    const { dtype, shape } = entry;
+    if (shape.length > MAX_AXES)
+      throw new Error(`tensor ${show(name)} has ${shape.length} axes, past the limit of ${MAX_AXES}`);
+    if (isCount(start) && isCount(end) && shape.every(isCount))
+      return { dtype: typeof dtype === 'string' ? dtype : show(dtype), shape, start, end };
   }
+  throw new Error(`tensor ${show(name)} has no valid shape and offsets`);
+}
 
-  const { shape, start, end, ...tensor } = chooseTensor(tensors, name);
-  const dtype = DTYPES.get(tensor.dtype);
-  if (!dtype) throw new Error(`the dtype ${show(tensor.dtype)} is not supported`);
+function headerOf({ dtype: name, shape, start, end }: Tensor, dataStart: number): ArrayHeader {
+  const isFloat8 = name.startsWith('F8_');
+  const dtype = isFloat8 ? 'u8' : DTYPES.get(name);
+  if (!dtype) throw new Error(`the dtype ${show(name)} is not supported`);
   const header = checkHeader({
     dtype,
     shape,
@@ -62,26 +79,38 @@ export function parseSafetensors(json: Buffer, size: number, name: string | unde
     columnMajor: false,
     offset: dataStart + start,
   });
-  if (end - start !== byteLengthOf(header)) {
+  if (end - start !== byteLengthOf(header))
     throw new Error(`the offsets ${start} to ${end} do not fit a tensor of ${describeField(header)}`);
-  }
-  return header;
+  return isFloat8 ? { ...header, foreignDType: name } : header;
 }
 
-function parseObject(json: Buffer): object {
-  try {
-    return Object(JSON.parse(json.toString()));
-  } catch (cause) {
-    throw new Error('its header is not valid JSON', { cause });
-  }
-}
-
-function parseTensor(name: string, entry: unknown): Tensor {
-  if (isObject(entry) && Array.isArray(entry.shape) && Array.isArray(entry.data_offsets)) {
-    const [start, end] = entry.data_offsets;
-    if (isCount(start) && isCount(end) && entry.shape.every(isCount)) {
-      return { dtype: entry.dtype, shape: entry.shape, start, end };
-    }
-  }
-  throw new Error(`tensor ${show(name)} has no valid shape and offsets`);
+/** The bytes before the data of a file with these tensors, and where in the file each tensor goes. */
+export function planSafetensors<T extends Field>(
+  tensors: readonly (readonly [string, T])[],
+  metadata: Readonly<Record<string, string>> | undefined,
+): { header: Buffer; places: { tensor: T; position: number }[] } {
+  // The format allows no gaps, so it is this order that aligns every tensor.
+  const widestFirst = tensors.toSorted(([, a], [, b]) => dtypes[b.dtype].bytes - dtypes[a.dtype].bytes);
+  let end = 0;
+  const entries = widestFirst.map(([name, tensor]) => {
+    const start = end;
+    end += byteLengthOf(tensor);
+    const entry = { dtype: tensor.dtype.toUpperCase(), shape: tensor.shape, data_offsets: [start, end] };
+    return { name, tensor, start, entry };
+  });
+  const json = Buffer.from(
+    JSON.stringify({
+      [METADATA]: metadata,
+      ...Object.fromEntries(entries.map(({ name, entry }) => [name, entry])),
+    }),
+  );
+  if (json.length > MAX_HEADER_BYTES)
+    throw new RangeError(`The header takes ${json.length} bytes, past the limit of ${MAX_HEADER_BYTES}`);
+  const header = Buffer.alloc(LENGTH_BYTES + Math.ceil(json.length / 8) * 8, ' ');
+  header.writeBigUInt64LE(BigInt(header.length - LENGTH_BYTES));
+  json.copy(header, LENGTH_BYTES);
+  return {
+    header,
+    places: entries.map(({ tensor, start }) => ({ tensor, position: header.length + start })),
+  };
 }

@@ -1,7 +1,16 @@
 import { type Device, DeviceBuffer, type DType, GpuError, type TypedArray } from 'gpu-streams';
-import { checkDType, checkShape, isObject, wrongType } from '#support';
+import {
+  assertInternal,
+  checkDType,
+  checkShape,
+  type Internal,
+  isObject,
+  printAs,
+  wrongType,
+} from '#support';
 import type { Load } from '../delivery/load.js';
 import type { Delivered } from '../delivery/route.js';
+import { MAX_LIST_LENGTH } from '../order/indices.js';
 import type { BatchInfo } from '../sources/source.js';
 import { allocateArray, dtypesOf, mapValues } from '../storage/fields.js';
 import type { BatchArray } from './types.js';
@@ -25,18 +34,20 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
   readonly #load: Load;
   readonly #device: Device | undefined;
   readonly #leases: DeviceBuffer[] = [];
-  readonly #hostShapes = new Map<unknown, readonly number[]>();
+  #hostShapes: Map<unknown, readonly number[]> | undefined;
   #isCurrent = true;
   #retains = 0;
 
   /** @internal */
   constructor(
+    key: Internal,
     info: BatchInfo,
     arrays: Record<string, Delivered>,
     epoch: number,
     load: Load,
     device: Device | undefined,
   ) {
+    assertInternal(key, 'Batch', 'a loop over a DataLoader');
     this.size = info.size;
     this.validSize = info.validSize;
     this.index = info.index;
@@ -59,21 +70,38 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     const shapes = mapValues(this.#data, (array) => {
       if (array instanceof DeviceBuffer) return array.shape;
       return (
-        this.#hostShapes.get(array) ?? (dtypesOf(array).length > 0 ? [(array as TypedArray).length] : [])
+        this.#hostShapes?.get(array) ?? (dtypesOf(array).length > 0 ? [(array as TypedArray).length] : [])
       );
     });
     return shapes as { [Name in keyof Data]: readonly number[] };
   }
 
-  /** The index of each row's sample in the source, or -1 for padding. */
+  /**
+   * The index of each row's sample in the source, or -1 for padding.
+   *
+   * @throws RangeError for a batch of more than 2 ** 25 rows, which is too long for an array.
+   */
   get indices(): readonly number[] {
     if (typeof this.#indices === 'function') {
-      this.#indices = Array.from(this.#indices()).concat(new Array(this.size - this.validSize).fill(-1));
+      if (this.size > MAX_LIST_LENGTH)
+        throw new RangeError(
+          `A batch of ${this.size} rows is past the limit of ${MAX_LIST_LENGTH} for indices`,
+        );
+      const valid = this.#indices();
+      const indices = new Array<number>(this.size);
+      for (let row = 0; row < this.size; row++)
+        indices[row] = row < valid.length ? (valid[row] as number) : -1;
+      this.#indices = indices;
     }
     return this.#indices;
   }
 
-  /** Memory that lives as long as the batch. Device memory is not zeroed. */
+  /**
+   * Memory that lives as long as the batch. Device memory is not zeroed.
+   *
+   * @param shape - A length, or the size of each axis.
+   * @throws GpuError `OUT_OF_MEMORY`, or `CLOSED` once the batch's turn is over.
+   */
   alloc<D extends DType>(dtype: D, shape: number | readonly number[]): BatchArray<D, On> {
     this.#checkValid();
     const field = { dtype: checkDType('dtype', dtype), shape: checkShape('shape', [shape].flat()) };
@@ -83,7 +111,11 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     return this.#lend(array) as BatchArray<D, On>;
   }
 
-  /** Keeps the batch valid past its turn, until a matching {@link release}. The loader uses other memory meanwhile. */
+  /**
+   * Keeps the batch valid past its turn, until a matching {@link release}. The loader uses other memory meanwhile.
+   *
+   * @throws GpuError `CLOSED` if its turn is over already.
+   */
   retain(): this {
     this.#checkValid();
     this.#retains++;
@@ -127,6 +159,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
       this.#leases.push(lease);
       return lease;
     }
+    this.#hostShapes ??= new Map();
     this.#hostShapes.set(array.data, array.shape);
     return array.data;
   }
@@ -142,3 +175,8 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     this.#load.release();
   }
 }
+
+printAs(Batch, ({ index, epoch, size, validSize, data }) => {
+  const rows = validSize === size ? `${size} samples` : `${validSize} samples in ${size} rows`;
+  return `${index} of epoch ${epoch}, ${rows} of ${Object.keys(data as object).join(', ')}`;
+});

@@ -1,9 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import { GpuError, pace } from '#support';
-import type { Position } from '../order/position.js';
+import { closedError, GpuError, onAbort, pace } from '#support';
+import { type Position, startOf } from '../order/position.js';
+import { SampleError } from '../sources/samples/skipper.js';
 import type { Batch } from './batch.js';
 import type { Parts } from './parts.js';
 import { Prefetcher } from './prefetcher.js';
+import { Ring } from './ring.js';
 
 const DONE = { done: true, value: undefined } as const;
 
@@ -16,23 +18,27 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   /** Ends every wait of the epoch at once, however long the user's own promises take. */
   readonly #ending = new AbortController();
   readonly #prefetcher: Promise<Prefetcher>;
-  readonly #onAbort = () => void this.#stop(this.#parts.settings.signal?.reason);
+  readonly #from: Position;
+  #forgetSignal: (() => void) | undefined;
   #lastStep: Promise<unknown> = Promise.resolve();
   #current: Batch | undefined;
   #stopping: Promise<void> | undefined;
+  #isConsumersTurn = false;
+  #isFirst = true;
   #isDone = false;
 
   /** Nothing starts before `after` resolves, so that two epochs never hold memory together. */
   constructor(parts: Parts, from: Position, after: Promise<void> | undefined) {
     this.number = from.epoch;
     this.position = from;
+    this.#from = from;
     this.#parts = parts;
     setMaxListeners(0, this.#ending.signal); // Every running get() may listen.
     this.#prefetcher = this.#start(from, after);
     this.#prefetcher.catch(() => {}); // next() reports it.
     const { signal } = parts.settings;
-    if (signal?.aborted) this.#onAbort();
-    else signal?.addEventListener('abort', this.#onAbort);
+    if (signal?.aborted) void this.#stop(signal.reason);
+    else if (signal) this.#forgetSignal = onAbort(signal, () => void this.#stop(signal.reason));
   }
 
   get isRunning(): boolean {
@@ -53,54 +59,75 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   async return(): Promise<IteratorResult<Batch>> {
     this.#isDone = true;
     await this.end(new GpuError('CANCELLED', 'The epoch is over'));
+    await pace();
     return DONE;
   }
 
   /** Frees everything but retained batches. A loop that is still going fails with `reason`. */
   end(reason: unknown): Promise<void> {
-    this.#current?.leave();
+    this.#leaveBatch();
     return this.#stop(reason);
   }
 
   async #start(from: Position, after: Promise<void> | undefined): Promise<Prefetcher> {
-    const { source, route, ring } = this.#parts;
+    const { source, route, settings, link } = this.#parts;
     const { signal } = this.#ending;
     await after;
     signal.throwIfAborted();
     await route.prepare?.(signal);
     signal.throwIfAborted();
-    return new Prefetcher(this.#parts, from.epoch, source.read(from, signal, ring.batchesPerLoad), signal);
+    this.#parts.ring ??= new Ring(source.fields, settings, link?.room);
+    const { ring } = this.#parts;
+    return new Prefetcher(
+      this.#parts,
+      from.epoch,
+      source.read(from, signal, ring.batchesPerLoad),
+      ring,
+      signal,
+    );
   }
 
   async #step(): Promise<IteratorResult<Batch>> {
-    if (this.#isDone) return DONE;
+    if (this.#isDone) return this.return();
+    const { settings, source, route, meter } = this.#parts;
     try {
-      this.#current?.leave();
+      this.#leaveBatch();
       await pace();
       this.#current = await (await this.#prefetcher).take();
       this.#ending.signal.throwIfAborted();
       // Batches that were loaded ahead would otherwise come with closed buffers.
-      if (this.#parts.settings.device?.closed) throw new GpuError('CLOSED', 'The device is closed');
+      if (settings.device?.closed) throw closedError('device');
+      if (!this.#current) source.endEpoch?.(this.#from);
     } catch (error) {
       const wasLeft = this.#isDone;
       await this.return();
       if (wasLeft) return DONE;
-      throw error;
+      throw error instanceof SampleError ? error.unwrap() : error;
     }
     const batch = this.#current;
     if (!batch) {
-      this.position = { epoch: this.number + 1, batch: 0 };
+      this.position = startOf(this.number + 1);
       return this.return();
     }
-    this.position = { epoch: this.number, batch: batch.index + 1 };
-    this.#parts.meter.batches++;
-    this.#parts.meter.samples += batch.validSize;
+    if (this.#isFirst) route.improve?.();
+    this.#isFirst = false;
+    this.position = { epoch: this.number, batch: batch.index + 1, offset: this.#from.offset };
+    meter.batches++;
+    meter.samples += batch.validSize;
+    meter.beginTurn();
+    this.#isConsumersTurn = true;
     return { done: false, value: batch };
+  }
+
+  #leaveBatch(): void {
+    if (this.#isConsumersTurn) this.#parts.meter.endTurn();
+    this.#isConsumersTurn = false;
+    this.#current?.leave();
   }
 
   /** Stops loading, but leaves the consumer the batch that it is working on. */
   #stop(reason: unknown): Promise<void> {
-    this.#parts.settings.signal?.removeEventListener('abort', this.#onAbort);
+    this.#forgetSignal?.();
     this.#stopping ??= this.#prefetcher.then(
       (prefetcher) => prefetcher.discard(),
       () => {},

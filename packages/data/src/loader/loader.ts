@@ -1,13 +1,13 @@
 import type { Device } from 'gpu-streams';
-import { checkInteger, closedError, GpuError } from '#support';
+import { checkFlag, checkInteger, checkKeys, closedError, GpuError, printAs } from '#support';
 import type { LoaderStats } from '../delivery/stats.js';
-import type { Position } from '../order/position.js';
+import { type Position, startOf } from '../order/position.js';
 import type { Shard } from '../order/shard.js';
 import type { Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 import { Epoch } from './epoch.js';
 import { createParts, type Parts } from './parts.js';
-import { describeState, type LoaderState, positionOf } from './state.js';
+import { describeState, type LoaderState, positionOf, type RestoreOptions } from './state.js';
 import type { BatchData, LoaderOptions, LoaderSource } from './types.js';
 
 /**
@@ -27,12 +27,16 @@ export class DataLoader<
 {
   readonly #parts: Parts;
   /** Where the next loop starts. */
-  #next: Position = { epoch: 0, batch: 0 };
+  #next: Position = startOf(0);
   /** The latest loop since the loader was made or restored. */
   #loop: Epoch | undefined;
   #earlierLoops: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
+  /**
+   * @param source - A data set, the result of its `map`, an object with `get`, or an iterable of samples.
+   * @throws TypeError or RangeError for an option that is unknown, out of range or at odds with another.
+   */
   constructor(source: LoaderSource<F, Sample>, options: LoaderOptions<F, On, Transformed, Sample>) {
     this.#parts = createParts(source, options as LoaderOptions);
   }
@@ -52,45 +56,53 @@ export class DataLoader<
     return { ...this.#parts.settings.shard };
   }
 
-  /** Starts an epoch. An earlier loop that is still going fails with `CANCELLED`. */
+  /**
+   * Starts an epoch. An earlier loop that is still going fails with `CANCELLED`.
+   *
+   * @throws GpuError `CLOSED` if the loader is closed.
+   */
   [Symbol.asyncIterator](): AsyncIterableIterator<
     Batch<Transformed extends object ? Transformed : BatchData<F, On>, On>
   > {
     this.#checkOpen();
     this.#endLoop(new GpuError('CANCELLED', 'Another loop over the loader has begun'));
     this.#loop = new Epoch(this.#parts, this.#next, this.#earlierLoops);
-    this.#next = { epoch: this.#next.epoch + 1, batch: 0 };
+    this.#next = startOf(this.#next.epoch + 1);
     return this.#loop as AsyncIterableIterator<Batch<never, On>>;
   }
 
-  /** Counts, and whether reading, copying or the consumer is the bottleneck. */
+  /** Counts, the route that rows take, and whether reading, copying or the consumer is the bottleneck. */
   stats(): LoaderStats {
-    return this.#parts.meter.report();
+    return this.#parts.meter.report(this.#parts.route.name);
   }
 
   /** The point just after the latest batch that was handed out, also once its loop has been left. */
   state(): LoaderState {
     const { source, settings } = this.#parts;
-    return describeState(this.#loop?.position ?? this.#next, source.fingerprint, settings);
+    return describeState(this.#loop?.position ?? this.#next, source, settings);
   }
 
   /**
    * Makes the next loop the rest of the saved epoch. A loader that was given no seed takes the saved one.
    *
-   * @throws RangeError if the state is of another data set, seed, world, batch size or way of batching.
+   * @param state - What {@link state} returned, in this process or another.
+   * @throws RangeError if the state is of another data set or order, lies past the end of its epoch, or without
+   * `reshard` is of another world, batch size or way of batching. The loader then stays as it was.
    */
-  restore(state: LoaderState): void {
+  restore(state: LoaderState, options: RestoreOptions = {}): void {
     this.#checkOpen();
-    const { settings } = this.#parts;
+    checkKeys('the options of restore', options, ['reshard']);
+    const reshard = checkFlag('reshard', options.reshard, false);
+    const { settings, source } = this.#parts;
     const seed = settings.hasOwnSeed ? settings.seed : state?.seed;
-    const position = positionOf(state, { ...this.state(), seed }, this.length);
+    const position = positionOf(state, { ...this.state(), seed }, source.length, reshard);
     settings.seed = checkInteger('state.seed', seed, 0);
     this.#endLoop(new GpuError('CANCELLED', 'The loader was restored during a loop'));
     this.#loop = undefined;
     this.#next = position;
   }
 
-  /** Ends a running loop with `CLOSED` and frees the cache. The source and retained batches stay open. */
+  /** Ends a running loop with `CLOSED` and frees the cache and the worker threads. The source and retained batches stay open. */
   close(): Promise<void> {
     this.#closing ??= this.#close();
     return this.#closing;
@@ -103,8 +115,10 @@ export class DataLoader<
   async #close(): Promise<void> {
     this.#endLoop(closedError('loader'));
     await this.#earlierLoops;
-    await this.#parts.route.close?.();
-    this.#parts.streams?.close();
+    const { route, link, source } = this.#parts;
+    route.close?.();
+    link?.[Symbol.dispose]();
+    await source.close?.();
   }
 
   #endLoop(reason: GpuError): void {
@@ -115,3 +129,9 @@ export class DataLoader<
     if (this.#closing) throw closedError('loader');
   }
 }
+
+printAs(DataLoader, (loader) => {
+  const { rank, world } = loader.shard;
+  const batches = loader.length === undefined ? '' : `${loader.length} batches, `;
+  return `${batches}epoch ${loader.epoch}, ${loader.stats().route}${world > 1 ? `, rank ${rank} of ${world}` : ''}`;
+});

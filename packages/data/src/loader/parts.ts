@@ -1,18 +1,22 @@
-import { addon } from '#native';
-import { isObject, wrongType } from '#support';
+import { addon, type Crew } from '#native';
+import { wrongType } from '#support';
 import { CachedRoute } from '../delivery/cached-route.js';
 import { hostRoute } from '../delivery/host-route.js';
+import { InPlaceRoute } from '../delivery/in-place-route.js';
+import { Link } from '../delivery/link.js';
 import type { Route } from '../delivery/route.js';
 import { StagedRoute } from '../delivery/staged-route.js';
 import { Meter } from '../delivery/stats.js';
-import { Streams } from '../delivery/streams.js';
 import { isIterable } from '../order/deal.js';
 import { Dataset } from '../sources/dataset.js';
 import { DatasetSource } from '../sources/dataset-source.js';
-import { GetSource, type IndexedSource } from '../sources/get-source.js';
+import { getProducer, isIndexed } from '../sources/get-producer.js';
 import { IterableSource } from '../sources/iterable-source.js';
+import { MapProducer } from '../sources/map-producer.js';
+import { MappedDataset } from '../sources/mapped-dataset.js';
+import { SampleSource } from '../sources/sample-source.js';
 import type { Source } from '../sources/source.js';
-import { type Ring, sizeRing } from './ring.js';
+import type { Ring } from './ring.js';
 import { resolveSettings, type Settings, type SourceKind } from './settings.js';
 import type { LoaderOptions } from './types.js';
 
@@ -22,9 +26,10 @@ export interface Parts {
   source: Source;
   route: Route;
   /** Undefined without a device. */
-  streams: Streams | undefined;
+  link: Link | undefined;
   meter: Meter;
-  ring: Ring;
+  /** Sized by the first epoch, once a cache has taken its memory. */
+  ring?: Ring;
   /** For each unused slot of the ring, when the consumer's work on it ends. That may be in a later epoch. */
   vacancies: Promise<void>[];
 }
@@ -32,24 +37,21 @@ export interface Parts {
 /** Checks a loader's arguments, and chooses its source and its route. */
 export function createParts(data: unknown, options: LoaderOptions): Parts {
   const meter = new Meter();
-  const build = (kind: SourceKind, createSource: (settings: Settings) => Source): Parts => {
+  const build = (kind: SourceKind, createSource: (settings: Settings, crew: Crew) => Source): Parts => {
     const settings = resolveSettings(options, kind);
-    const source = createSource(settings);
-    const streams = settings.device && new Streams(settings.device);
-    const route = chooseRoute(data, settings, streams);
-    return {
-      settings,
-      source,
-      route,
-      streams,
-      meter,
-      ring: sizeRing(source.fields, settings),
-      vacancies: [],
-    };
+    const crew = addon().createCrew(settings.gatherThreads);
+    const link = settings.device && new Link(settings.device, crew);
+    const route = link ? routeToDevice(data, settings, link) : hostRoute(crew);
+    return { settings, source: createSource(settings, crew), route, link, meter, vacancies: [] };
   };
   if (data instanceof Dataset) return build('a data set', (settings) => new DatasetSource(data, settings));
+  if (data instanceof MappedDataset)
+    return build(
+      'a mapped data set',
+      (settings, crew) => new SampleSource(new MapProducer(data, settings, crew), settings, meter),
+    );
   if (isIndexed(data))
-    return build('a source with get()', (settings) => new GetSource(data, settings, meter));
+    return build('a source with get()', (settings) => new SampleSource(getProducer(data), settings, meter));
   if (isIterable(data))
     return build('an iterable', (settings) => new IterableSource(data, options.fields, settings, meter));
   throw wrongType(
@@ -59,13 +61,7 @@ export function createParts(data: unknown, options: LoaderOptions): Parts {
   );
 }
 
-function isIndexed(source: unknown): source is IndexedSource {
-  return isObject(source) && typeof source.get === 'function';
-}
-
-function chooseRoute(data: unknown, { cache, gatherThreads }: Settings, streams: Streams | undefined): Route {
-  const crew = addon().createCrew(gatherThreads);
-  if (!streams) return hostRoute(crew);
-  if (cache === 'none' || !(data instanceof Dataset)) return new StagedRoute(crew, streams);
-  return new CachedRoute(data, crew, streams, cache);
+function routeToDevice(data: unknown, { cache }: Settings, link: Link): Route {
+  if (cache === 'none' || !(data instanceof Dataset)) return new StagedRoute(link);
+  return cache === 'auto' ? new InPlaceRoute(data, link) : new CachedRoute(data, link, cache);
 }

@@ -1,17 +1,20 @@
-import { DeviceBuffer } from 'gpu-streams';
-import { abortable } from '#support';
+import { DeviceBuffer, type Stream } from 'gpu-streams';
+import { abortable, INTERNAL } from '#support';
 import { Load } from '../delivery/load.js';
 import type { Reader } from '../sources/source.js';
 import { mapValues } from '../storage/fields.js';
 import { Batch } from './batch.js';
 import type { Parts } from './parts.js';
+import type { Ring } from './ring.js';
 
 interface Slot {
   load: Load;
   /** Those not yet taken. */
   batches: Batch[];
-  /** False past the end of the epoch. */
+  /** False past the end of the epoch. A transform has queued its commands by then, but they may still be running. */
   filled: Promise<boolean>;
+  /** The outcome of those commands. */
+  transformed?: Promise<void> | undefined;
 }
 
 /** Keeps a ring of loads filling ahead of the consumer, and gives their batches in order. */
@@ -19,34 +22,37 @@ export class Prefetcher {
   readonly #parts: Parts;
   readonly #epoch: number;
   readonly #read: Reader;
+  readonly #ring: Ring;
   readonly #signal: AbortSignal;
-  readonly #ring: Slot[] = [];
+  readonly #slots: Slot[] = [];
 
-  constructor(parts: Parts, epoch: number, read: Reader, signal: AbortSignal) {
+  constructor(parts: Parts, epoch: number, read: Reader, ring: Ring, signal: AbortSignal) {
     this.#parts = parts;
     this.#epoch = epoch;
     this.#read = read;
     this.#signal = signal;
-    for (let i = 0; i < parts.ring.depth; i++) this.#startLoad();
+    this.#ring = ring;
+    this.#topUp();
   }
 
   /** The next batch, or undefined at the end. The one before it must have been left. */
   async take(): Promise<Batch | undefined> {
-    for (let slot = this.#ring[0]; slot && (await slot.filled); slot = this.#ring[0]) {
+    for (let slot = this.#slots[0]; slot && (await slot.filled); slot = this.#slots[0]) {
+      if (slot.transformed && slot.batches.length > 0) await abortable(slot.transformed, this.#signal);
       this.#signal.throwIfAborted();
-      slot.load.enter('consumer');
+      if (slot.batches.length <= 1) slot.load.enter('consumer'); // Books the time that it has waited.
       if (slot.batches.length > 0) return slot.batches.shift();
       this.#vacate(slot.load);
-      this.#ring.shift();
-      this.#startLoad();
+      this.#slots.shift();
+      this.#topUp();
     }
     this.#signal.throwIfAborted();
     return undefined;
   }
 
-  /** Frees whatever was not taken. Call it once interrupted, when it waits only for gathers and copies under way. */
+  /** Frees whatever was not taken. Call it once the signal has aborted, when it waits only for gathers and copies under way. */
   async discard(): Promise<void> {
-    for (const { load, batches, filled } of this.#ring.splice(0)) {
+    for (const { load, batches, filled } of this.#slots.splice(0)) {
       await filled.catch(() => {});
       for (const batch of batches) batch.leave();
       this.#vacate(load);
@@ -58,19 +64,27 @@ export class Prefetcher {
     load.release();
   }
 
+  #topUp(): void {
+    while (this.#slots.length < this.#ring.depth) this.#startLoad();
+  }
+
   #startLoad(): void {
     const load = new Load(this.#parts.vacancies.shift(), this.#signal, this.#parts.meter);
     const batches: Batch[] = [];
-    const filled = this.#fillLoad(load, batches, this.#ring.at(-1)?.filled);
-    filled.catch(() => {}); // A failure is reported when its turn comes.
-    this.#ring.push({ load, batches, filled });
+    const previous = this.#slots.at(-1)?.filled;
+    const slot: Slot = { load, batches, filled: this.#fill(load, batches) };
+    if (this.#parts.settings.transform)
+      slot.filled = slot.filled.then((isFilled) => isFilled && this.#transform(slot, previous));
+    slot.filled.catch(() => {}); // A failure is reported when its turn comes.
+    this.#slots.push(slot);
   }
 
-  async #fillLoad(load: Load, batches: Batch[], previous: Promise<boolean> | undefined): Promise<boolean> {
-    const { settings, route, streams } = this.#parts;
+  async #fill(load: Load, batches: Batch[]): Promise<boolean> {
+    const { settings, route } = this.#parts;
     const parcel = await this.#read();
     if (!parcel) return false;
     if (parcel.batches.length === 0) return true;
+    this.#ring.note(parcel.fields);
     const arrays = await route.deliver(parcel.fields, load);
     const isShared = parcel.batches.length > 1;
     let row = 0;
@@ -78,18 +92,33 @@ export class Prefetcher {
       const own = mapValues(arrays, (array) =>
         isShared && array instanceof DeviceBuffer ? array.rows(row, row + info.size) : array,
       );
-      batches.push(new Batch(info, own, this.#epoch, load, settings.device));
+      batches.push(new Batch(INTERNAL, info, own, this.#epoch, load, settings.device));
       row += info.size;
     }
     load.enter('consumer');
-    const { transform } = settings;
-    if (!transform) return true;
+    return true;
+  }
+
+  async #transform(slot: Slot, previous: Promise<boolean> | undefined): Promise<true> {
+    const { settings, link, meter } = this.#parts;
     await previous;
-    for (const batch of batches) {
+    for (const batch of slot.batches) {
       this.#signal.throwIfAborted();
-      const result = transform(batch as Parameters<typeof transform>[0], streams?.get('transform'));
+      const stream = link?.stream('transform');
+      const result = meter.duringTurn(() => settings.transform?.call(undefined, batch as never, stream));
       batch.replaceData(await abortable(Promise.resolve(result), this.#signal));
+      slot.transformed = stream && outcomeOf(stream);
+      slot.transformed?.catch(() => {});
     }
     return true;
   }
+}
+
+/**
+ * Rejects if a command that has been queued on `stream` fails, since the batch's memory would then be left unwritten.
+ * `synchronize` reports those that have failed already. The marker is skipped by one that fails later, even if the
+ * user is listening to that command's event, which would keep `synchronize` silent.
+ */
+async function outcomeOf(stream: Stream): Promise<void> {
+  await Promise.all([stream.waitFor(stream), stream.synchronize()]);
 }

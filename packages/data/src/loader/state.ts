@@ -1,12 +1,15 @@
-import { checkInteger, isObject, show, wrongType } from '#support';
+import { checkChoice, checkInteger, isObject, show, wrongType } from '#support';
+import { type Batching, Order } from '../order/order.js';
 import type { Position } from '../order/position.js';
+import type { Source } from '../sources/source.js';
 import type { Settings } from './settings.js';
 
 /** Where a loader stands, as plain JSON. It is the same on every rank, so one rank can save it for all. */
 export interface LoaderState {
-  version: 1;
+  /** 2 if the state has one of the optional fields, which a reader of version 1 would overlook. */
+  version: 1 | 2;
   epoch: number;
-  /** The batches of that epoch that have been handed out. */
+  /** The index of the next batch of that epoch. */
   batch: number;
   /** A digest of the source's length and fields, and of some of a data set's rows. */
   dataset: string;
@@ -17,37 +20,116 @@ export interface LoaderState {
   lastBatch: 'keep' | 'drop' | 'pad';
   world: number;
   uneven: 'pad' | 'drop';
+  /** In an epoch that was resharded, how much of its order had been used up by then. */
+  offset?: number;
+  /** A digest of the option `weights`. */
+  weights?: string;
+  shuffleBuffer?: number;
+}
+
+/** The options of `loader.restore`. */
+export interface RestoreOptions {
+  /**
+   * Accepts a state that was saved with another `world`, `batchSize`, `lastBatch` or `uneven`, and deals the rest of
+   * its epoch out anew. Not for iterables. @default false
+   */
+  reshard?: boolean;
+}
+
+/** These decide an epoch's order. */
+const ORDER_KEYS = ['dataset', 'shuffle', 'seed', 'weights', 'shuffleBuffer'] as const;
+/** These decide how it falls into batches. */
+const BATCHING_KEYS = ['batchSize', 'lastBatch', 'world', 'uneven'] as const;
+
+function versionOf({ offset, weights, shuffleBuffer }: Partial<LoaderState>): 1 | 2 {
+  return [offset, weights, shuffleBuffer].some((value) => value !== undefined) ? 2 : 1;
 }
 
 /** @internal */
-export function describeState(position: Position, dataset: string, settings: Settings): LoaderState {
-  const { shuffle, seed, batchSize, lastBatch, shard } = settings;
+export function describeState(
+  { epoch, batch, offset }: Position,
+  source: Source,
+  settings: Settings,
+): LoaderState {
+  const { shuffle, seed, batchSize, lastBatch, shard, shuffleBuffer } = settings;
+  const { fingerprint: dataset, weights } = source;
+  const optional = {
+    ...(offset > 0 && { offset }),
+    ...(weights && { weights }),
+    ...(shuffleBuffer && { shuffleBuffer }),
+  };
+  const { world, uneven } = shard;
   return {
-    version: 1,
-    ...position,
+    version: versionOf(optional),
+    epoch,
+    batch,
     dataset,
     shuffle,
     seed,
     batchSize,
     lastBatch,
-    world: shard.world,
-    uneven: shard.uneven,
+    world,
+    uneven,
+    ...optional,
   };
 }
 
-/** @internal The position in `saved`, which must agree with `own` in all else, or the rest would not be the same. */
-export function positionOf(saved: LoaderState, own: LoaderState, batches: number | undefined): Position {
+/**
+ * @internal Where a loader whose state is `own` goes on from `saved`. The two must agree in all that decides the
+ * rest of the epoch. `length` is that of the source, unless it is an iterable.
+ */
+export function positionOf(
+  saved: LoaderState,
+  own: LoaderState,
+  length: number | undefined,
+  reshard: boolean,
+): Position {
   if (!isObject(saved)) throw wrongType('state', 'what state() returned', saved);
-  for (const [key, value] of Object.entries(own)) {
-    if (key === 'epoch' || key === 'batch' || saved[key] === value) continue;
+  if (saved.version !== versionOf(saved))
     throw new RangeError(
-      key === 'dataset'
-        ? 'The state is of another data set'
-        : `The state has ${key} ${show(saved[key])}, but this loader has ${show(value)}`,
+      `The state has version ${show(saved.version)}, but its fields are those of version ${versionOf(saved)}`,
     );
+  for (const key of ORDER_KEYS) if (saved[key] !== own[key]) throw mismatch(key, saved, own);
+  const changed = BATCHING_KEYS.find((key) => saved[key] !== own[key]);
+  if (changed) {
+    const canReshard = length !== undefined && (saved.batchSize === 0) === (own.batchSize === 0);
+    const advice = canReshard
+      ? 'restore(state, { reshard: true }) deals the rest of its epoch out anew'
+      : `${length === undefined ? 'an iterable' : 'a state with or without a batchSampler'} cannot be resharded`;
+    if (!canReshard || !reshard) throw mismatch(changed, saved, own, `; ${advice}`);
   }
+
+  const epoch = checkInteger('state.epoch', saved.epoch, 0);
+  const isSampled = own.batchSize === 0;
+  const offset = checkInteger('state.offset', saved.offset ?? 0, 0, isSampled ? undefined : (length ?? 0));
+  if (length === undefined || isSampled) {
+    const batch = checkInteger('state.batch', saved.batch, 0);
+    if (!changed) return { epoch, batch, offset };
+    return { epoch, batch: 0, offset: offset + batch * checkInteger('state.world', saved.world, 1) };
+  }
+  const order = new Order(length, batchingOf(saved), offset);
+  const batch = checkInteger('state.batch', saved.batch, order.firstBatch, order.batches);
+  if (!changed) return { epoch, batch, offset };
+  const reached = order.reached(batch);
+  return { epoch, batch: new Order(length, batchingOf(own), reached).firstBatch, offset: reached };
+}
+
+function batchingOf(state: LoaderState): Batching {
   return {
-    epoch: checkInteger('state.epoch', saved.epoch, 0),
-    batch: checkInteger('state.batch', saved.batch, 0, batches),
+    batchSize: checkInteger('state.batchSize', state.batchSize, 1),
+    lastBatch: checkChoice('state.lastBatch', state.lastBatch, ['keep', 'drop', 'pad']),
+    shard: {
+      rank: 0,
+      world: checkInteger('state.world', state.world, 1),
+      uneven: checkChoice('state.uneven', state.uneven, ['pad', 'drop']),
+    },
   };
+}
+
+function mismatch(key: keyof LoaderState, saved: LoaderState, own: LoaderState, advice = ''): RangeError {
+  if (key === 'dataset') return new RangeError('The state is of another data set');
+  if (key === 'weights') return new RangeError('The state and this loader differ in their weights');
+  return new RangeError(
+    `The state has ${key} ${show(saved[key])}, but this loader has ${show(own[key])}${advice}`,
+  );
 }

@@ -1,14 +1,21 @@
 import type { ArrayOf, Device, DeviceBuffer, DType, Stream } from 'gpu-streams';
+import type { Indices } from '../order/indices.js';
 import type { Shard } from '../order/shard.js';
-import type { Collated } from '../sources/assembler.js';
 import type { Dataset } from '../sources/dataset.js';
-import type { IndexedSource } from '../sources/get-source.js';
+import type { IndexedSource } from '../sources/get-producer.js';
+import type { MappedDataset } from '../sources/mapped-dataset.js';
+import type { Collated } from '../sources/samples/collator.js';
 import type { Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 
 /** Whatever a loader can read. An iterable needs the option `fields`, and is iterated anew in each epoch. */
 export type LoaderSource<F extends Fields, Sample extends object> =
-  Dataset<F> | IndexedSource<F, Sample> | AsyncIterable<Sample> | Iterable<Sample>;
+  // With a second `get` in the union, the compiler would not type the parameters of the user's.
+  | Omit<Dataset<F>, 'get'>
+  | MappedDataset<F, Sample>
+  | IndexedSource<F, Sample>
+  | AsyncIterable<Sample>
+  | Iterable<Sample>;
 
 /** A buffer if the loader has a device, and a typed array if not. */
 export type BatchArray<D extends DType, On> = On extends Device ? DeviceBuffer<D> : ArrayOf<D>;
@@ -33,26 +40,34 @@ export interface LoaderOptions<
   batchSize?: number;
   /** A new order in each epoch. @default false */
   shuffle?: boolean;
-  /** A non-negative integer. Shuffling shards needs one. @default random */
+  /** One number for each sample, by which an epoch's `length` samples are drawn, with replacement. Not for iterables. */
+  weights?: ArrayLike<number>;
+  /** Shuffles an iterable by holding this many samples back, and giving a random one of them each time. */
+  shuffleBuffer?: number;
+  /** A non-negative integer. A random order with `shard` needs one. @default random if the order is, and otherwise 0 */
   seed?: number;
   /** What becomes of a last batch that is not full. @default 'keep' */
   lastBatch?: 'keep' | 'drop' | 'pad';
   /**
    * How many batches are prepared besides the current one, which bounds the loader's memory.
-   * @default 4; for a data set on a device with no `transform`, as many as fit in 64 MiB, from 4 to 64
+   * @default 4; for a data set on a device with no `transform`, as many as fit in 64 MiB, from 4 to 64; and fewer
+   * where they would take more than half of what the device's `memoryLimit` has left
    */
   prefetch?: number;
   /** Threads that copy a data set's rows. @default two fewer than the cores, from 1 to 16 */
   gatherThreads?: number;
-  /** Keeps a whole data set in page-locked or device memory, and gathers with a kernel. @default 'none' */
-  cache?: 'none' | 'pinned' | 'device';
-  /** This process's part of each epoch. `'env'` reads the rank from torchrun, Open MPI or Slurm. */
+  /**
+   * How a data set reaches a device. `'none'` has threads stage its rows. `'auto'` does so too, until a kernel can
+   * read them in place. `'pinned'` and `'device'` keep a copy of it there. @default 'auto'
+   */
+  cache?: 'auto' | 'none' | 'pinned' | 'device';
+  /** This process's part of each epoch. `'env'` reads the rank from torchrun, MPI or Slurm's srun. */
   shard?: Shard | 'env';
   /** Ends the running loop, and every later one, with the signal's reason. */
   signal?: AbortSignal;
   /**
    * Runs on each batch in order, ahead of the consumer, and queues its work on `stream`. A record that it
-   * returns replaces `batch.data`.
+   * returns replaces `batch.data`. If a command on `stream` fails, so does the loop, at that batch.
    */
   transform?(
     batch: NoInfer<Batch<BatchData<F, On>, On>>,
@@ -60,12 +75,15 @@ export interface LoaderOptions<
   ): Transformed | PromiseLike<Transformed>;
   /** The fields of an iterable's samples. */
   fields?: F;
-  /** How many calls of `get` run at a time. @default 8 */
+  /** How many calls of `get` or of a `map` function run at a time. For a module, that is the number of threads. @default 8 */
   concurrency?: number;
-  /** `'skip'` leaves a sample out of its batch if `get` fails or the sample does not fit. @default 'throw' */
-  onError?: 'throw' | 'skip';
+  /**
+   * What to do when `get` or a `map` function fails, or a sample does not fit. `'skip'` leaves the sample out of its
+   * batch, and so does a function, unless it throws. @default 'throw'
+   */
+  onError?: 'throw' | 'skip' | ((error: unknown, index: number) => unknown);
   /** Builds each declared field of a batch, in any shape. A bare typed array has one axis. */
   collate?(samples: NoInfer<Sample>[]): Collated | PromiseLike<Collated>;
-  /** The indices of each batch of an epoch, in place of `batchSize` and `shuffle`. For `get` sources. */
-  batchSampler?(epoch: number): Iterable<ArrayLike<number>> | AsyncIterable<ArrayLike<number>>;
+  /** The indices of each batch of an epoch, in place of `batchSize` and `shuffle`. Not for iterables. */
+  batchSampler?(epoch: number): Iterable<Indices> | AsyncIterable<Indices>;
 }

@@ -1,61 +1,67 @@
-import { createHash } from 'node:crypto';
-import { addon, type Selection } from '#native';
 import type { Shard } from './shard.js';
 
-/** The options that decide which samples fall into which batch. */
+/** The options that decide which positions of an epoch's order fall into which batch. */
 export interface Batching {
   readonly batchSize: number;
   readonly lastBatch: 'keep' | 'drop' | 'pad';
-  readonly shuffle: boolean;
-  readonly seed: number;
   readonly shard: Required<Shard>;
 }
 
-/** Consecutive batches of one rank: the selected samples, and then padding up to `rows`. */
-export interface Span {
-  selection: Selection;
+/** `count` positions of an order, and then padding up to `rows`. */
+export interface Positions {
+  first: number;
+  step: number;
+  count: number;
   rows: number;
 }
 
 /**
- * How the samples of an epoch fall into one rank's batches. All ranks share one order, and rank `r` takes
- * positions `r`, `r + world`, ... of it. Saved states rely on this, so it must never change.
+ * How the positions of an epoch, from `offset` on, fall into one rank's batches. All ranks share one order, and
+ * rank `r` takes positions `r`, `r + world`, ... of it. Saved states rely on this, so it must never change.
  */
 export class Order {
-  /** Batches in an epoch. */
+  /** Batches in a whole epoch. */
   readonly batches: number;
-  /** Rows in an epoch, padding included. */
+  /** The index of the batch that starts at the offset. The last batch has the same index whatever the offset. */
+  readonly firstBatch: number;
+  /** Rows from the offset on, padding included. */
   readonly rows: number;
   readonly #length: number;
   readonly #batching: Batching;
+  readonly #offset: number;
   readonly #samples: number;
 
-  constructor(length: number, batching: Batching) {
+  constructor(length: number, batching: Batching, offset = 0) {
     const { batchSize, lastBatch, shard } = batching;
-    const share = (shard.uneven === 'pad' ? Math.ceil : Math.floor)(length / shard.world);
-    this.batches = (lastBatch === 'drop' ? Math.floor : Math.ceil)(share / batchSize);
-    this.rows = lastBatch === 'keep' ? share : this.batches * batchSize;
+    const shareOf = (count: number) => (shard.uneven === 'pad' ? Math.ceil : Math.floor)(count / shard.world);
+    const batchesOf = (rows: number) => (lastBatch === 'drop' ? Math.floor : Math.ceil)(rows / batchSize);
+    const share = shareOf(length - offset);
+    this.batches = batchesOf(shareOf(length));
+    this.firstBatch = this.batches - batchesOf(share);
+    this.rows = lastBatch === 'keep' ? share : batchesOf(share) * batchSize;
     this.#length = length;
     this.#batching = batching;
-    this.#samples = Math.min(share, Math.ceil((length - shard.rank) / shard.world));
+    this.#offset = offset;
+    this.#samples = Math.min(share, Math.ceil((length - offset - shard.rank) / shard.world));
   }
 
-  /** What picks an epoch's permutation. */
-  key(epoch: number): bigint | undefined {
-    const { shuffle, seed } = this.#batching;
-    return shuffle ? createHash('sha256').update(`${seed}/${epoch}`).digest().readBigUInt64LE() : undefined;
-  }
-
-  span(key: bigint | undefined, firstBatch: number, batches = 1): Span {
+  /** The positions of consecutive batches. */
+  positions(batch: number, batches = 1): Positions {
     const { batchSize, shard } = this.#batching;
-    const start = firstBatch * batchSize;
+    const start = (batch - this.firstBatch) * batchSize;
     const rows = Math.min(batches * batchSize, this.rows - start);
     const count = Math.max(0, Math.min(rows, this.#samples - start));
-    const first = shard.rank + start * shard.world;
-    return { selection: { length: this.#length, key, first, step: shard.world, count }, rows };
+    return { first: this.#offset + shard.rank + start * shard.world, step: shard.world, count, rows };
   }
-}
 
-export function indicesOf(selection: Selection): number[] {
-  return Array.from(addon().selectedIndices(selection));
+  /** The first position that no rank has had, once each has had the batches before `batch`. */
+  reached(batch: number): number {
+    const { batchSize, shard } = this.#batching;
+    const share = (this.#length - this.#offset) / shard.world;
+    const rows = Math.min(
+      (batch - this.firstBatch) * batchSize,
+      shard.uneven === 'pad' ? Infinity : Math.floor(share),
+    );
+    return Math.min(this.#offset + rows * shard.world, this.#length);
+  }
 }

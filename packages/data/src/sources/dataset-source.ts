@@ -1,51 +1,47 @@
-import { type Batching, indicesOf, Order } from '../order/order.js';
+import { addon } from '#native';
+import { Planner, type Sampling } from '../order/planner.js';
 import type { Position } from '../order/position.js';
 import type { Column } from '../storage/column.js';
 import { type Fields, mapValues } from '../storage/fields.js';
 import type { Dataset } from './dataset.js';
-import type { BatchInfo, Reader, Source } from './source.js';
+import type { Reader, Source } from './source.js';
 
 /** Batches a data set. JavaScript only plans; rows are found and copied by native threads or by a kernel. */
 export class DatasetSource implements Source {
   readonly fields: Fields;
-  readonly batches: number;
+  readonly length: number;
+  readonly batches: number | undefined;
   readonly fingerprint: string;
+  readonly weights: string | undefined;
   readonly #columns: Readonly<Record<string, Column>>;
-  readonly #batchSize: number;
-  readonly #order: Order;
+  readonly #planner: Planner;
 
-  constructor(dataset: Dataset, batching: Batching) {
-    this.#order = new Order(dataset.length, batching);
-    this.fields = dataset.fields;
-    this.batches = this.#order.batches;
-    this.fingerprint = dataset.fingerprint;
+  constructor(dataset: Dataset, sampling: Sampling) {
+    this.#planner = new Planner(dataset.length, sampling);
     this.#columns = dataset.columns;
-    this.#batchSize = batching.batchSize;
+    this.fields = dataset.fields;
+    this.length = dataset.length;
+    this.batches = this.#planner.batches;
+    this.fingerprint = dataset.fingerprint;
+    this.weights = this.#planner.weights?.digest;
   }
 
-  read(from: Position, _signal: AbortSignal, batchesPerParcel: number): Reader {
-    const key = this.#order.key(from.epoch);
-    const capacity = Math.min(batchesPerParcel * this.#batchSize, this.#order.rows);
-    let next = from.batch;
-    return () => {
-      const first = next;
-      const count = Math.min(batchesPerParcel, this.batches - first);
-      if (count === 0) return undefined;
-      next += count;
-      const { selection, rows } = this.#order.span(key, first, count);
+  read(from: Position, signal: AbortSignal, batchesPerParcel: number): Reader {
+    const plans = this.#planner.plan(from, signal, batchesPerParcel);
+    return async () => {
+      const { value: plan } = await plans.next();
+      if (!plan) return undefined;
+      const { samples, rows, capacity } = plan;
       return {
-        batches: Array.from({ length: count }, (_, i): BatchInfo => {
-          const { selection, rows } = this.#order.span(key, first + i);
-          return {
-            index: first + i,
-            size: rows,
-            validSize: selection.count,
-            indices: () => indicesOf(selection),
-          };
-        }),
+        batches: plan.batches.map(({ index, samples, rows }) => ({
+          index,
+          size: rows,
+          validSize: samples.count,
+          indices: () => addon().selectedIndices(samples),
+        })),
         fields: mapValues(this.#columns, (column) => {
           const { dtype, shape } = column.layout;
-          return { dtype, shape: [rows, ...shape], column, selection, capacity };
+          return { dtype, shape: [rows, ...shape], column, samples, capacity };
         }),
       };
     };

@@ -1,27 +1,33 @@
 import type { ArrayOf, DType, TypedArray } from '#support';
+import type { Paths } from '../formats/paths.js';
 import type { Field } from '../storage/fields.js';
-
-/** One file, or a list of files that are shards of one array. */
-export type Paths = string | URL | readonly (string | URL)[];
 
 /** An array in a .npy, .npz, safetensors or IDX file. Its first axis counts the samples. */
 export interface FileSource {
+  /** Several files are shards of one array. A path that names no file may be a glob. */
   path: Paths;
   /** Which array of an .npz or safetensors file. A file's only array needs no name. */
   tensor?: string;
-  /** Checked against the file, and gives the field its type for the compiler. */
+  /**
+   * What the file holds. It is checked, and gives the field its type for the compiler. `'bf16'` also takes 16-bit
+   * integers as its bits, and `'u8'` takes FP8.
+   */
   dtype?: DType;
+  /** Converts the values to this dtype. A value that it cannot hold is an error, but floats may be rounded. */
+  as?: DType;
 }
 
-/** Windows over a raw file of little-endian tokens. Windows do not cross files. */
-export interface TokenSource {
-  path: Paths;
+/** Windows over a run of tokens, which is a raw little-endian file or an array. Windows do not cross files. */
+export interface TokenSource extends FileSource {
   dtype: DType;
   /** Tokens in a sample. */
   window: number;
   /** Tokens from the start of one window to the start of the next. @default window */
   stride?: number;
-  /** Bytes to skip at the start of each file. @default 0 */
+  /**
+   * Takes each file as raw tokens from this byte on, whatever it looks like. Without it, the header of a known
+   * format is skipped, and a file that is plainly not tokens is refused.
+   */
   offset?: number;
 }
 
@@ -32,6 +38,8 @@ export interface MemorySource {
   shape?: readonly number[];
   /** Tells `f16` and `bf16` from `u16`. @default the array's own */
   dtype?: DType;
+  /** Converts the values to this dtype. A value that it cannot hold is an error, but floats may be rounded. */
+  as?: DType;
 }
 
 /** Where the values of one field come from. */
@@ -40,8 +48,10 @@ export type FieldSource = Paths | FileSource | TokenSource | MemorySource;
 type PlainDType = Exclude<DType, 'f16' | 'bf16'>;
 
 /** The field that a source gives, with its dtype where that is known before the source is read. */
-export type FieldOf<Source> = Source extends { dtype: infer D extends DType }
+export type FieldOf<Source> = Source extends { as: infer D extends DType }
   ? Field<D>
-  : Source extends { data: infer Data }
-    ? Field<{ [D in PlainDType]: Data extends ArrayOf<D> ? D : never }[PlainDType]>
-    : Field;
+  : Source extends { dtype: infer D extends DType }
+    ? Field<D>
+    : Source extends { data: infer Data }
+      ? Field<{ [D in PlainDType]: Data extends ArrayOf<D> ? D : never }[PlainDType]>
+      : Field;

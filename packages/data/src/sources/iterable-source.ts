@@ -1,58 +1,103 @@
-import { GpuError } from '#support';
+import { pace } from '#support';
 import { type AnyIterable, deal } from '../order/deal.js';
-import type { Position } from '../order/position.js';
+import { checkReached, type Position } from '../order/position.js';
+import { keyOf, randomStreams } from '../order/random.js';
+import { shuffleThrough } from '../order/shuffle-buffer.js';
 import type { Fields } from '../storage/fields.js';
-import { Assembler, type Draw, type SampleSettings, type Tally } from './assembler.js';
 import { fingerprint } from './fingerprint.js';
-import { checkFields } from './samples.js';
-import type { Reader, Source } from './source.js';
+import { Assembler, type SampleSettings } from './samples/assembler.js';
+import { Passes } from './samples/passes.js';
+import { checkFields, type Sample } from './samples/sample.js';
+import type { Reader, Source, Tally } from './source.js';
 
-/** Batches an iterable of samples, in its own order. A sample's index is its position in the iterable. */
+interface Settings extends SampleSettings {
+  readonly seed: number;
+  readonly shuffleBuffer: number | undefined;
+}
+
+/** A copy of one sample, or why it does not fit. */
+type Entry = { index: number; sample: Sample } | { index: number; error: unknown };
+
+/** The samples of one batch, and how many rows of padding the shard adds to them. */
+interface Group {
+  index: number;
+  entries: Entry[];
+  padding: number;
+}
+
+/** Batches an iterable of samples. A sample's index is its position in the iterable. */
 export class IterableSource implements Source {
+  readonly fields: Fields;
+  readonly length = undefined;
   readonly batches = undefined;
   readonly fingerprint: string;
-  readonly fields: Fields;
-  readonly #source: AnyIterable<unknown>;
-  readonly #settings: SampleSettings;
+  readonly #passes: Passes;
+  readonly #settings: Settings;
   readonly #assembler: Assembler;
-  #isUsedUp = false;
 
-  constructor(source: AnyIterable<unknown>, declared: unknown, settings: SampleSettings, tally: Tally) {
-    const fields = checkFields(declared);
-    this.#source = source;
+  constructor(source: AnyIterable<unknown>, declared: unknown, settings: Settings, tally: Tally) {
+    this.fields = checkFields(declared);
+    this.fingerprint = fingerprint(undefined, this.fields);
+    this.#passes = new Passes(source, tally);
     this.#settings = settings;
-    this.#assembler = new Assembler(fields, settings, tally);
-    this.fingerprint = fingerprint(undefined, fields);
-    this.fields = fields;
+    this.#assembler = new Assembler(this.fields, settings, tally);
   }
 
   read(from: Position, signal: AbortSignal): Reader {
-    if (this.#isUsedUp) {
-      const remedy = 'for more epochs, pass an object whose [Symbol.asyncIterator]() starts afresh';
-      throw new GpuError('CLOSED', `The source is an iterator that an earlier epoch used up; ${remedy}`);
-    }
-    this.#isUsedUp = 'next' in this.#source;
-    const draws = this.#draws(from, signal);
-    return async () => {
-      const { value: draw } = await draws.next();
-      return draw && this.#assembler.assemble(draw, signal);
-    };
+    const groups = this.#groups(this.#entries(from.epoch, signal), from);
+    return this.#assembler.reader(async () => {
+      const { value: group } = await groups.next();
+      if (!group) return undefined;
+      const { index, entries, padding } = group;
+      const draft = this.#assembler.draft(
+        index,
+        entries.map((entry) => entry.index),
+        padding,
+      );
+      for (const [row, entry] of entries.entries()) {
+        if ('sample' in entry) draft.put(row, entry.sample);
+        else draft.fail(row, entry.error, true);
+        const turn = pace();
+        if (turn) await turn;
+      }
+      return draft;
+    }, signal);
+  }
+
+  endEpoch(from: Position): void {
+    this.#assembler.endEpoch(from);
+  }
+
+  /** This rank's samples in the epoch's order. Undefined is a row of padding. */
+  #entries(epoch: number, signal: AbortSignal): AsyncIterable<Entry | undefined> {
+    const { shard, seed, shuffleBuffer } = this.#settings;
+    const entries = deal(this.#passes.begin(signal), shard, signal, (sample, index): Entry => {
+      try {
+        return { index, sample: this.#assembler.copy(sample, index) };
+      } catch (error) {
+        return { index, error };
+      }
+    });
+    if (shuffleBuffer === undefined) return entries;
+    return shuffleThrough(entries, shuffleBuffer, randomStreams(keyOf(seed, epoch, 'buffer'))(shard.rank));
   }
 
   /** An iterable cannot be entered in the middle, so resuming reads the earlier batches and drops them. */
-  async *#draws(from: Position, signal: AbortSignal): AsyncGenerator<Draw, undefined> {
-    const { shard, batchSize, lastBatch } = this.#settings;
-    const entries = deal(this.#source, shard, signal, (sample, index) =>
-      this.#assembler.accept(sample, index),
-    );
-    let draw: Draw = { index: 0, drawn: [], padding: 0 };
+  async *#groups(
+    entries: AsyncIterable<Entry | undefined>,
+    from: Position,
+  ): AsyncGenerator<Group, undefined> {
+    const { batchSize, lastBatch } = this.#settings;
+    let group: Group = { index: 0, entries: [], padding: 0 };
     for await (const entry of entries) {
-      if (entry) draw.drawn.push(entry);
-      else draw.padding++;
-      if (draw.drawn.length + draw.padding < batchSize) continue;
-      if (draw.index >= from.batch) yield draw;
-      draw = { index: draw.index + 1, drawn: [], padding: 0 };
+      if (entry) Assembler.checkSize(group.entries.push(entry));
+      else group.padding++;
+      if (group.entries.length + group.padding < batchSize) continue;
+      if (group.index >= from.batch) yield group;
+      group = { index: group.index + 1, entries: [], padding: 0 };
     }
-    if (draw.drawn.length + draw.padding > 0 && lastBatch !== 'drop' && draw.index >= from.batch) yield draw;
+    const hasLast = group.entries.length + group.padding > 0 && lastBatch !== 'drop';
+    checkReached(from, group.index + Number(hasLast), 'the iterable');
+    if (hasLast && group.index >= from.batch) yield group;
   }
 }

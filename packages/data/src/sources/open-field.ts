@@ -1,123 +1,133 @@
-import { fileURLToPath } from 'node:url';
 import {
-  checkChoice,
   checkDType,
   checkInteger,
   checkKeys,
-  checkShape,
+  checkString,
   type DType,
   dtypes,
   isObject,
   show,
   wrongType,
 } from '#support';
-import { openArray } from '../formats/array.js';
-import { type DataFile, withDataFile } from '../formats/data-file.js';
+import { openArray, parseArray } from '../formats/array.js';
+import { type DataFile, namingFile, openDataFile } from '../formats/data-file.js';
+import { expandPaths, type FilePath, isPaths, showPath } from '../formats/paths.js';
 import { openTokens } from '../formats/tokens.js';
-import type { Layout } from '../storage/column.js';
-import { byteLengthOf, describeField, dtypesOf, elementCount } from '../storage/fields.js';
+import { type Layout, rowsOf } from '../storage/column.js';
+import { describeField, elementCount } from '../storage/fields.js';
 import type { Storage, StoredArray } from '../storage/storage.js';
 import type { FieldSource, FileSource, MemorySource, TokenSource } from './field-source.js';
+import { checkHostArray } from './host-array.js';
+
+/** A field's rows, and where they are from, in words. */
+export interface OpenField {
+  layout: Layout;
+  origin: string;
+}
+
+const FILE_KEYS = ['path', 'tensor', 'dtype', 'as', 'window', 'stride', 'offset'];
 
 /** Checks and opens the source of the field called `name`. */
-export function openLayout(name: string, source: FieldSource, storage: Storage): Promise<Layout> {
-  if (typeof source === 'string' || source instanceof URL || Array.isArray(source)) {
-    return openFiles(name, { path: source }, storage);
-  }
+export function openField(name: string, source: FieldSource, storage: Storage): Promise<OpenField> {
+  if (isPaths(source)) return openFiles(name, { path: source }, storage);
   if (isObject(source as unknown) && !ArrayBuffer.isView(source)) {
     if ('data' in source) return openMemory(name, source, storage);
-    if ('window' in source) return openWindows(name, source, storage);
+    if ('window' in source && source.window !== undefined) return openWindows(name, source, storage);
     if ('path' in source) return openFiles(name, source, storage);
   }
   throw wrongType(name, 'a path, a list of paths, { path, ... } or { data, shape }', source);
 }
 
-async function openFiles(name: string, source: FileSource, storage: Storage): Promise<Layout> {
-  checkKeys(name, source, ['path', 'tensor', 'dtype', 'window']);
-  const { tensor } = source;
-  if (tensor !== undefined && typeof tensor !== 'string')
-    throw wrongType(`${name}.tensor`, 'a string', tensor);
-  const dtype = source.dtype === undefined ? undefined : checkDType(`${name}.dtype`, source.dtype);
-  return openShards(name, source, async (file) =>
-    rowsOf(await storage.toRowMajor(expectDType(await openArray(file, tensor, storage), dtype))),
-  );
+function optional<T>(
+  name: string,
+  value: unknown,
+  check: (name: string, value: unknown) => T,
+): T | undefined {
+  return value === undefined ? undefined : check(name, value);
 }
 
-async function openWindows(name: string, source: TokenSource, storage: Storage): Promise<Layout> {
-  checkKeys(name, source, ['path', 'dtype', 'window', 'stride', 'offset']);
+async function openFiles(name: string, source: FileSource, storage: Storage): Promise<OpenField> {
+  checkKeys(name, source, FILE_KEYS);
+  const stray = ['stride', 'offset'].find((key) => Reflect.get(source, key) !== undefined);
+  if (stray) throw new TypeError(`${name}.${stray} is for raw files, which also need a dtype and a window`);
+  const tensor = optional(`${name}.tensor`, source.tensor, checkString);
+  const dtype = optional(`${name}.dtype`, source.dtype, checkDType);
+  return openShards(name, source, async (file) => {
+    const array = expectDType(await openArray(file, tensor, storage, parseArray), dtype);
+    if (array.shape.length === 0) throw new Error('it holds a single value, not rows');
+    return rowsOf(await storage.toRowMajor(array));
+  });
+}
+
+async function openWindows(name: string, source: TokenSource, storage: Storage): Promise<OpenField> {
+  checkKeys(name, source, FILE_KEYS);
   const dtype = checkDType(`${name}.dtype`, source.dtype);
   const window = checkInteger(`${name}.window`, source.window, 1, 2 ** 40);
   const stride = checkInteger(`${name}.stride`, source.stride ?? window, 1, 2 ** 40);
-  const offset = source.offset === undefined ? undefined : checkInteger(`${name}.offset`, source.offset, 0);
+  const offset = optional(`${name}.offset`, source.offset, (name, value) => checkInteger(name, value, 0));
+  const tensor = optional(`${name}.tensor`, source.tensor, checkString);
+  if (tensor !== undefined && offset !== undefined)
+    throw new TypeError(`${name}.offset takes the file as raw tokens, so it does not go with a tensor`);
   return openShards(name, source, async (file) => {
-    const tokens = await storage.toRowMajor(
-      expectDType(await openTokens(file, dtype, offset, storage), dtype),
-    );
+    const found = await openTokens(file, { dtype, tensor, offset }, storage);
+    const tokens = await storage.toRowMajor(expectDType(found, dtype));
     const windows = Math.max(0, Math.floor((elementCount(tokens.shape) - window) / stride) + 1);
-    return { ...rowsOf({ ...tokens, shape: [windows, window] }), stride: stride * dtypes[dtype].bytes };
+    const layout = rowsOf({ ...tokens, shape: [windows, window] });
+    const segments = layout.segments.map((segment) => ({ ...segment, stride: stride * dtypes[dtype].bytes }));
+    return { ...layout, segments };
   });
 }
 
-async function openMemory(name: string, source: MemorySource, storage: Storage): Promise<Layout> {
-  checkKeys(name, source, ['data', 'shape', 'dtype']);
-  const { data } = source;
-  const possible = dtypesOf(data);
-  if (possible.length === 0) throw wrongType(`${name}.data`, 'a typed array', data);
-  const dtype = checkChoice(`${name}.dtype`, source.dtype ?? possible[0], possible);
-  const shape = checkShape(`${name}.shape`, source.shape ?? [data.length]);
-  if (shape.length === 0 || elementCount(shape) !== data.length) {
-    throw new RangeError(
-      `Expected ${name}.shape to be [samples, ...] for ${data.length} values, but got ${show(shape)}`,
-    );
-  }
-  return rowsOf({
-    dtype,
-    shape,
-    region: await storage.copy(data),
-    offset: 0,
-    bigEndian: false,
-    columnMajor: false,
-  });
+async function openMemory(name: string, source: MemorySource, storage: Storage): Promise<OpenField> {
+  checkKeys(name, source, ['data', 'shape', 'dtype', 'as']);
+  const { data, dtype, shape } = checkHostArray(name, source);
+  if (shape.length === 0) throw new RangeError(`Expected ${name}.shape to be [samples, ...], but got []`);
+  const as = optional(`${name}.as`, source.as, checkDType);
+  const region = await storage.copy(data, `the array of ${show(name)}`);
+  const layout = rowsOf({ dtype, shape, region, offset: 0, bigEndian: false, columnMajor: false });
+  return { layout: { ...layout, dtype: as ?? dtype }, origin: 'in memory' };
 }
 
-/** Joins the layouts of a field's files end to end. */
+/** Joins the layouts of a field's files end to end. With `as`, their dtypes may differ. */
 async function openShards(
   name: string,
   source: FileSource,
   open: (file: DataFile) => Promise<Layout>,
-): Promise<Layout> {
-  const [firstPath, ...paths] = [source.path].flat().map((path) => {
-    if (path instanceof URL) return fileURLToPath(path);
-    if (typeof path !== 'string') throw wrongType(`${name}.path`, 'a path or a list of paths', path);
-    return path;
-  });
-  if (firstPath === undefined) throw new RangeError(`The list of paths for ${name} is empty`);
-  const layout = await withDataFile(firstPath, open);
+): Promise<OpenField> {
+  const as = optional(`${name}.as`, source.as, checkDType);
+  const paths = await expandPaths(`${name}.path`, source.path);
+  const firstPath = showPath(paths[0] as FilePath);
+  const shards: Layout[] = [];
   for (const path of paths) {
-    await withDataFile(path, async (file) => {
-      const shard = await open(file);
-      if (shard.dtype !== layout.dtype || shard.shape.join() !== layout.shape.join()) {
-        const first = `those of ${JSON.stringify(firstPath)} are ${describeField(layout)}`;
-        throw new Error(`its samples are ${describeField(shard)}, but ${first}`);
-      }
-      layout.segments.push(...shard.segments);
+    await namingFile(path, 'openDataset', async () => {
+      await using file = await openDataFile(path);
+      const found = await open(file);
+      const shard = { ...found, dtype: as ?? found.dtype };
+      const [first = shard] = shards;
+      if (shard.dtype !== first.dtype || shard.shape.join() !== first.shape.join())
+        throw new Error(
+          `its samples are ${describeField(shard)}, but those of ${firstPath} are ${describeField(first)}`,
+        );
+      shards.push(shard);
     });
   }
-  return layout;
-}
-
-function expectDType(array: StoredArray, dtype: DType | undefined): StoredArray {
-  if (dtype && dtype !== array.dtype) throw new Error(`it holds ${array.dtype}, not ${dtype}`);
-  return array;
-}
-
-function rowsOf({ dtype, shape: [rows = 0, ...shape], region, offset, bigEndian }: StoredArray): Layout {
-  const { bytes } = dtypes[dtype];
-  const swapBytes = bigEndian && bytes > 1 ? bytes : 0;
   return {
-    dtype,
-    shape,
-    stride: byteLengthOf({ dtype, shape }),
-    segments: [{ region, offset, rows, swapBytes }],
+    layout: { ...(shards[0] as Layout), segments: shards.flatMap(({ segments }) => segments) },
+    origin: paths.length > 1 ? `${firstPath} and ${paths.length - 1} more` : firstPath,
   };
+}
+
+/** The array as the dtype that the user says it holds. */
+function expectDType(array: StoredArray, dtype: DType | undefined): StoredArray {
+  // NumPy has no bfloat16, so people save its bits as integers.
+  if (dtype === 'bf16' && (array.dtype === 'u16' || array.dtype === 'i16')) return { ...array, dtype };
+  if (array.foreignDType !== undefined && dtype !== array.dtype) {
+    const choices = array.dtype === 'u16' ? "'bf16' or 'u16'" : `'${array.dtype}'`;
+    throw new Error(
+      `the dtype ${show(array.foreignDType)} is not supported; dtype: ${choices} reads its bits`,
+    );
+  }
+  if (dtype && dtype !== array.dtype)
+    throw new Error(`it holds ${array.dtype}, not ${dtype}; as: '${dtype}' would convert it`);
+  return array;
 }

@@ -9,10 +9,10 @@ export interface HostRows extends Field {
   data: TypedArray;
 }
 
-/** One field of a parcel, as rows that are still in their column. Zeros follow them, up to the shape's first axis. */
+/** One field of a parcel, as samples that are still in their column. Zeros follow them, up to the shape's first axis. */
 export interface StoredRows extends Field {
   column: Column;
-  selection: Selection;
+  samples: Selection;
   /** The rows to allocate, which is the same for all parcels where it can be, so that pools have that size. */
   capacity: number;
 }
@@ -36,18 +36,33 @@ export interface Parcel {
 }
 
 /** Gives an epoch's next parcel, or undefined past its end. Calls overlap, and their order is that of the batches. */
-export type Reader = () => Promise<Parcel | undefined> | Parcel | undefined;
+export type Reader = () => Promise<Parcel | undefined>;
+
+/** What a source adds to its loader's statistics. */
+export interface Tally {
+  /** Samples that were left out. */
+  skipped: number;
+  /** The time for which the source has held the event loop. */
+  sourceMilliseconds: number;
+}
 
 /** Turns one kind of data into parcels. It knows nothing of devices. */
 export interface Source {
   readonly fields: Fields;
+  /** The number of samples, if that is known. */
+  readonly length: number | undefined;
   /** Batches in an epoch, if that is known. */
   readonly batches: number | undefined;
   /** Identifies the source in a saved state. */
   readonly fingerprint: string;
+  /** The same for the weights that its samples are drawn by, if it has any. */
+  readonly weights?: string | undefined;
   /**
    * Starts an epoch. `signal` aborts when the loop ends, however it does.
    * A source may put up to `batchesPerParcel` batches into a parcel.
    */
   read(from: Position, signal: AbortSignal, batchesPerParcel: number): Reader;
+  /** Called when the consumer has had every batch of an epoch that began at `from`. It may fail the loop. */
+  endEpoch?(from: Position): void;
+  close?(): Promise<void>;
 }

@@ -1,4 +1,14 @@
-import { type ArrayOf, type DType, dtypes, show, type TypedArray } from '#support';
+import { types } from 'node:util';
+import {
+  type ArrayOf,
+  createArray,
+  type DType,
+  dtypes,
+  GpuError,
+  isArrayOf,
+  show,
+  type TypedArray,
+} from '#support';
 
 /** The dtype and shape of one field of one sample. A scalar has the shape `[]`. */
 export interface Field<D extends DType = DType> {
@@ -27,9 +37,21 @@ export function describeField({ dtype, shape }: Field): string {
   return `${dtype} ${show(shape)}`;
 }
 
+export function describeFields(fields: Fields): string {
+  return Object.entries(fields)
+    .map(([name, { dtype, shape }]) => `${name}: ${dtype}[${shape.join(', ')}]`)
+    .join(', ');
+}
+
 /** Zeroed host memory for a shape. */
-export function allocateArray({ dtype, shape }: Field): TypedArray {
-  return new dtypes[dtype].Array(elementCount(shape));
+export function allocateArray(field: Field): TypedArray {
+  try {
+    return createArray(field.dtype, elementCount(field.shape));
+  } catch (cause) {
+    throw new GpuError('OUT_OF_MEMORY', `Cannot allocate a typed array of ${describeField(field)}`, {
+      cause,
+    });
+  }
 }
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {
@@ -38,16 +60,27 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
 
 /** The dtypes whose values a typed array can hold, the plainest first. Empty for anything else. */
 export function dtypesOf(value: unknown): DType[] {
-  if (!ArrayBuffer.isView(value)) return [];
-  const tag = Reflect.get(value, Symbol.toStringTag);
-  if (tag === 'Uint8ClampedArray') return ['u8'];
-  if (tag === 'Uint16Array') return ['u16', 'f16', 'bf16'];
-  return (Object.keys(dtypes) as DType[]).filter((dtype) => dtypes[dtype].Array.name === tag);
+  if (!types.isTypedArray(value)) return [];
+  return (Object.keys(dtypes) as DType[]).filter((dtype) => isArrayOf(dtype, value));
 }
 
 export function mapValues<T, U>(
   record: Readonly<Record<string, T>>,
   change: (value: T, name: string) => U,
 ): Record<string, U> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value, name)]));
+  const result: Record<string, U> = {};
+  for (const name of Object.keys(record)) {
+    const value = change(record[name] as T, name);
+    // Assigning to this name would set the prototype.
+    if (name === '__proto__')
+      Object.defineProperty(result, name, { value, enumerable: true, writable: true });
+    else result[name] = value;
+  }
+  return result;
+}
+
+export function sum(numbers: Iterable<number>): number {
+  let total = 0;
+  for (const number of numbers) total += number;
+  return total;
 }

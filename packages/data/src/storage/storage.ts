@@ -1,8 +1,11 @@
-import { addon, type Region, type RowTable, type Segment } from '#native';
-import { dtypes, GpuError, pace } from '#support';
+import { addon, type Region, type RowTable } from '#native';
+import { closedError, dtypes, pace } from '#support';
 import { byteLengthOf, type Field } from './fields.js';
 
 const COPY_SLICE_BYTES = 512 * 1024;
+
+/** The default limit on the memory that files are decoded into. */
+export const MAX_DECODED_BYTES = 2 ** 32;
 
 /** What a header says about the array that follows it. `shape` is that of the whole array. */
 export interface ArrayHeader extends Field {
@@ -10,6 +13,8 @@ export interface ArrayHeader extends Field {
   columnMajor: boolean;
   /** Where the values start, in bytes. */
   offset: number;
+  /** The file's name for a dtype that the library lacks, such as FP8. `dtype` then holds each value's bits. */
+  foreignDType?: string;
 }
 
 /** An array at `offset` in a region. */
@@ -20,41 +25,51 @@ export interface StoredArray extends ArrayHeader {
 /** Owns the native memory and mapped files of one data set, so that they are all released together. */
 export class Storage implements AsyncDisposable {
   readonly #handles = new Set<Region | RowTable>();
+  #roomToDecode: number;
   readonly #maxDecodedBytes: number;
-  #decodedBytes = 0;
   #isClosed = false;
 
   constructor(maxDecodedBytes = 0) {
     this.#maxDecodedBytes = maxDecodedBytes;
+    this.#roomToDecode = maxDecodedBytes;
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  /** How many more bytes may be charged. */
+  get roomToDecode(): number {
+    return this.#roomToDecode;
   }
 
   checkOpen(): void {
-    if (this.#isClosed) throw new GpuError('CLOSED', 'The data set is closed');
+    if (this.#isClosed) throw closedError('data set');
   }
 
   /** Counts memory that a file is about to be decoded into against the limit. */
   charge(bytes: number, how: string): void {
-    this.#decodedBytes += bytes;
-    if (this.#decodedBytes <= this.#maxDecodedBytes) return;
+    this.#roomToDecode -= bytes;
+    if (this.#roomToDecode >= 0) return;
     throw new Error(
-      `${how}, it takes ${bytes} bytes of memory, which puts the data set past its limit of ` +
+      `${how}, it takes ${bytes} bytes of memory or more, which puts the data set past its limit of ` +
         `${this.#maxDecodedBytes}; save it uncompressed in C order, or raise maxDecodedBytes`,
     );
   }
 
-  allocate(byteLength: number): Region {
-    return this.#own(addon().allocateRegion(byteLength));
+  /** `name` stands for the region in error messages, here and below. */
+  allocate(byteLength: number, name: string): Region {
+    return this.own(addon().allocateRegion(byteLength, name));
   }
 
-  /** Maps the start of an open file. `path` is for error messages. */
-  map(fd: number, byteLength: number, path: string): Region {
-    return this.#own(addon().mapFile(fd, byteLength, JSON.stringify(path)));
+  async map(fd: number, start: number, byteLength: number, name: string): Promise<Region> {
+    return this.own(await addon().mapFile(fd, start, byteLength, name));
   }
 
   /** Copies an array of the user's, in slices. */
-  async copy(view: ArrayBufferView): Promise<Region> {
+  async copy(view: ArrayBufferView, name: string): Promise<Region> {
     const { buffer, byteOffset, byteLength } = view;
-    const region = this.allocate(byteLength);
+    const region = this.allocate(byteLength, name);
     for (let done = 0; done < byteLength; done += COPY_SLICE_BYTES) {
       const slice = new Uint8Array(buffer, byteOffset + done, Math.min(COPY_SLICE_BYTES, byteLength - done));
       addon().writeRegion(region, done, slice);
@@ -68,26 +83,22 @@ export class Storage implements AsyncDisposable {
     const { region, offset, shape, dtype } = array;
     if (!array.columnMajor || shape.filter((size) => size > 1).length < 2) return array;
     this.charge(byteLengthOf(array), 'reordered from Fortran order');
-    const copy = this.#own(await addon().transposeRegion(region, offset, shape, dtypes[dtype].bytes));
+    const copy = this.own(await addon().transposeRegion(region, offset, shape, dtypes[dtype].bytes));
     this.#handles.delete(region);
-    await addon().releaseRows(region);
+    await addon().releaseRows([region]);
     return { ...array, region: copy, offset: 0, columnMajor: false };
   }
 
-  createTable(rowBytes: number, stride: number, segments: readonly Segment[]): RowTable {
-    return this.#own(addon().createRowTable(rowBytes, stride, segments));
+  /** Releases `handle` with the storage. A handle may have several owners, and goes with the first. */
+  own<Handle extends Region | RowTable>(handle: Handle): Handle {
+    this.#handles.add(handle);
+    return handle;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    const handles = [...this.#handles];
     this.#isClosed = true;
-    for (const handle of this.#handles) {
-      this.#handles.delete(handle);
-      await addon().releaseRows(handle);
-    }
-  }
-
-  #own<Handle extends Region | RowTable>(handle: Handle): Handle {
-    this.#handles.add(handle);
-    return handle;
+    this.#handles.clear();
+    if (handles.length > 0) await addon().releaseRows(handles);
   }
 }

@@ -1,65 +1,95 @@
 #include "gather/crew.h"
 
+#include <algorithm>
+#include <chrono>
 #include <system_error>
+#include <utility>
 
 #include "runtime/thread_pool.h"
 
 namespace gpu::gather {
+namespace {
 
-void Crew::run(size_t parts, std::function<void(size_t)> work) {
-  if (parts == 0) return;
-  Task task{std::move(work), parts};
-  Lock lock(mutex_);
-  queue_.push_back(&task);
-  waitingParts_ += parts;
-  recruit(1);
-  do {
-    while (task.started < parts && working_ < threads_) runPart(lock, task);
-    // This thread stops working here, so offer its place to others.
-    if (!queue_.empty() && working_ < threads_) {
-      queue_.front()->changed.notify_one();
-      recruit(0);
-    }
-    if (task.ended < parts) task.changed.wait(lock);
-  } while (task.ended < parts);
-  if (task.failure) std::rethrow_exception(task.failure);
-}
+// A thread goes back through the pool's queue this often, so that other work there gets its turn.
+constexpr auto kShift = std::chrono::milliseconds(20);
 
-void Crew::runPart(Lock& lock, Task& task) {
-  const size_t part = task.started++;
-  if (task.started == task.parts) queue_.remove(&task);
-  --waitingParts_;
-  if (!task.failure) {
-    ++working_;
-    lock.unlock();
-    std::exception_ptr failure;
-    try {
-      task.work(part);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    lock.lock();
-    --working_;
-    if (failure) task.failure = failure;
+// Each thread that finds more work than members asks for this many others.
+constexpr size_t kRecruits = 2;
+
+// Members reach the end of a task together, and hold the lock for less time than it takes to fall asleep.
+std::unique_lock<std::mutex> lockEagerly(std::mutex& mutex) {
+  for (int attempt = 0; attempt < 200; ++attempt) {
+    if (mutex.try_lock()) return {mutex, std::adopt_lock};
   }
-  if (++task.ended == task.parts) task.changed.notify_one();
+  return std::unique_lock(mutex);
 }
 
-void Crew::recruit(size_t alreadyAwake) {
+}  // namespace
+
+void Crew::submit(Parts parts, Done done) {
+  auto task = std::make_shared<Task>();
+  task->parts = parts.count > 0 ? std::move(parts) : Parts{1, [](size_t) {}};
+  task->done = std::move(done);
+  const auto lock = lockEagerly(mutex_);
+  if (members_ < threads_) {
+    post();  // If this throws, nothing has been queued.
+    ++members_;
+  }
+  queue_.push_back(std::move(task));
+}
+
+void Crew::post() {
+  postToThreadPool([self = shared_from_this()] { self->serve(); });
+}
+
+void Crew::recruit() {
   try {
-    while (working_ + recruited_ + alreadyAwake < threads_ && recruited_ + alreadyAwake < waitingParts_) {
-      postToThreadPool([self = shared_from_this()] { self->help(); });
-      ++recruited_;
-    }
+    post();
   } catch (const std::system_error&) {
-    // The system has no more threads to give, so the callers do the work themselves.
+    serve();  // The system has no more threads to give.
   }
 }
 
-void Crew::help() {
-  Lock lock(mutex_);
-  --recruited_;
-  while (!queue_.empty() && working_ < threads_) runPart(lock, *queue_.front());
+void Crew::serve() {
+  const auto end = std::chrono::steady_clock::now() + kShift;
+  while (const auto task = nextTask()) {
+    task->runParts();
+    if (std::chrono::steady_clock::now() > end) return recruit();
+  }
+}
+
+// Null when there is none, and this thread is then no member any more.
+std::shared_ptr<Crew::Task> Crew::nextTask() {
+  auto lock = lockEagerly(mutex_);
+  while (!queue_.empty() && queue_.front()->claimed >= queue_.front()->parts.count) queue_.pop_front();
+  if (queue_.empty()) {
+    --members_;
+    return nullptr;
+  }
+  const auto task = queue_.front();
+  size_t waiting = 0;
+  for (auto next = queue_.begin(); next != queue_.end() && waiting < threads_; ++next) {
+    waiting += (*next)->parts.count - std::min<size_t>((*next)->claimed, (*next)->parts.count);
+  }
+  const size_t wanted = std::min({waiting, threads_, members_ + kRecruits});
+  const size_t recruits = wanted - std::min(wanted, members_);
+  members_ += recruits;
+  lock.unlock();
+  for (size_t i = 0; i < recruits; ++i) recruit();
+  return task;
+}
+
+void Crew::Task::runParts() {
+  for (size_t part = claimed++; part < parts.count; part = claimed++) {
+    try {
+      if (!hasFailed) parts.work(part);
+    } catch (...) {
+      if (!hasFailed.exchange(true)) failure = std::current_exception();
+    }
+    if (++ended < parts.count) continue;
+    parts.work = nullptr;
+    std::exchange(done, nullptr)(failure);
+  }
 }
 
 }  // namespace gpu::gather

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
+#include <deque>
 #include <exception>
 #include <functional>
-#include <list>
 #include <memory>
 #include <mutex>
 
@@ -11,38 +11,47 @@
 
 namespace gpu::gather {
 
-// Spreads tasks, oldest first, over a bounded number of the pool's threads. Those go from one task straight
-// to the next, so while the queue is fed, none has to be woken.
+// Work that can be done in parts, on any threads and in any order.
+struct Parts {
+  size_t count;
+  std::function<void(size_t)> work;
+};
+
+// Spreads tasks, oldest first, over a bounded number of the pool's threads. Waking a thread can take as long
+// as a part does, so none waits for another: they claim parts with no lock, go from one task straight to the
+// next, and whichever ends a task's last part reports it.
 class Crew final : public Resource, public std::enable_shared_from_this<Crew> {
  public:
+  using Done = std::function<void(std::exception_ptr)>;
+
   explicit Crew(size_t threads) : threads_(threads) {}
 
-  // Calls `work` with 0 to `parts - 1`, and returns, or throws what it threw, once all calls have ended.
-  // The caller takes part when there is room, so a pool that is full of callers cannot deadlock.
-  void run(size_t parts, std::function<void(size_t)> work);
+  // Returns at once. `done` gets what a part threw, or null, after all have ended and `parts` has been
+  // destroyed.
+  void submit(Parts parts, Done done);
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
-
   struct Task {
-    std::function<void(size_t)> work;
-    size_t parts;
-    size_t started = 0;
-    size_t ended = 0;
+    Parts parts;
+    Done done;
+    std::atomic<size_t> claimed{0};
+    std::atomic<size_t> ended{0};
+    std::atomic<bool> hasFailed{false};
     std::exception_ptr failure{};
-    std::condition_variable changed{};
+
+    void runParts();
   };
 
-  void runPart(Lock& lock, Task& task);
-  void recruit(size_t alreadyAwake);
-  void help();
+  void post();
+  // Hands a place that has been counted in `members_` to a thread of the pool.
+  void recruit();
+  void serve();
+  std::shared_ptr<Task> nextTask();
 
   const size_t threads_;
   std::mutex mutex_;
-  std::list<Task*> queue_;  // Tasks with parts that have not started.
-  size_t waitingParts_ = 0;
-  size_t working_ = 0;
-  size_t recruited_ = 0;  // Helpers that have been posted and have not yet woken.
+  std::deque<std::shared_ptr<Task>> queue_;
+  size_t members_ = 0;  // The threads that are serving, or have been asked to.
 };
 
 }  // namespace gpu::gather

@@ -3,43 +3,50 @@
 #include <memory>
 #include <vector>
 
+#include "gather/convert.h"
+#include "gather/disk_watch.h"
 #include "gather/region.h"
-#include "gather/selection.h"
 
 namespace gpu::gather {
 
-// Consecutive rows in one region.
-struct Segment {
+// Values of one kind in one region.
+struct Store {
   std::shared_ptr<const Region> region;
+  DType dtype;
+  bool bigEndian;
+};
+
+// Where one row lies.
+struct Row {
+  const Store* store;
+  size_t offset;
+  size_t elements;
+  // How many rows of this size lie end to end from here on, this one included.
+  uint64_t run;
+
+  const uint8_t* data() const { return store->region->data() + offset; }
+};
+
+// The rows of one field, which need not be of one size. Any number of threads may read it.
+class RowTable : public Resource {
+ public:
+  // Throws for an index past the end.
+  virtual Row locate(uint64_t index) const = 0;
+  // Throws if a file no longer holds all its bytes.
+  virtual void checkFiles() const = 0;
+
+  mutable DiskWatch disk;
+};
+
+// Rows that are evenly spaced in one region.
+struct Segment {
+  Store store;
   size_t offset;
   uint64_t rows;
-  size_t swapBytes;  // The size of the elements whose bytes are to be reversed, or 0.
+  size_t stride;
 };
 
-// The rows of one field. It never changes, so any number of threads may read it.
-class RowTable final : public Resource {
- public:
-  RowTable(size_t rowBytes, size_t stride, std::vector<Segment> segments);
-
-  size_t rowBytes() const { return rowBytes_; }
-  uint64_t length() const { return starts_.back(); }
-
-  // Copies rows `begin` to `end` of the selection to the same rows of `target`.
-  void copy(const Selection& selection, uint64_t begin, uint64_t end, uint8_t* target, bool streaming) const;
-
- private:
-  struct Place {
-    const Segment* segment;
-    size_t offset;
-    uint64_t rowsLeft;
-  };
-
-  Place locate(uint64_t index) const;
-
-  size_t rowBytes_;
-  size_t stride_;
-  std::vector<Segment> segments_;
-  std::vector<uint64_t> starts_{0};  // Each segment's first row, and then the length.
-};
+// Rows of `elements` values each.
+std::shared_ptr<RowTable> fixedRows(size_t elements, std::vector<Segment> segments);
 
 }  // namespace gpu::gather

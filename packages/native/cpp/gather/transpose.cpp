@@ -22,7 +22,7 @@ std::shared_ptr<Region> transpose(const Region& source, size_t offset, const std
   for (const size_t size : shape) strides.push_back(strides.back() * size);
   const size_t bytes = strides.back();
   if (offset + bytes > source.size()) throw std::out_of_range("The array reaches past the end of its region");
-  auto target = std::make_shared<Region>(bytes);
+  auto target = std::make_shared<Region>(bytes, source.name());
   if (bytes == 0) return target;
 
   const size_t rows = shape.at(0), rowBytes = bytes / rows;

@@ -1,0 +1,145 @@
+import type { DeviceBuffer, GpuEvent, Program } from 'gpu-streams';
+import { addon, type Selection } from '#native';
+import type { StoredRows } from '../sources/source.js';
+import { type Column, type RowView, range, through } from '../storage/column.js';
+import { compileGather, gatherGeometry, gatherKernel, widestUnit } from './gather-kernel.js';
+import type { Link } from './link.js';
+import type { Load } from './load.js';
+import type { Resources } from './resources.js';
+
+/** The most samples of a view whose rows are listed on the device once, at 8 bytes each, and not for each load. */
+const MAX_LISTED_SAMPLES = 2 ** 25;
+
+const ZERO = new Uint8Array(1);
+
+/** Where a kernel finds a column's rows. */
+export interface Placement {
+  /** It keeps all the rows where they are, for as long as a launch uses it. */
+  base: DeviceBuffer<'u8'>;
+  /** Each starts `byte` bytes after the start of `base`. */
+  segments: readonly { rows: number; byte: number; stride: number }[];
+}
+
+/** How a gatherer's kernels run. */
+export interface GatherStyle {
+  /** Whether the rows lie in host memory. */
+  overBus: boolean;
+  /** Whether to wait for a kernel without polling, which is a little later and takes no CPU. */
+  sleeps: boolean;
+}
+
+/** A selection that needs no map but a look-up in `list`. */
+interface Lookup {
+  selection: Selection;
+  list: DeviceBuffer<'u64'> | undefined;
+}
+
+type Launch = (target: DeviceBuffer, lookup: Lookup) => GpuEvent;
+
+/** Gathers the samples of a data set with a kernel, from wherever the device can reach its rows. */
+export class KernelGatherer {
+  readonly #link: Link;
+  readonly #style: GatherStyle;
+  readonly #resources: Resources;
+  readonly #programs = new Map<number, Program>();
+  readonly #launches = new Map<Column, Launch>();
+  /** The fields of a parcel share their samples. */
+  readonly #lookups = new WeakMap<Selection, Promise<Lookup>>();
+  #maps: RowView['maps'] = [];
+  #viewList: DeviceBuffer<'u64'> | undefined;
+
+  constructor(link: Link, style: GatherStyle, resources: Resources) {
+    this.#link = link;
+    this.#style = style;
+    this.#resources = resources;
+  }
+
+  /** Says that the placed rows are not in the samples' order, and that `view` leads from one to the other. */
+  async setView({ length, maps }: RowView): Promise<void> {
+    this.#maps = maps;
+    if (maps.length === 0 || length > Math.min(MAX_LISTED_SAMPLES, this.#link.room / 64)) return;
+    this.#viewList = await this.#list(through(range(length), maps), length, this.#resources);
+  }
+
+  async place(column: Column, { base, segments }: Placement): Promise<void> {
+    const link = this.#link;
+    const { device } = link;
+    const { rowBytes, layout } = column;
+    const used = segments.filter(({ rows }) => rows > 0);
+    const unit = widestUnit([
+      rowBytes,
+      Number(base.pointer % 16n),
+      ...used.flatMap(({ byte, stride }) => [byte, stride]),
+    ]);
+    const program = this.#programs.get(unit) ?? this.#resources.own(await compileGather(device, unit));
+    this.#programs.set(unit, program);
+    const kernel = gatherKernel(program, layout.dtype);
+
+    let row = 0;
+    const numbers = used.flatMap(({ rows, byte, stride }) => {
+      row += rows;
+      return [row - rows, byte / unit, stride / unit];
+    });
+    const table = this.#resources.own(await device.allocAsync('u64', numbers.length));
+    await link.stream('copy').write(table, BigUint64Array.from(numbers, BigInt));
+
+    const rowUnits = rowBytes / unit;
+    this.#launches.set(column, (target, { selection: { length, key, first, step, count }, list }) => {
+      const { lanes, tileUnits, size } = gatherGeometry(device, count, rowUnits, this.#style.overBus);
+      return link
+        .stream('copy')
+        .launch(kernel, size, [
+          ...([target, base, table, used.length, list ?? table, list ? 1 : 0] as const),
+          ...([rowUnits, tileUnits, lanes] as const),
+          ...([length, key === undefined ? 0 : 1, key ?? 0, first, step, count] as const),
+        ]);
+    });
+  }
+
+  has(column: Column): boolean {
+    return this.#launches.has(column);
+  }
+
+  /** Gathers one field of an admitted load. A column with no bytes need not have been placed. */
+  async gather({ dtype, shape, column, samples, capacity }: StoredRows, load: Load): Promise<DeviceBuffer> {
+    const link = this.#link;
+    const [rows = 0] = shape;
+    const launch = samples.count > 0 ? this.#launches.get(column) : undefined;
+    const target = load.own(await link.device.allocAsync(dtype, shape.with(0, capacity))).rows(0, rows);
+    if (samples.count < rows) await link.stream('copy').fill(target.rows(samples.count, rows), ZERO);
+    if (!launch) return target;
+    const launched = launch(target, await this.#lookUp(samples, capacity, load));
+    if (this.#style.sleeps) {
+      using reached = link.stream('copy').record({ timing: false, blockingSync: true });
+      await reached.catch(() => {}); // The launch's own event has any failure.
+    }
+    await launched;
+    return target;
+  }
+
+  #lookUp(samples: Selection, capacity: number, load: Load): Lookup | Promise<Lookup> {
+    if (samples.maps.length === 0 && (this.#viewList || this.#maps.length === 0))
+      return { selection: samples, list: this.#viewList };
+    const lookup =
+      this.#lookups.get(samples) ??
+      this.#list(through(samples, this.#maps), capacity, load).then((list) => ({
+        selection: range(samples.count),
+        list,
+      }));
+    this.#lookups.set(samples, lookup);
+    return lookup;
+  }
+
+  /** Works out a selection's indices on a native thread, and puts them on the device. */
+  async #list(
+    selection: Selection,
+    capacity: number,
+    owner: Pick<Load, 'own'>,
+  ): Promise<DeviceBuffer<'u64'>> {
+    const indices = new BigUint64Array(selection.count);
+    await addon().writeIndices(selection, indices);
+    const list = owner.own(await this.#link.device.allocAsync('u64', capacity)).subarray(0, indices.length);
+    await this.#link.stream('copy').write(list, indices, { borrow: true });
+    return list;
+  }
+}

@@ -1,0 +1,56 @@
+import { type DeviceBuffer, SharedBuffer } from 'gpu-streams';
+import PQueue from 'p-queue';
+import { dtypes } from '#support';
+import { type Column, range } from '../storage/column.js';
+import type { Link } from './link.js';
+import { finishAll, inParallel, steps } from './settle.js';
+
+/** Slots come in few sizes, since page-locking one takes longer than filling it. */
+const SLOT_BYTES = [2 ** 16, 2 ** 20, 2 ** 24];
+
+export const CHUNK_BYTES = 2 ** 24;
+const CHUNKS_AT_ONCE = 4;
+
+/** Copies whole columns to a device, a few chunks at a time, so that the host memory that it takes is bounded. */
+export class Uploader {
+  readonly #link: Link;
+  readonly #signal: AbortSignal | undefined;
+  readonly #chunks = new PQueue({ concurrency: CHUNKS_AT_ONCE });
+
+  constructor(link: Link, signal: AbortSignal | undefined) {
+    this.#link = link;
+    this.#signal = signal;
+  }
+
+  /** Fills `target`, which may be of any dtype, with the column's bytes. `onRead` hears of each chunk of rows. */
+  async upload(
+    target: DeviceBuffer,
+    column: Column,
+    onRead?: (first: number, count: number) => Promise<void>,
+  ): Promise<void> {
+    if (target.byteLength === 0) return;
+    const link = this.#link;
+    const { bytes } = dtypes[target.dtype];
+    const limit = Math.min(CHUNK_BYTES, Math.floor(link.room / (2 * CHUNKS_AT_ONCE)));
+    const chunkRows = Math.max(1, Math.floor(limit / column.rowBytes));
+
+    const uploadChunk = async (first: number) => {
+      this.#signal?.throwIfAborted();
+      const rows = range(column.length, first, Math.min(chunkRows, column.length - first));
+      using part = target.subarray(
+        (first * column.rowBytes) / bytes,
+        ((first + rows.count) * column.rowBytes) / bytes,
+      );
+      if (part instanceof SharedBuffer) return await link.gather(part, column, rows);
+      const slotBytes =
+        SLOT_BYTES.find((size) => size >= part.byteLength && size <= limit) ?? part.byteLength;
+      using slot = await link.device.allocShared(target.dtype, slotBytes / bytes);
+      const filled = slot.subarray(0, part.length);
+      await link.gather(filled, column, rows);
+      await finishAll([link.stream('copy').copy(part, filled), Promise.resolve(onRead?.(first, rows.count))]);
+    };
+    await inParallel(steps(column.length, chunkRows), CHUNKS_AT_ONCE, (first) =>
+      this.#chunks.add(() => uploadChunk(first)),
+    );
+  }
+}

@@ -1,0 +1,98 @@
+import { Dirent } from 'node:fs';
+import { lstat } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { types } from 'node:util';
+import { GpuError, isObject, show, wrongType } from '#support';
+
+/** A file, in any form that Node gives: a string, a `file:` URL or its text, a `Buffer` or a `Dirent`. */
+export type Path = string | URL | Buffer | Dirent;
+
+/** One file or glob, or several in an array or any other iterable. */
+export type Paths = Path | Iterable<Path> | AsyncIterable<Path>;
+
+/** A path as `node:fs` takes it. A name that is not UTF-8 stays bytes. */
+export type FilePath = string | Buffer;
+
+/** More than the files that a process can map by default. */
+const MAX_RANGE = 65_536;
+
+/** Whether a value is meant as paths. Other typed arrays, and a `Buffer` that no file could be named, are data. */
+export function isPaths(value: unknown): value is Paths {
+  if (types.isTypedArray(value)) return Buffer.isBuffer(value) && value.length <= 4096 && !value.includes(0);
+  return isOnePath(value) || (isObject(value) && (Symbol.iterator in value || Symbol.asyncIterator in value));
+}
+
+export function isOnePath(value: unknown): boolean {
+  return (
+    typeof value === 'string' || value instanceof URL || value instanceof Dirent || types.isUint8Array(value)
+  );
+}
+
+export function checkPath(name: string, value: unknown): FilePath {
+  if (typeof value === 'string' && !value.startsWith('file://')) return value;
+  if (typeof value === 'string' || value instanceof URL) return fileURLToPath(value);
+  if (types.isUint8Array(value)) return Buffer.from(value);
+  if (!(value instanceof Dirent)) throw wrongType(name, 'a path', value);
+  return Buffer.concat([value.parentPath, '/', value.name].map((part) => Buffer.from(part)));
+}
+
+export function showPath(path: FilePath): string {
+  return JSON.stringify(path.toString());
+}
+
+/** The files that `value` names, with each glob replaced by its matches. There is at least one. */
+export async function expandPaths(name: string, value: unknown): Promise<FilePath[]> {
+  if (!isOnePath(value) && !isPaths(value)) throw wrongType(name, 'a path or a list of paths', value);
+  const files: FilePath[][] = [];
+  for await (const entry of isOnePath(value) ? [value] : (value as Iterable<unknown>)) {
+    const path = checkPath(`each of ${name}`, entry);
+    files.push(path === entry && typeof path === 'string' ? await expandGlob(path) : [path]);
+  }
+  if (files.length === 0) throw new RangeError(`The list of paths for ${name} is empty`);
+  return files.flat();
+}
+
+async function expandGlob(pattern: string): Promise<string[]> {
+  if (!/[*?[{(]/.test(pattern) || (await lstat(pattern).catch(() => undefined))) return [pattern];
+  const { Glob, glob, hasMagic, unescape: literal } = await import('glob');
+  const matches: string[] = [];
+  for (const member of expandRanges(pattern)) {
+    // Names with no wildcard are kept unseen, so that opening a missing one is an error.
+    const found = hasMagic(member)
+      ? await glob(member, { nodir: true })
+      : new Glob(member, {}).patterns.map((name) => literal(name.globString()));
+    if (found.length === 0)
+      throw new GpuError(
+        'BAD_DATA',
+        `Cannot read ${showPath(member)}: no such file, and none that matches it`,
+      );
+    for (const path of found) matches.push(path);
+  }
+  return sortNaturally([...new Set(matches)]);
+}
+
+/** The glob library would pass over a shard that is missing from a range, so each member is looked for by itself. */
+function expandRanges(pattern: string): string[] {
+  const range = /\{(\d+)\.\.(\d+)(?:\.\.([1-9]\d*))?\}/.exec(pattern);
+  if (!range) return [pattern];
+  const [whole, from = '', to = '', step = '1'] = range;
+  const width = /^0\d/.test(from) || /^0\d/.test(to) ? Math.max(from.length, to.length) : 0;
+  const distance = Number(to) - Number(from);
+  const length = Math.floor(Math.abs(distance) / Number(step)) + 1;
+  const endings = expandRanges(pattern.slice(range.index + whole.length));
+  if (!(length * endings.length <= MAX_RANGE))
+    throw new RangeError(`The ranges of ${show(pattern)} name files past the limit of ${MAX_RANGE}`);
+  return Array.from({ length }, (_, i) => Number(from) + i * Math.sign(distance) * Number(step)).flatMap(
+    (number) =>
+      endings.map((ending) => pattern.slice(0, range.index) + String(number).padStart(width, '0') + ending),
+  );
+}
+
+/** Sorts by character, but numbers by value, so that `part-2` precedes `part-10`. No locale has a say. */
+function sortNaturally(paths: string[]): string[] {
+  const keyOf = (path: string) => `${path.replace(/\d+/g, (digits) => digits.padStart(24, '0'))}\0${path}`;
+  return paths
+    .map((path) => ({ path, key: keyOf(path) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ path }) => path);
+}

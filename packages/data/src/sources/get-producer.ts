@@ -1,0 +1,36 @@
+import { checkInteger, isObject } from '#support';
+import type { Fields } from '../storage/fields.js';
+import { fingerprint } from './fingerprint.js';
+import type { Producer } from './sample-source.js';
+import { checkFields } from './samples/sample.js';
+
+/** Samples that the user's code produces by index. */
+export interface IndexedSource<F extends Fields = Fields, Sample extends object = object> {
+  readonly length: number;
+  readonly fields: F;
+  /**
+   * Gives each declared field as a typed array, an array of numbers or a scalar. Anything else that the sample
+   * has goes to `batch.extra`. `signal` aborts when the epoch is left.
+   */
+  get(index: number, context: { epoch: number; signal: AbortSignal }): Sample | PromiseLike<Sample>;
+}
+
+/** @internal */
+export function isIndexed(source: unknown): source is IndexedSource {
+  return isObject(source) && typeof source.get === 'function';
+}
+
+/** @internal */
+export function getProducer(source: IndexedSource): Producer {
+  const fields = checkFields(source.fields);
+  const length = checkInteger('source.length', source.length, 0);
+  return {
+    length,
+    fields,
+    fingerprint: fingerprint(length, fields),
+    start:
+      ({ epoch, signal, calls }) =>
+      (draft) =>
+        calls.fill(draft, (row) => source.get(draft.indices[row] as number, { epoch, signal })),
+  };
+}

@@ -1,0 +1,56 @@
+import { checkInteger, checkKeys, GpuError, INTERNAL, isObject, wrongType } from '#support';
+import { Column } from '../storage/column.js';
+import { MAX_DECODED_BYTES, Storage } from '../storage/storage.js';
+import { Dataset, fieldsOf } from './dataset.js';
+import type { FieldOf, FieldSource } from './field-source.js';
+import { fingerprint, probeContent } from './fingerprint.js';
+import { openField } from './open-field.js';
+
+/** The options of {@link openDataset}. */
+export interface DatasetOptions {
+  /** The most memory that compressed and Fortran-order files may be decoded into, in all. @default 4 GiB */
+  maxDecodedBytes?: number;
+}
+
+/**
+ * Opens files or arrays as the fields of a data set. Uncompressed files in C order are mapped, not read, so
+ * they may be larger than memory.
+ *
+ * @param sources - Where each field's values come from, by name. All must have as many samples.
+ * @throws GpuError `BAD_DATA`, with the file's name and the cause, for a file that is missing or not valid.
+ * @example
+ * await using dataset = await openDataset({ image: 'images-{000..015}.npy', label: { path: 'labels.npy', as: 'i32' } });
+ */
+export async function openDataset<const Sources extends Record<string, FieldSource>>(
+  sources: Sources,
+  options: DatasetOptions = {},
+): Promise<Dataset<{ [Name in keyof Sources]: FieldOf<Sources[Name]> }>> {
+  if (!isObject(sources) || Array.isArray(sources) || Object.keys(sources).length === 0) {
+    throw wrongType('fields', 'an object with a source for each field', sources);
+  }
+  checkKeys('options', options, ['maxDecodedBytes']);
+  const storage = new Storage(
+    checkInteger('maxDecodedBytes', options.maxDecodedBytes ?? MAX_DECODED_BYTES, 0),
+  );
+  try {
+    const columns: Record<string, Column> = Object.create(null);
+    const content = new Map<string, string>();
+    const lengths: string[] = [];
+    for (const [name, source] of Object.entries(sources)) {
+      const { layout, origin } = await openField(name, source, storage);
+      const column = Column.over(layout, [storage]);
+      columns[name] = column;
+      content.set(name, await probeContent(column));
+      lengths.push(`${name} (${origin}) has ${column.length} samples`);
+    }
+    const [length, ...others] = new Set(Object.values(columns).map((column) => column.length));
+    if (others.length > 0) {
+      const message = `The fields are of unequal length: ${lengths.join(', ')}`;
+      throw new GpuError('BAD_DATA', message, { operation: 'openDataset' });
+    }
+    return new Dataset(INTERNAL, columns, fingerprint(length, fieldsOf(columns), content), [storage]);
+  } catch (error) {
+    await storage[Symbol.asyncDispose]();
+    throw error;
+  }
+}

@@ -1,0 +1,113 @@
+import { checkInteger } from '#support';
+import { MAX_LIST_LENGTH } from '../../order/indices.js';
+import type { Batching } from '../../order/order.js';
+import type { Position } from '../../order/position.js';
+import type { Fields } from '../../storage/fields.js';
+import type { Parcel, Reader, Tally } from '../source.js';
+import { type Collate, Collator } from './collator.js';
+import { Draft, SampleList, Stack } from './draft.js';
+import { copySample, type FieldWriter, type Sample, writersOf } from './sample.js';
+import { type OnError, Skipper } from './skipper.js';
+
+/** The options for samples that come from the user's code. */
+export interface SampleSettings extends Batching {
+  readonly onError: OnError;
+  readonly collate: Collate | undefined;
+}
+
+type OwnDraft = Draft<Stack | SampleList>;
+
+/** Makes batches of samples that come one by one from the user's code. */
+export class Assembler {
+  readonly #settings: SampleSettings;
+  readonly #writers: readonly FieldWriter[];
+  readonly #declared: ReadonlySet<string>;
+  readonly #collator: Collator | undefined;
+  readonly #skipper: Skipper;
+
+  constructor(fields: Fields, settings: SampleSettings, tally: Tally) {
+    this.#settings = settings;
+    this.#writers = writersOf(fields);
+    this.#declared = new Set(Object.keys(fields));
+    this.#collator = settings.collate && new Collator(settings.collate, fields);
+    this.#skipper = new Skipper(settings.onError, tally);
+  }
+
+  /** Refuses a batch whose samples no array could list. */
+  static checkSize(samples: number): void {
+    checkInteger('the number of samples in a batch that is not of a data set', samples, 0, MAX_LIST_LENGTH);
+  }
+
+  /** A checked copy of a sample that has to wait for its batch. */
+  copy(sample: unknown, index: number): Sample {
+    return copySample(sample, index, this.#collator ? undefined : this.#writers);
+  }
+
+  /** Starts a batch of the samples with these indices. */
+  draft(index: number, indices: ArrayLike<number>, padding: number): OwnDraft {
+    const holder = this.#collator
+      ? new SampleList((sample, at) => this.copy(sample, at))
+      : this.#stack(this.#sizeOf(indices.length, padding));
+    return new Draft(index, indices, padding, holder);
+  }
+
+  /** Reads an epoch whose drafts, with all their samples in, come from `next`. */
+  reader(next: () => Promise<OwnDraft | undefined>, signal: AbortSignal): Reader {
+    let earlier: Promise<void> | undefined;
+    return () => {
+      const before = earlier;
+      const parcel = next().then((draft) => draft && this.#assemble(draft, before, signal));
+      if (this.#collator) earlier = Promise.allSettled([before, parcel]).then(() => {});
+      return parcel;
+    };
+  }
+
+  endEpoch(from: Position): void {
+    this.#skipper.checkEpoch(from.batch === 0 && from.offset === 0, this.#settings.shard.world > 1);
+  }
+
+  /** The parcel has no batch if all its samples were skipped and no other rank expects it. */
+  async #assemble(draft: OwnDraft, earlier: Promise<void> | undefined, signal: AbortSignal): Promise<Parcel> {
+    const filled = draft.indices.length;
+    const kept = draft.failures.length > 0 ? await this.#skipFailures(draft, signal) : undefined;
+    const indices = kept ? kept.map((row) => draft.indices[row] as number) : draft.indices;
+    const validSize = indices.length;
+    if (validSize > 0) this.#skipper.noteKept();
+    else if (this.#settings.shard.world === 1) return { batches: [], fields: {} };
+
+    const size = this.#sizeOf(validSize, draft.padding);
+    const batch = { index: draft.index, size, validSize, indices: () => indices };
+    const { holder } = draft;
+    if (holder instanceof Stack) {
+      const fields = await holder.fields(size, filled, kept);
+      return { batches: [{ ...batch, extra: holder.extra(filled, kept) }], fields };
+    }
+    const samples = kept ? kept.map((row) => holder.samples[row] as Sample) : holder.samples;
+    const fields =
+      this.#collator && validSize > 0
+        ? await this.#collator.build(samples, size, earlier, signal)
+        : await this.#stack(size).fields(size, 0, undefined);
+    return { batches: [{ ...batch, extra: this.#extraOf(samples) }], fields };
+  }
+
+  /** Returns the rows that are left. */
+  async #skipFailures({ failures, indices }: OwnDraft, signal: AbortSignal): Promise<number[]> {
+    for (const failure of failures.sort((a, b) => a.row - b.row))
+      await this.#skipper.skip(failure, indices[failure.row] as number, signal);
+    const failed = new Set(failures.map(({ row }) => row));
+    return Array.from(indices, (_, row) => row).filter((row) => !failed.has(row));
+  }
+
+  #sizeOf(samples: number, padding: number): number {
+    return this.#settings.lastBatch === 'pad' ? this.#settings.batchSize : samples + padding;
+  }
+
+  #stack(rows: number): Stack {
+    return new Stack(this.#writers, this.#declared, rows);
+  }
+
+  #extraOf(samples: readonly Sample[]): Record<string, unknown[]> {
+    const names = [...new Set(samples.flatMap(Object.keys))].filter((name) => !this.#declared.has(name));
+    return Object.fromEntries(names.map((name) => [name, samples.map((sample) => sample[name])]));
+  }
+}

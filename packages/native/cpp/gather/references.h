@@ -1,0 +1,34 @@
+#pragma once
+
+// How JavaScript holds and describes the loader's native objects.
+
+#include "bindings/bind.h"
+#include "gather/selection.h"
+
+namespace gpu::gather {
+
+// JavaScript's reference to a resource, which the garbage collector drops if nothing else does.
+using Reference = Napi::External<std::shared_ptr<Resource>>;
+
+inline Reference wrap(Napi::Env env, std::shared_ptr<Resource> resource) {
+  return Reference::New(env, new std::shared_ptr<Resource>(std::move(resource)),
+                        [](Napi::Env, std::shared_ptr<Resource>* held) { delete held; });
+}
+
+template <class T>
+std::shared_ptr<T> unwrap(Napi::Value reference) {
+  auto resource = std::dynamic_pointer_cast<T>(*reference.As<Reference>().Data());
+  if (!resource) throw Error("CLOSED", "The data set is closed");
+  return resource;
+}
+
+inline uint64_t integer(Napi::Object object, const char* name) {
+  return object.Get(name).As<Napi::Number>().Int64Value();
+}
+
+Selection toSelection(Napi::Object object);
+
+void exportIndices(Napi::Object exports);
+void exportRegions(Napi::Object exports);
+
+}  // namespace gpu::gather
