@@ -1,10 +1,21 @@
 """PyTorch delivering shuffled batches of a raw file to the GPU: its DataLoader, and a ring written by hand."""
 
+import multiprocessing
+import os
 import time
 
 from protocol import Absent, serve
 
 RING_SLOTS = 4
+
+
+def cpu_seconds():
+    """The CPU time of this process and of its workers, which are still running."""
+    ticks = 0
+    for worker in multiprocessing.active_children():
+        with open(f"/proc/{worker.pid}/stat") as stat:
+            ticks += sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
+    return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
 
 
 class Batches:
@@ -93,14 +104,15 @@ class Loaders:
     def _time(self, epoch, seconds):
         """Runs whole epochs for at least `seconds`, and checks the last batch against the file."""
         delivered = 0
-        start = time.perf_counter()
+        cpu, start = cpu_seconds(), time.perf_counter()
         while time.perf_counter() - start < seconds:
             for batch, indices in epoch():
                 delivered += batch.numel()
         torch.cuda.synchronize()
         elapsed = time.perf_counter() - start
+        cpu = cpu_seconds() - cpu
         assert numpy.array_equal(batch.cpu().numpy(), self.rows[indices.numpy()]), "wrong rows arrived"
-        return {"rate": delivered / elapsed / 1e9}
+        return {"rate": delivered / elapsed / 1e9, "CPU": 100 * cpu / elapsed}
 
 
 if __name__ == "__main__":

@@ -19,12 +19,12 @@ export async function createRandomFile(bytes: number) {
   return {
     path,
 
-    /** Throws unless `rows` holds the file's rows at these indices. */
-    async check(rows: Uint8Array, indices: readonly number[]): Promise<void> {
+    /** Throws unless `rows` holds the file's rows at these indices, counted from byte `offset`. */
+    async check(rows: Uint8Array, indices: readonly number[], offset = 0): Promise<void> {
       const expected = Buffer.alloc(rows.length);
       const rowBytes = rows.length / indices.length;
       for (const [i, index] of indices.entries())
-        await file.read(expected, i * rowBytes, rowBytes, index * rowBytes);
+        await file.read(expected, i * rowBytes, rowBytes, offset + index * rowBytes);
       ok(expected.equals(rows), 'wrong rows arrived');
     },
 
