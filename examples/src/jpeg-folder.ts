@@ -31,17 +31,13 @@ async function openFolder(folder: string, size: number) {
   const names = (await readdir(folder, { recursive: true })).filter((name) => /\.jpe?g$/i.test(name)).sort();
   if (names.length === 0) throw new Error(`${folder} has no JPEG files`);
   return {
+    names,
     length: names.length,
     fields: { image: { dtype: 'u8', shape: [size, size, 3] } } as const,
     async get(index: number) {
       const name = names[index] ?? '';
-      try {
-        const picture = sharp(join(folder, name), { autoOrient: true }).resize(size, size);
-        return { name, image: await picture.removeAlpha().toColourspace('srgb').raw().toBuffer() };
-      } catch (error) {
-        console.error(`Skipping ${JSON.stringify(name)}: ${error}`);
-        throw error;
-      }
+      const picture = sharp(join(folder, name), { autoOrient: true }).resize(size, size);
+      return { name, image: await picture.removeAlpha().toColourspace('srgb').raw().toBuffer() };
     },
   };
 }
@@ -57,7 +53,7 @@ async function main(folder: string, { size, batchSize }: { size: number; batchSi
   await using loader = new DataLoader(source, {
     device,
     batchSize,
-    onError: 'skip',
+    onError: (error, index) => console.error(`Skipping ${JSON.stringify(source.names[index])}: ${error}`),
     transform(batch, stream) {
       const image = batch.alloc('f32', [batch.size, 3, size, size]);
       stream.launch(normalise, { threads: image.length }, [image, batch.data.image, pixels, image.length]);

@@ -1,6 +1,6 @@
 // Splits an epoch over the processes of a launcher, on one machine or many. Each rank saves what it was given.
 //
-//   mpirun -n 4 node examples/dist/shards.js --out seen part-0.npy part-1.npy
+//   mpirun -n 4 node examples/dist/shards.js --out seen 'part-*.npy'
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { program } from 'commander';

@@ -1,6 +1,6 @@
-// Feeds a language model from raw files of 16-bit tokens: shuffled windows, split into inputs and targets.
+// Feeds a language model from files of 16-bit tokens: shuffled windows, split into inputs and targets.
 //
-//   node examples/dist/token-windows.js train-00.bin train-01.bin
+//   node examples/dist/token-windows.js 'train-*.bin'
 import { program } from 'commander';
 import { openDevice } from 'gpu-streams';
 import { DataLoader, openDataset } from 'gpu-streams/data';
@@ -67,7 +67,7 @@ async function main(
 await program
   .name('token-windows')
   .description('Runs one epoch over windows of tokens')
-  .argument('<files...>', 'raw little-endian 16-bit tokens')
+  .argument('<files...>', '16-bit tokens, raw or as llm.c shards, .npy or gzip; globs work too')
   .option('--context <tokens>', 'the length of an input', wholeNumber(1, 2 ** 20), 1024)
   .option('--batch-size <number>', 'windows in a batch', wholeNumber(1, 2048), 32)
   .action(main)
