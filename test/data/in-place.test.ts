@@ -1,14 +1,15 @@
-import { truncateSync } from 'node:fs';
+import { statfsSync, truncateSync } from 'node:fs';
 import { concat } from 'gpu-streams/data';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { bytesOf, failureOf, gpuError, held, range } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
 import { onEachDevice } from '../support/devices.ts';
-import { npy, scratch } from './support/files.ts';
+import { evict, npy, scratch } from './support/files.ts';
 import { collect, datasetOf, loaderOf, numbered } from './support/loading.ts';
 
 const [ROWS, WIDTH] = [2500, 2048];
 const VALUES = new Uint32Array(ROWS * WIDTH).map((_, i) => Math.imul(i + 1, 2654435761));
+const TMPFS = 0x01021994;
 const LABELS = Uint8Array.from(range(ROWS));
 
 onEachDevice('loading in place', ({ info, open }) => {
@@ -151,6 +152,35 @@ onEachDevice('loading in place', ({ info, open }) => {
     truncateSync(paths[2], 1_000_000);
     const error = await failureOf(collect(loader));
     expect([error, error.message]).toEqual([gpuError('BAD_DATA'), expect.stringMatching(/2\.npy.*shrunk/)]);
+  });
+
+  describe.skipIf(!readsFiles)('of a file', () => {
+    async function routesOf(path, ...args) {
+      const script = new URL('./support/routes.js', import.meta.url);
+      const { stdout, stderr } = await runScript(script, {
+        args: [path, ...args],
+        device: info.id,
+        env: { NODE_DEBUG: 'gpu-streams' },
+      });
+      return { routes: stdout.trim().split('\n'), stderr };
+    }
+
+    test('is left out when it would take over half of the available memory', async () => {
+      const { routes, stderr } = await routesOf(
+        scratch().write('x', bytesOf(VALUES)),
+        1.5 * VALUES.byteLength,
+      );
+      expect(routes, stderr).toEqual(['staged', 'staged', 'staged']);
+      expect(stderr).toMatch(/would take too much/);
+    });
+
+    test('waits until the epochs have read it from the disk', async ({ skip }) => {
+      const path = scratch().write('x', bytesOf(VALUES));
+      evict(path);
+      const { routes, stderr } = await routesOf(path);
+      skip(statfsSync(path).type === TMPFS, 'The temporary folder is not on a disk');
+      expect([routes[0], routes[2]], stderr).toEqual(['staged', 'in-place']);
+    });
   });
 
   test('is left out for small data, small views, converted fields and an explicit cache', async () => {

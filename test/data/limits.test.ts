@@ -10,7 +10,7 @@ import { describe, expect, test } from 'vitest';
 import { availableMemory } from '../../packages/data/dist/storage/host-memory.js';
 import { failureOf, gpuError, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
-import { safetensors, scratch } from './support/files.ts';
+import { evict, safetensors, scratch } from './support/files.ts';
 import {
   CACHES,
   collect,
@@ -200,7 +200,7 @@ describe('the memory that may be page-locked', () => {
 
 test('shuffled rows of a file that is not cached are read without their neighbours', async ({ skip }) => {
   const path = scratch().write('rows', Buffer.alloc(64 * MIB, 1));
-  spawnSync('dd', [`of=${path}`, 'oflag=nocache', 'conv=notrunc,fdatasync', 'count=0']);
+  evict(path);
   const bytesRead = () => Number(/^read_bytes: (\d+)/m.exec(readFileSync('/proc/self/io', 'utf8'))[1]);
   const dataset = await datasetOf({ x: { path, dtype: 'u8', window: 2048, offset: 0 } });
   const before = bytesRead();

@@ -29,6 +29,11 @@ function targetOf(fd) {
   }
 }
 
+/** Takes a file out of the page cache, unless it is on a file system that lives there. */
+export function evict(path) {
+  spawnSync('dd', [`of=${path}`, 'oflag=nocache', 'conv=notrunc,fdatasync', 'count=0']);
+}
+
 const pythons = new Map();
 
 /** Runs Python in `folder` with NumPy imported as np, and gives what it prints. It skips the test if there is none. */

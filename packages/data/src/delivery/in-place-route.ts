@@ -83,7 +83,8 @@ export class InPlaceRoute implements Route {
     );
     const sampleBytes = sum(columns.map(({ length, rowBytes }) => length * rowBytes));
     const regionBytes = sum(Array.from(regions.values(), ({ byteLength }) => byteLength));
-    if (sampleBytes < MIN_BYTES) throw new Error(`only ${sampleBytes} bytes of its samples could be read so`);
+    if (sampleBytes < MIN_BYTES)
+      throw new Error(`the fields that this device could read in place take only ${sampleBytes} bytes`);
     if (regionBytes > MAX_EXCESS * sampleBytes)
       throw new Error('its samples are a small part of their files');
     if (regionBytes > totalmem() / 2) throw new Error("its files take over half of the machine's memory");

@@ -8,7 +8,7 @@ import type { Load } from './load.js';
 import type { Resources } from './resources.js';
 
 /** The most samples of a view whose rows are listed on the device once, at 8 bytes each, and not for each load. */
-const MAX_LISTED_SAMPLES = 2 ** 25;
+const MAX_LISTED_SAMPLES = 2 ** 23;
 
 const ZERO = new Uint8Array(1);
 
