@@ -16,11 +16,16 @@ export class Machine {
   mappings = [];
   droppedBuffers = false;
 
-  constructor(device, kernels, unitLength) {
+  constructor(device, kernels, unitLength, batchLaunches) {
+    this.batchLaunches = batchLaunches;
     this.device = device;
     this.kernels = kernels;
     this.unitLength = unitLength;
-    this.lanes = Array.from({ length: STREAMS }, () => ({ stream: device.createStream() }));
+    this.lanes = Array.from({ length: STREAMS }, () => ({ stream: this.createStream() }));
+  }
+
+  createStream() {
+    return this.device.createStream({ batchLaunches: this.batchLaunches });
   }
 
   /** Puts a new buffer into a slot. The default stream never fails, so its first values are certain. */

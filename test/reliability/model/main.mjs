@@ -17,8 +17,8 @@ async function open() {
   return { device, kernels: await compileKernels(device) };
 }
 
-async function run({ device, kernels }, { unitLength, shared, steps: list }) {
-  const machine = new Machine(device, kernels, unitLength);
+async function run({ device, kernels }, { unitLength, batchLaunches, shared, steps: list }) {
+  const machine = new Machine(device, kernels, unitLength, batchLaunches);
   for (const [index, isShared] of shared.entries()) await machine.allocate(index, isShared);
   for (const step of list) await steps[step.kind](machine, step);
   await machine.finish();

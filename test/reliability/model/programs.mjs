@@ -34,6 +34,14 @@ const STEPS = [
   command(6, 'copy', { to: place, from: place, units }),
   command(6, 'scramble', { to: place, units, value, rounds: fc.nat(5000) }),
   command(4, 'accumulate', { to: place, from: place, units }),
+  step(1, 'burst', {
+    stream,
+    to: place,
+    from: place,
+    units,
+    value,
+    launches: fc.integer({ min: 20, max: 90 }),
+  }),
   command(1, 'graph', { to: place, from: place, units, value }),
   command(5, 'read', { from: place, units, abort: fc.boolean() }),
   command(3, 'map', { to: place, units, value, mode: fc.constantFrom('read', 'write', 'readwrite') }),
@@ -52,6 +60,7 @@ const COLLECTIONS = [step(2, 'dropBuffer', { buffer, shared }), step(1, 'collect
 function programs(weight, unitLength, extraSteps = []) {
   const arbitrary = fc.record({
     unitLength: fc.constant(unitLength),
+    batchLaunches: fc.boolean(),
     shared: fc.array(shared, { minLength: BUFFERS, maxLength: BUFFERS }),
     steps: fc.array(fc.oneof(...STEPS, ...extraSteps), { maxLength: 50, size: 'max' }),
   });

@@ -85,6 +85,14 @@ export const steps = {
     );
   },
 
+  /** Enough launches at once for the submission thread to take them, and to fold them if it may. */
+  async burst(machine, { launches, ...step }) {
+    for (let i = 0; i < launches; i++) {
+      if (i % 2) await steps.accumulate(machine, step);
+      else await steps.scramble(machine, { ...step, value: step.value + i, rounds: 1 });
+    }
+  },
+
   async graph(machine, step) {
     const [to, from] = await machine.ranges(step.units, step.to, step.from);
     if (overlap(to, from)) return;
@@ -175,7 +183,7 @@ export const steps = {
 
   closeStream(machine, { stream }) {
     machine.lanes[stream].stream.close();
-    machine.lanes[stream] = { stream: machine.device.createStream() };
+    machine.lanes[stream] = { stream: machine.createStream() };
   },
 
   async abortedSynchronize(machine, { stream }) {

@@ -45,11 +45,17 @@ import type { StreamOptions } from './stream-options.js';
 
 const STREAM_OPTIONS = ['name', 'priority', 'nonBlocking', 'batchLaunches'];
 
+/** The methods that the layers above add to a device: `createPool` and `startTrace`. */
+// biome-ignore lint/suspicious/noEmptyInterface: see pool/create-pool.ts and trace/start-trace.ts.
+export interface DeviceExtensions {}
+
+export interface Device extends DeviceExtensions {}
+
 /**
  * An open GPU or CPU, from `openDevice`. It makes everything else, and closing it ends all of that. From then on its
  * methods throw `CLOSED`, and after a fault `DEVICE_FAULT`.
  */
-// The layers above add `createPool` and `startTrace`: see pool/create-pool.ts and trace/start-trace.ts.
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the layers above add those methods to the prototype.
 export class Device implements AsyncDisposable {
   readonly info: DeviceInfo;
   readonly capabilities: Capabilities;

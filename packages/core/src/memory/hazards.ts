@@ -93,7 +93,7 @@ class Node {
     for (const child of this.children) {
       const nodes = child.sweep();
       const previous = kept.at(-1);
-      if (previous !== undefined && previous.#unused && child.#unused) {
+      if (previous && child.#unused && previous.#unused) {
         previous.end = child.end;
       } else {
         kept.push(child);

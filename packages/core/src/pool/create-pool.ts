@@ -6,7 +6,7 @@ import type { PoolOptions } from './options.js';
 import { StreamPool } from './pool.js';
 
 declare module '../api/device.js' {
-  interface Device {
+  interface DeviceExtensions {
     /** A pool that schedules jobs over several streams. */
     createPool(options?: PoolOptions): StreamPool;
   }

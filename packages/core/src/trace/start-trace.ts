@@ -5,7 +5,7 @@ import { Device } from '../api/device.js';
 import { TraceRecording } from './trace.js';
 
 declare module '../api/device.js' {
-  interface Device {
+  interface DeviceExtensions {
     /**
      * Times, on the device, every command queued from now until the recording is stopped.
      *
