@@ -1,4 +1,5 @@
 export { fromGpuEvent } from './creators/from-gpu-event.js';
+export { fromPipeline } from './creators/from-pipeline.js';
 export { fromStream } from './creators/from-stream.js';
 export { mapIterableGpu } from './creators/map-iterable-gpu.js';
 export { concatMapGpu } from './operators/concat-map-gpu.js';

@@ -1,3 +1,4 @@
+export { Batcher, type BatcherOptions, type BatchWork } from './batcher.js';
 export type {
   JobContext,
   MapContext,
@@ -8,4 +9,5 @@ export type {
   PoolWork,
   RunOptions,
 } from './options.js';
+export { Pipeline, type PipelineOptions, type StageOptions } from './pipeline/pipeline.js';
 export { StreamPool } from './pool.js';

@@ -17,7 +17,8 @@ interface Request<Result> {
   reject(error: unknown): void;
 }
 
-class ItemContext extends SignalOf {
+/** What a job is told of its item. */
+export class ItemContext extends SignalOf {
   readonly index: number;
 
   constructor(job: JobContext, index: number) {

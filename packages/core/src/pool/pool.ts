@@ -11,6 +11,7 @@ import {
   checkString,
   closedError,
   GpuError,
+  INTERNAL,
   type Internal,
   onAbort,
   pace,
@@ -18,10 +19,12 @@ import {
   signalOf,
 } from '#support';
 import type { Device } from '../api/device.js';
+import { Batcher, type BatcherOptions, type BatchWork } from './batcher.js';
 import { Job } from './job.js';
 import { JobRunner } from './job-runner.js';
 import { MapIterator } from './map.js';
 import type { MapOptions, MapWork, PoolCloseOptions, PoolOptions, PoolWork, RunOptions } from './options.js';
+import { createPipeline, type Pipeline, type PipelineOptions } from './pipeline/pipeline.js';
 import { openSource } from './source.js';
 
 const MAX_STREAMS = 1024;
@@ -129,6 +132,36 @@ export class StreamPool implements AsyncDisposable {
     };
     if (this.closed) throw closedError('pool', 'map');
     return new MapIterator(this.#runner, openSource(items), work, settings);
+  }
+
+  /**
+   * Makes a {@link Batcher}, which gathers single items for as long as they wait for a stream, and runs them as one job.
+   *
+   * @param work Gives an array with a result for each item. After a failure it is called again with each half.
+   * @throws A `TypeError` or a `RangeError` for a bad argument, and `CLOSED` if the pool is closed.
+   * @example
+   * const batcher = pool.batcher((queries: Query[], stream) => search(queries, stream), { maxSize: 16 });
+   * const matches = await batcher.run(query, { signal });
+   */
+  batcher<Item, Result>(
+    work: BatchWork<Item, Result>,
+    options: BatcherOptions<Result>,
+  ): Batcher<Item, Result> {
+    if (this.closed) throw closedError('pool', 'batcher');
+    return new Batcher(INTERNAL, this, () => this.#runner.isCalledByOwnJob, work, options);
+  }
+
+  /**
+   * Starts a {@link Pipeline}: stages that overlap in bounded memory, and whose buffers need no closing.
+   *
+   * @param items Anything that {@link map} takes. Its buffers stay the caller's.
+   * @throws A `TypeError` or a `RangeError` for a bad argument, and `CLOSED` if the pool is closed.
+   * @example
+   * for await (const moved of pool.pipeline(frames).map(upload).window(2).map(countMotion)) console.log(moved);
+   */
+  pipeline<Item>(items: Iterable<Item> | AsyncIterable<Item>, options?: PipelineOptions): Pipeline<Item> {
+    if (this.closed) throw closedError('pool', 'pipeline');
+    return createPipeline(this, items, options);
   }
 
   /** Resolves when no job is queued or running. */

@@ -1,0 +1,278 @@
+import { types } from 'node:util';
+import {
+  type AbortOptions,
+  abortable,
+  assertInternal,
+  checkFunction,
+  checkInteger,
+  checkOptionalFunction,
+  checkOptions,
+  checkPriority,
+  closedError,
+  GpuError,
+  type GpuErrorCode,
+  giveBack,
+  type Internal,
+  onAbort,
+  pace,
+  printAs,
+  signalOf,
+  wrongType,
+} from '#support';
+import type { Stream } from '../api/stream.js';
+import type { JobContext } from './options.js';
+import type { StreamPool } from './pool.js';
+
+/** Answers a batch with one result for each item, in order. An `Error` in a result's place fails that item alone. */
+export type BatchWork<Item, Result> = (
+  items: Item[],
+  stream: Stream,
+  context: JobContext,
+) => readonly (Result | Error)[] | PromiseLike<readonly (Result | Error)[]>;
+
+/** The options of `pool.batcher`. */
+export interface BatcherOptions<Result = unknown> {
+  /** The most items in one batch. */
+  maxSize: number;
+  /** The most items that wait for a stream, or `Infinity`. Default: 64 full batches. */
+  maxQueued?: number | undefined;
+  /** The priority of the batches among the pool's jobs. Default: 0. */
+  priority?: number | undefined;
+  /** Gets a result that will never be delivered, so that what it holds can be freed. */
+  onDiscard?: ((result: Result) => void) | undefined;
+}
+
+const OPTIONS = ['maxSize', 'maxQueued', 'priority', 'onDiscard'];
+const DEFAULT_QUEUED_BATCHES = 64;
+
+/** Failures that no item can have caused, so that smaller batches would fail too. */
+const HOPELESS: readonly GpuErrorCode[] = ['CANCELLED', 'CLOSED', 'DEADLOCK', 'DEVICE_FAULT'];
+
+/** One call of `run` that has not settled. */
+interface Request<Item, Result> {
+  readonly item: Item;
+  batch: Batch<Item, Result>;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
+}
+
+/** The requests of one pool job. A request leaves it when it settles. */
+class Batch<Item, Result> {
+  readonly requests = new Set<Request<Item, Result>>();
+  /** Aborts when every caller has. */
+  readonly abandoned = new AbortController();
+  /** Whether the work has been called with its items. */
+  started = false;
+}
+
+/**
+ * Turns single requests into batches, with no timer. A batch is a job in the pool, and takes in items for as long as
+ * it waits for a stream: an idle device answers at once, and a busy one gets full batches. Made by `pool.batcher`.
+ */
+export class Batcher<Item, Result> implements AsyncDisposable {
+  /** The most items in one batch. */
+  readonly maxSize: number;
+  readonly #pool: StreamPool;
+  readonly #work: BatchWork<Item, Result>;
+  readonly #maxQueued: number;
+  readonly #priority: number;
+  readonly #onDiscard: ((result: Result) => void) | undefined;
+  readonly #isInsideJob: () => boolean;
+  readonly #underWay = new Set<Promise<void>>();
+  #open: Batch<Item, Result> | undefined;
+  #queued = 0;
+  #closed = false;
+
+  /** @internal */
+  constructor(
+    key: Internal,
+    pool: StreamPool,
+    isInsideJob: () => boolean,
+    work: BatchWork<Item, Result>,
+    options: BatcherOptions<Result>,
+  ) {
+    assertInternal(key, 'Batcher', 'pool.batcher');
+    const { maxSize, maxQueued, priority = 0, onDiscard } = checkOptions('batcher', options, OPTIONS);
+    this.#pool = pool;
+    this.#isInsideJob = isInsideJob;
+    this.#work = checkFunction('work', work);
+    this.maxSize = checkInteger('maxSize', maxSize, 1);
+    if (maxQueued !== undefined && maxQueued !== Infinity) checkInteger('maxQueued', maxQueued, 1);
+    this.#maxQueued = maxQueued ?? DEFAULT_QUEUED_BATCHES * this.maxSize;
+    this.#priority = checkPriority(priority);
+    this.#onDiscard = checkOptionalFunction('onDiscard', onDiscard);
+  }
+
+  /** How many items wait for a stream. */
+  get queued(): number {
+    return this.#queued;
+  }
+
+  /** Whether `close` has been called. */
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  /**
+   * Adds an item to the next batch, and resolves with its result once that batch's device work has ended.
+   * If a batch fails, each half of it is tried again, until the error reaches only the items that cause it.
+   *
+   * @param options Its `signal` ends this wait, and takes the item out of a batch that has not started.
+   * @throws Rejects with `OVERFLOW` if `maxQueued` items wait, `CLOSED` if the batcher or its pool is closed, or the
+   * error of the work.
+   */
+  run(item: Item, options?: AbortOptions): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const signal = signalOf('run', options);
+      signal?.throwIfAborted();
+      if (this.#closed || this.#pool.closed) throw closedError(this.#closed ? 'batcher' : 'pool', 'run');
+      if (this.#queued >= this.#maxQueued) {
+        throw new GpuError('OVERFLOW', `${this.#queued} items already wait for a stream`, {
+          operation: 'run',
+        });
+      }
+
+      // A job's item gets a batch of its own, so that the pool sees the job wait and can report a deadlock.
+      const shares = !this.#isInsideJob();
+      const open = shares ? this.#open : undefined;
+      const batch = open && open.requests.size < this.maxSize ? open : new Batch<Item, Result>();
+      const leaving =
+        <T>(settle: (outcome: T) => void) =>
+        (outcome: T) => {
+          stopListening?.();
+          this.#leave(request);
+          settle(outcome);
+        };
+      const request = { item, batch, resolve: leaving(resolve), reject: leaving(reject) };
+      const stopListening = signal && onAbort(signal, () => this.#withdraw(request, signal.reason));
+      this.#join(request, batch);
+      if (batch === open) return;
+      if (shares) this.#open = batch;
+      this.#submit(batch);
+    });
+  }
+
+  /**
+   * Refuses new items with `CLOSED`, and resolves when those already accepted have settled. The pool stays open.
+   *
+   * @param options Its `signal` ends only this wait.
+   * @throws Rejects with `DEADLOCK` inside a job of the pool, which the batches may be waiting for.
+   */
+  async close(options?: AbortOptions): Promise<void> {
+    const signal = signalOf('close', options);
+    if (this.#underWay.size > 0 && this.#isInsideJob()) {
+      const message = 'A job closed a batcher of its own pool, whose batches may wait for that job';
+      throw new GpuError('DEADLOCK', message, { operation: 'close' });
+    }
+    this.#closed = true;
+    while (this.#underWay.size > 0) await abortable(Promise.all(this.#underWay), signal);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #join(request: Request<Item, Result>, batch: Batch<Item, Result>): void {
+    request.batch = batch;
+    batch.requests.add(request);
+    this.#queued++;
+  }
+
+  #leave(request: Request<Item, Result>): void {
+    const { batch } = request;
+    if (batch.requests.delete(request) && !batch.started) this.#queued--;
+  }
+
+  #withdraw(request: Request<Item, Result>, reason: unknown): void {
+    const { batch } = request;
+    request.reject(reason);
+    if (batch.requests.size > 0) return;
+    this.#seal(batch);
+    batch.abandoned.abort(reason);
+  }
+
+  #seal(batch: Batch<Item, Result>): void {
+    if (this.#open === batch) this.#open = undefined;
+  }
+
+  #submit(batch: Batch<Item, Result>): void {
+    const answering = this.#answer(batch).then(() => void this.#underWay.delete(answering));
+    this.#underWay.add(answering);
+  }
+
+  /** Runs a batch and settles its requests. Never rejects. */
+  async #answer(batch: Batch<Item, Result>): Promise<void> {
+    let asked: Request<Item, Result>[] = [];
+    const job = async (stream: Stream, context: JobContext) => {
+      await undefined; // Even on an idle pool, the items of one synchronous loop share a batch.
+      this.#seal(batch);
+      asked = [...batch.requests];
+      batch.started = true;
+      this.#queued -= asked.length;
+      const items = asked.map(({ item }) => item);
+      return items.length === 0 ? [] : this.#work(items, stream, context);
+    };
+    const onDiscard = (results: unknown) => this.#discard(results);
+
+    try {
+      const results = await this.#pool.run(job, {
+        priority: this.#priority,
+        signal: batch.abandoned.signal,
+        onDiscard,
+      });
+      await this.#deliver(batch, asked, results);
+    } catch (error) {
+      this.#seal(batch);
+      const isHopeless = !batch.started || (error instanceof GpuError && HOPELESS.includes(error.code));
+      if (isHopeless || asked.length === 1 || this.#pool.closed) this.#fail(batch, error);
+      else this.#retryInHalves(batch);
+    }
+  }
+
+  async #deliver(
+    batch: Batch<Item, Result>,
+    asked: readonly Request<Item, Result>[],
+    results: readonly (Result | Error)[],
+  ): Promise<void> {
+    if (!Array.isArray(results) || results.length !== asked.length) {
+      this.#discard(results);
+      const wanted = `an array with a result for each of its ${asked.length} items`;
+      return this.#fail(batch, wrongType("what a batch's work returns", wanted, results));
+    }
+    for (const [i, request] of asked.entries()) {
+      const result = results[i];
+      if (!batch.requests.has(request)) this.#discard([result]);
+      else if (isError(result)) request.reject(result);
+      else request.resolve(result as Result);
+      await pace(); // Other requests need not wait until the callers of a whole batch have been served.
+    }
+  }
+
+  #retryInHalves(failed: Batch<Item, Result>): void {
+    const requests = [...failed.requests];
+    const middle = Math.ceil(requests.length / 2);
+    for (const half of [requests.slice(0, middle), requests.slice(middle)]) {
+      const batch = new Batch<Item, Result>();
+      for (const request of half) this.#join(request, batch);
+      if (half.length > 0) this.#submit(batch);
+    }
+  }
+
+  #fail(batch: Batch<Item, Result>, error: unknown): void {
+    for (const request of batch.requests) request.reject(error);
+  }
+
+  #discard(results: unknown): void {
+    if (!Array.isArray(results)) return;
+    for (const result of results) if (!isError(result)) giveBack(this.#onDiscard, result);
+  }
+}
+
+function isError(value: unknown): value is Error {
+  return value instanceof Error || types.isNativeError(value);
+}
+
+printAs(
+  Batcher,
+  ({ maxSize, queued, closed }) => `up to ${maxSize} items, ${closed ? 'closed' : `${queued} queued`}`,
+);
