@@ -1,4 +1,5 @@
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
+import { condaPrefix } from './test/support/conda.ts';
 
 /** The suites that run again with a GPU's scheduling forced on, so that a machine without one runs those paths too. */
 const POLICY_SUITES = [
@@ -6,6 +7,11 @@ const POLICY_SUITES = [
   'test/reliability/{model,waits}.test.ts',
   'test/engine/*.test.ts',
 ];
+
+/** conda's libtorch needs its own C++ library, which only a preload can put before the one that Node loads. */
+const MODEL_SUITES = ['test/models/*.test.ts'];
+const MODEL_ENV =
+  condaPrefix && !process.env.LD_PRELOAD ? { LD_PRELOAD: `${condaPrefix}/lib/libstdc++.so.6` } : {};
 
 const withPolicy = (policy: string, include: string[]) => ({
   extends: true,
@@ -23,7 +29,15 @@ export default defineConfig({
     // Tests run the built package under Node's own loader, as users do.
     server: { deps: { external: [/\/dist\//] } },
     projects: [
-      { extends: true, test: { name: 'default', include: ['test/**/*.test.ts'] } },
+      {
+        extends: true,
+        test: {
+          name: 'default',
+          include: ['test/**/*.test.ts'],
+          exclude: [...defaultExclude, ...MODEL_SUITES],
+        },
+      },
+      { extends: true, test: { name: 'models', include: MODEL_SUITES, env: MODEL_ENV } },
       withPolicy('gpu', POLICY_SUITES),
       withPolicy('thread', [...POLICY_SUITES, 'test/reliability/lifecycle.test.ts']),
     ],

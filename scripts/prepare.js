@@ -6,7 +6,7 @@ import { root, run, tool } from './lib/shell.js';
 import { ADDON, compileAddon, compileTypeScript, installPackages } from './lib/workspace.js';
 
 if (!existsSync(tool('tsc'))) installPackages();
-compileTypeScript('packages/rx', 'packages/data', 'packages/cli');
+compileTypeScript('packages/rx', 'packages/data', 'packages/models', 'packages/cli');
 compileAddon();
 
 const prebuilds = join(root, 'packages/native/prebuilds', `${process.platform}-${process.arch}`);

@@ -2,6 +2,7 @@
 
 #include "bindings/bind.h"
 #include "gather/gather.h"
+#include "models/models.h"
 
 namespace {
 
@@ -14,6 +15,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   gpu::exportEvents(exports);
   gpu::exportPrograms(exports);
   gpu::exportGather(env, exports);
+  gpu::exportModels(exports);
   return exports;
 }
 

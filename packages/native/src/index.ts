@@ -1,14 +1,18 @@
 import type { Addon } from './addon.js';
 import type { GatherAddon } from './gather.js';
 import { loadAddon } from './load.js';
+import type { ModelsAddon } from './models.js';
 
 export * from './addon.js';
 export type * from './gather.js';
+export type * from './models.js';
 
-let loaded: (Addon & GatherAddon) | undefined;
+type WholeAddon = Addon & GatherAddon & ModelsAddon;
+
+let loaded: WholeAddon | undefined;
 
 /** The addon, loaded on first use. */
-export function addon(): Addon & GatherAddon {
-  loaded ??= loadAddon() as Addon & GatherAddon;
+export function addon(): WholeAddon {
+  loaded ??= loadAddon() as WholeAddon;
   return loaded;
 }

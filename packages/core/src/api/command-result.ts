@@ -19,11 +19,11 @@ export interface Valued<T> {
 function ignore(): void {}
 
 /**
- * A real promise, which settles when its command ends. Only a call of `then`, as `await` makes, counts as waiting for
+ * @internal A real promise, which settles when its command ends. Only a call of `then`, as `await` makes, counts as waiting for
  * it. So a result that is ignored costs no polling, causes no unhandled rejection, and leaves its failure for the
  * stream's next `synchronize`.
  */
-class Result<T> extends Promise<T> implements CommandResult<T> {
+export class Result<T> extends Promise<T> implements CommandResult<T> {
   readonly event: GpuEvent;
   readonly #wait: () => Promise<T>;
   #waiting: Promise<T> | undefined;

@@ -1,0 +1,52 @@
+// Reading and checking the buffers that `model.run` is given.
+
+import { DeviceBuffer } from 'gpu-streams';
+import type { ForeignDevice } from '#foreign';
+import { checkKeys, isObject, wrongType } from '#support';
+import type { Port } from './signature.js';
+
+/** A checked buffer, with the words that errors use for it. */
+export interface Argument {
+  what: string;
+  buffer: DeviceBuffer;
+}
+
+/** The buffers of an array or a record, in the order of `ports`. `name` is the parameter, and `side` what it holds. */
+export function buffersOf(
+  device: ForeignDevice,
+  name: string,
+  side: 'input' | 'output',
+  ports: readonly Port[],
+  given: unknown,
+): Argument[] {
+  const names = ports.map((port) => port.name);
+  if (Array.isArray(given)) {
+    if (given.length !== ports.length) {
+      const wanted = `${ports.length} ${ports.length === 1 ? 'buffer' : 'buffers'} (${names.join(', ')})`;
+      throw new RangeError(`Expected ${name} to have ${wanted}, but got ${given.length}`);
+    }
+  } else if (isObject(given) && !(given instanceof DeviceBuffer) && !ArrayBuffer.isView(given)) {
+    checkKeys(name, given, names);
+  } else {
+    throw wrongType(name, 'an array or a record of buffers', given);
+  }
+  return names.map((key, i) => {
+    const what = `${side} ${key}`;
+    return { what, buffer: device.checkBuffer(what, Reflect.get(given, Array.isArray(given) ? i : key)) };
+  });
+}
+
+/** A runtime may write an output while it still reads the inputs, or in any order with the other outputs. */
+export function checkApart(inputs: readonly Argument[], outputs: readonly Argument[]): void {
+  const seen = [...inputs];
+  for (const output of outputs) {
+    const other = seen.find(({ buffer }) => overlap(buffer, output.buffer));
+    if (other) throw new RangeError(`The buffer for ${output.what} overlaps ${other.what}`);
+    seen.push(output);
+  }
+}
+
+function overlap(a: DeviceBuffer, b: DeviceBuffer): boolean {
+  const distance = Number(b.pointer - a.pointer);
+  return a.byteLength > 0 && b.byteLength > 0 && distance < a.byteLength && -distance < b.byteLength;
+}

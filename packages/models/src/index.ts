@@ -1,0 +1,8 @@
+export { loadModel } from './load.js';
+export { Model } from './model.js';
+export type {
+  LoadModelOptions,
+  ModelRunOptions,
+  NamedBuffers,
+  TensorInfo,
+} from './options.js';

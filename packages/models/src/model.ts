@@ -1,0 +1,123 @@
+import { basename } from 'node:path';
+import type { AbortOptions, CommandResult, Device, DeviceBuffer, Stream } from 'gpu-streams';
+import {
+  assertInternal,
+  checkOptions,
+  checkSignal,
+  closedError,
+  type Internal,
+  printAs,
+  signalOf,
+} from '#support';
+import { buffersOf, checkApart } from './arguments.js';
+import type { ModelRunOptions, NamedBuffers, TensorInfo } from './options.js';
+import { enqueueRun } from './run.js';
+import type { Session } from './session.js';
+import { checkFixedParts, checkInputs, infoOf, type Port, type Signature } from './signature.js';
+
+const RUN_OPTIONS = ['into', 'waitFor', 'signal'];
+
+const collected = new FinalizationRegistry<Session>((session) => void session.free());
+
+/** A PyTorch or ONNX model whose runs are stream commands. Any number of streams may share it. Made by `loadModel`. */
+export class Model implements AsyncDisposable {
+  readonly device: Device;
+  readonly format: 'pytorch' | 'onnx';
+  /** What a run takes, in order. */
+  readonly inputs: readonly TensorInfo[];
+  /** What a run gives, in order. A .pt2 file tells only the names. */
+  readonly outputs: readonly TensorInfo[];
+  readonly #name: string;
+  readonly #session: Session;
+  readonly #signature: Signature;
+
+  /** @internal */
+  constructor(key: Internal, device: Device, path: string, session: Session, signature: Signature) {
+    assertInternal(key, 'Model', 'loadModel');
+    this.device = device;
+    this.format = session.format;
+    this.inputs = Object.freeze(signature.inputs.map(infoOf));
+    this.outputs = Object.freeze(signature.outputs.map(infoOf));
+    this.#name = basename(path);
+    this.#session = session;
+    this.#signature = signature;
+    collected.register(this, session);
+  }
+
+  /** Whether the model, or its device, has been closed. */
+  get closed(): boolean {
+    return this.#session.closed || this.device.closed;
+  }
+
+  /**
+   * Queues a run on `stream`, ordered and tracked like a launch. Resolves with the outputs once their shapes are known,
+   * which on CUDA is before the device has finished. The result's `event` is the end of the run.
+   *
+   * @param inputs Buffers in the order of {@link Model.inputs}, or a record by name. They may be closed at once.
+   * @returns The outputs in the same form. The caller closes them.
+   * @throws At the call, a `TypeError` or a `RangeError` for a wrong count, name, dtype or shape, `CLOSED`, and
+   * `WRONG_DEVICE`. The command fails with `DRIVER` if the runtime does, with `OUT_OF_MEMORY`, or with a `TypeError` or
+   * a `RangeError` if a buffer of `into` turns out not to fit. The stream stays usable.
+   * @example
+   * const [logits] = await model.run(stream, [images]);
+   * const scores = await stream.read(logits);
+   */
+  run(
+    stream: Stream,
+    inputs: readonly DeviceBuffer[],
+    options?: ModelRunOptions,
+  ): CommandResult<[DeviceBuffer, ...DeviceBuffer[]]>;
+  run(stream: Stream, inputs: Readonly<NamedBuffers>, options?: ModelRunOptions): CommandResult<NamedBuffers>;
+  run(stream: Stream, given: unknown, options?: ModelRunOptions): CommandResult<unknown> {
+    const { device } = this.#session;
+    const signature = this.#signature;
+    const { into, waitFor, signal } = checkOptions('run', options, RUN_OPTIONS);
+    device.checkStream('run', stream);
+
+    const inputs = buffersOf(device, 'inputs', 'input', signature.inputs, given);
+    const outputs =
+      into === undefined ? undefined : buffersOf(device, 'into', 'output', signature.outputs, into);
+    const buffers = inputs.map(({ buffer }) => buffer);
+    checkInputs(signature.inputs, buffers);
+    if (outputs) checkApart(inputs, outputs);
+    for (const [i, { what, buffer }] of outputs?.entries() ?? []) {
+      checkFixedParts(what, signature.outputs[i] as Port, buffer);
+    }
+    if (this.#session.closed) throw closedError('model', 'run');
+
+    const byName = (results: readonly DeviceBuffer[]) =>
+      Object.fromEntries(signature.outputs.map(({ name }, i) => [name, results[i]]));
+    return enqueueRun<object>(this.#session, signature, stream, {
+      name: this.#name,
+      inputs: buffers,
+      into: outputs?.map(({ buffer }) => buffer),
+      present: Array.isArray(given) ? (results) => [...results] : byName,
+      waitFor,
+      signal: checkSignal(signal),
+    });
+  }
+
+  /**
+   * Refuses new runs, waits for the pending ones, and frees the model. Their outputs stay open.
+   *
+   * @param options Its `signal` ends only the wait: the model is still freed after its last run.
+   * @throws Rejects with `DEADLOCK` in a stream callback that a pending run is queued behind.
+   */
+  async close(options?: AbortOptions): Promise<void> {
+    await this.#session.close(signalOf('close', options));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** @internal */
+  get description(): string {
+    const count = ({ length }: readonly unknown[], noun: string) =>
+      `${length} ${noun}${length === 1 ? '' : 's'}`;
+    const state = this.closed ? 'closed' : `${count(this.inputs, 'input')}, ${count(this.outputs, 'output')}`;
+    return `${this.#name} on ${this.device.info.id}, ${state}`;
+  }
+}
+
+printAs(Model, ({ description }) => description);

@@ -1,0 +1,44 @@
+import type { CommandOptions, DeviceBuffer, DType } from 'gpu-streams';
+
+/** The options of `loadModel`. */
+export interface LoadModelOptions {
+  /**
+   * The runtime's library, or the folder that holds it: `libtorch.so` for a .pt2 file, and `libonnxruntime.so` for
+   * ONNX. Default: `GPU_STREAMS_LIBTORCH` or `GPU_STREAMS_ONNXRUNTIME`, else the PyTorch of the active Python
+   * environment, or the library in the package onnxruntime-node.
+   */
+  library?: string | undefined;
+  /** Where the model computes. With `'cpu'` on a GPU, its buffers are copied to the host and back. Default: the device. */
+  provider?: 'cpu' | 'cuda' | undefined;
+  /**
+   * Says which free axes must be equal, in place of what the file says. It has an array for each input, with an entry
+   * for each axis. Axes of one name must be equal, and `null` leaves an axis on its own.
+   */
+  axes?: readonly (readonly (string | null)[])[] | undefined;
+  /** For ONNX on the CPU, how many threads one run uses. Default: one for each core. */
+  threads?: number | undefined;
+  /** For a .pt2 file with several models, the one to load. */
+  name?: string | undefined;
+  /** Ends the wait with the signal's reason. A model that has loaded by then is closed. */
+  signal?: AbortSignal | undefined;
+}
+
+/** An input or output of a model, as far as its file tells. */
+export interface TensorInfo {
+  readonly name: string;
+  /** A boolean tensor is a `u8` buffer of 0 and 1. Null where the file does not tell. */
+  readonly dtype: DType | null;
+  /** A free axis is null. The whole is null where the file does not tell. */
+  readonly shape: readonly (number | null)[] | null;
+}
+
+/** Buffers by the names in `model.inputs` or `model.outputs`. */
+export type NamedBuffers = Record<string, DeviceBuffer>;
+
+/** The options of `model.run`. */
+export interface ModelRunOptions extends CommandOptions {
+  /** Buffers to fill, one for each output, with exactly its dtype and shape. Then nothing needs awaiting. */
+  into?: readonly DeviceBuffer[] | Readonly<NamedBuffers> | undefined;
+  /** Ends the wait with the signal's reason. Without `into`, a run that has not started is then left out. */
+  signal?: AbortSignal | undefined;
+}

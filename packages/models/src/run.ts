@@ -1,0 +1,169 @@
+import type { CommandResult, DeviceBuffer, Stream } from 'gpu-streams';
+import { callForeign, type ForeignTarget } from '#foreign';
+import { addon, type NativeLayout, type NativeOutputs, type NativeTensor } from '#native';
+import { GpuError, soon } from '#support';
+import { elementTypeOf } from './element-types.js';
+import type { ModelRunOptions } from './options.js';
+import type { Session } from './session.js';
+import { checkFixedParts, type InputPort, type Port, type Signature, stridesOf } from './signature.js';
+
+/** About how many kernels a run launches, so that a stream lets only a few runs into the driver's bounded queue. */
+const LAUNCHES = 256;
+const ROW_MAJOR: readonly number[] = [];
+
+/** A run whose arguments have been checked. */
+export interface RunRequest<Result> extends Pick<ModelRunOptions, 'waitFor' | 'signal'> {
+  /** As traces show it. */
+  name: string;
+  inputs: readonly DeviceBuffer[];
+  into: readonly DeviceBuffer[] | undefined;
+  /** Gives the outputs the form that the caller wants. */
+  present(outputs: readonly DeviceBuffer[]): Result;
+}
+
+/** A buffer with its address, which it no longer gives once the caller has closed it. */
+interface Target {
+  buffer: DeviceBuffer;
+  pointer: bigint;
+}
+
+const targetOf = (buffer: DeviceBuffer): Target => ({ buffer, pointer: buffer.pointer });
+
+/**
+ * Queues a run as a command.
+ *
+ * Only a run tells its outputs' shapes. So the first with some input shapes takes two calls: one to run the model, and
+ * one to copy its outputs into buffers made for them. Later runs expect the same outputs, and take one.
+ */
+export function enqueueRun<Result>(
+  session: Session,
+  signature: Signature,
+  stream: Stream,
+  { name, inputs, into, present, waitFor, signal }: RunRequest<Result>,
+): CommandResult<Result> {
+  const run = new Run(session, signature, stream, inputs, into);
+  const result = callForeign(
+    stream,
+    {
+      name,
+      reads: inputs,
+      writes: into,
+      where: session.onCuda ? 'stream' : 'host',
+      load: session.onCuda ? LAUNCHES : 1,
+      async start(target) {
+        const isWanted = into !== undefined || !signal?.aborted;
+        return present(isWanted ? await run.perform(target) : []);
+      },
+      discard: () => run.closeNewBuffers(),
+      end() {
+        // A skipped command may end before it has been returned.
+        soon(() => {
+          session.runs.delete(result.event);
+          session.release();
+        });
+      },
+    },
+    { waitFor, signal },
+  );
+  session.runs.add(result.event);
+  session.hold();
+  return result;
+}
+
+class Run {
+  readonly #session: Session;
+  readonly #ports: readonly Port[];
+  readonly #stream: Stream;
+  readonly #inputs: NativeTensor[];
+  readonly #into: readonly Target[] | undefined;
+  #newBuffers: DeviceBuffer[] = [];
+
+  constructor(
+    session: Session,
+    signature: Signature,
+    stream: Stream,
+    inputs: readonly DeviceBuffer[],
+    into: readonly DeviceBuffer[] | undefined,
+  ) {
+    this.#session = session;
+    this.#ports = signature.outputs;
+    this.#stream = stream;
+    this.#into = into?.map(targetOf);
+    this.#inputs = inputs.map((buffer, i) => {
+      const { type, memoryOrder } = signature.inputs[i] as InputPort;
+      const tensor = tensorOf(targetOf(buffer), type[session.format]);
+      return memoryOrder ? { ...tensor, modelStrides: stridesOf(buffer.shape, memoryOrder) } : tensor;
+    });
+  }
+
+  /** Resolves with the outputs once the run has been computed, or on CUDA enqueued. */
+  async perform(command: ForeignTarget): Promise<DeviceBuffer[]> {
+    const session = this.#session;
+    const shapes = this.#inputs.map(({ shape }) => shape.join('x')).join();
+    const slow = session.onCuda && !session.hasRun(shapes);
+    session.hold(); // After a fault, the command ends before this does.
+    try {
+      const predicted = session.predict(shapes);
+      const expected = predicted ? await this.#expect(predicted, command) : [];
+      const held = await addon().runModel(session.id, command.stream, this.#inputs, expected, slow);
+      if (held) {
+        session.learn(shapes, held.layouts);
+        await this.#deliver(held, command, slow);
+      }
+      return this.#into?.map(({ buffer }) => buffer) ?? this.#newBuffers;
+    } catch (error) {
+      this.closeNewBuffers();
+      throw error;
+    } finally {
+      session.release();
+    }
+  }
+
+  closeNewBuffers(): void {
+    for (const buffer of this.#newBuffers) buffer.close();
+    this.#newBuffers = [];
+  }
+
+  /** A prediction may be wrong, so only what the run really gives can be a reason to fail it. */
+  #expect(layouts: readonly NativeLayout[], command: ForeignTarget): Promise<NativeTensor[]> {
+    return this.#targetsFor(layouts, command).catch(() => []);
+  }
+
+  async #deliver({ handle, layouts }: NativeOutputs, command: ForeignTarget, slow: boolean): Promise<void> {
+    let targets: NativeTensor[] = [];
+    try {
+      targets = await this.#targetsFor(layouts, command);
+    } finally {
+      await addon().deliverOutputs(handle, targets, slow);
+    }
+  }
+
+  /** Checks the caller's buffers against these outputs, or else makes new ones. */
+  async #targetsFor(layouts: readonly NativeLayout[], command: ForeignTarget): Promise<NativeTensor[]> {
+    this.closeNewBuffers();
+    const tensors: NativeTensor[] = [];
+    for (const [i, layout] of layouts.entries()) {
+      const { name } = this.#ports[i] as Port;
+      const type = elementTypeOf(this.#session.format, layout.type);
+      if (!type) {
+        const message = `The model's output ${name} has the element type ${layout.type}, which no buffer can hold`;
+        throw new GpuError('UNSUPPORTED', message, { operation: 'run' });
+      }
+      let target = this.#into?.[i];
+      if (target) {
+        checkFixedParts(`output ${name}`, { name, type, axes: [...layout.shape] }, target.buffer);
+      } else {
+        const buffer = await this.#stream.device.allocAsync(type.dtype, layout.shape);
+        this.#newBuffers.push(buffer);
+        command.produce(buffer);
+        target = targetOf(buffer);
+      }
+      tensors.push(tensorOf(target, layout.type));
+    }
+    return tensors;
+  }
+}
+
+function tensorOf({ buffer, pointer }: Target, type: number): NativeTensor {
+  return { type, shape: buffer.shape, pointer, bytes: buffer.byteLength, modelStrides: ROW_MAJOR };
+}

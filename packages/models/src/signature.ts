@@ -1,0 +1,122 @@
+// What a model takes and gives, and the checks of a run's buffers against that. PyTorch's compiled code trusts its
+// inputs, and its optional checks leave out ranks and the axes that must be equal, so these are all that stands
+// between a wrong shape and a wrong result.
+
+import type { DeviceBuffer } from 'gpu-streams';
+import { checkArray, checkString, expectation, show } from '#support';
+import type { ElementType } from './element-types.js';
+import type { LoadModelOptions, TensorInfo } from './options.js';
+
+/** An axis whose size is `scale * n + offset`, where all the axes of one name share n. */
+export interface FreeAxis {
+  name: string | undefined;
+  min: number;
+  max: number;
+  scale: number;
+  offset: number;
+}
+
+export type Axis = number | FreeAxis;
+
+/** An input or output. Whatever the file does not tell is undefined. */
+export interface Port {
+  name: string;
+  type: ElementType | undefined;
+  axes: Axis[] | undefined;
+}
+
+export interface InputPort extends Port {
+  type: ElementType;
+  /** The axes from the one that varies fastest in memory, if the model was not compiled for row-major order. */
+  memoryOrder?: number[] | undefined;
+}
+
+export interface Signature {
+  inputs: readonly InputPort[];
+  outputs: readonly Port[];
+}
+
+export function freeAxis(details: Partial<FreeAxis> = {}): FreeAxis {
+  return { name: undefined, min: 0, max: Infinity, scale: 1, offset: 0, ...details };
+}
+
+export function infoOf({ name, type, axes }: Port): TensorInfo {
+  const shape = axes?.map((axis) => (typeof axis === 'number' ? axis : null));
+  return Object.freeze({ name, dtype: type?.dtype ?? null, shape: shape ? Object.freeze(shape) : null });
+}
+
+/** Names the free axes as the option `axes` says. */
+export function nameAxes(
+  inputs: readonly InputPort[],
+  names: NonNullable<LoadModelOptions['axes']>,
+): InputPort[] {
+  if (checkArray('axes', names).length !== inputs.length) {
+    throw new RangeError(expectation('axes', `one array for each of the ${inputs.length} inputs`, names));
+  }
+  return inputs.map((input, i) => {
+    const given = checkArray(`axes[${i}]`, names[i] as readonly (string | null)[]);
+    if (input.axes && given.length !== input.axes.length) {
+      throw new RangeError(
+        expectation(`axes[${i}]`, `one entry for each of ${input.axes.length} axes`, given),
+      );
+    }
+    const axes = given.map((entry, at) => {
+      const axis = input.axes?.[at] ?? freeAxis();
+      const name = entry === null ? undefined : checkString(`axes[${i}][${at}]`, entry);
+      return typeof axis === 'number' ? axis : freeAxis({ name, min: axis.min, max: axis.max });
+    });
+    return { ...input, axes };
+  });
+}
+
+/** Throws unless each buffer has its input's dtype and a shape that the model was made for. */
+export function checkInputs(ports: readonly InputPort[], buffers: readonly DeviceBuffer[]): void {
+  const bound = new Map<string, { n: number; where: string }>();
+  for (const [i, port] of ports.entries()) {
+    const buffer = buffers[i] as DeviceBuffer;
+    const what = `input ${port.name}`;
+    checkFixedParts(what, port, buffer);
+    for (const [at, axis] of port.axes?.entries() ?? []) {
+      if (typeof axis === 'number') continue;
+      const { name, min, max, scale, offset } = axis;
+      const size = buffer.shape[at] as number;
+      const where = `axis ${at} of ${what}`;
+      if (size < min || size > max) {
+        const range = max === Infinity ? `at least ${min}` : `from ${min} to ${max}`;
+        throw new RangeError(expectation(where, range, size));
+      }
+      if (name === undefined) continue;
+      const first = bound.get(name) ?? { n: (size - offset) / scale, where };
+      bound.set(name, first);
+      const wanted = scale * first.n + offset;
+      if (size !== wanted)
+        throw new RangeError(expectation(where, `${wanted}, to match ${first.where}`, size));
+    }
+  }
+}
+
+/** Throws unless the buffer has the port's dtype, rank and fixed sizes, as far as those are known. */
+export function checkFixedParts(what: string, { type, axes }: Port, { dtype, shape }: DeviceBuffer): void {
+  if (type && dtype !== type.dtype) {
+    throw new TypeError(expectation(`the dtype of ${what}`, show(type.dtype), dtype));
+  }
+  if (!axes) return;
+  if (
+    axes.length !== shape.length ||
+    axes.some((axis, at) => typeof axis === 'number' && axis !== shape[at])
+  ) {
+    const wanted = axes.map((axis) => (typeof axis === 'number' ? axis : 'any')).join(', ');
+    throw new RangeError(`Expected the shape of ${what} to be [${wanted}], but got [${shape.join(', ')}]`);
+  }
+}
+
+/** The strides, in elements, of a dense tensor whose axes lie in memory in this order, fastest first. */
+export function stridesOf(shape: readonly number[], memoryOrder: readonly number[]): number[] {
+  const strides = shape.map(() => 0);
+  let stride = 1;
+  for (const axis of memoryOrder) {
+    strides[axis] = stride;
+    stride *= shape[axis] as number;
+  }
+  return strides;
+}

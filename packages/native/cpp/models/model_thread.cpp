@@ -1,0 +1,67 @@
+#include "models/model_thread.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace gpu::models {
+
+struct ModelThread::Worker {
+  std::mutex mutex;
+  std::condition_variable posted;
+  std::deque<std::function<void()>> tasks;
+
+  [[noreturn]] void serve() {
+    for (;;) next()();
+  }
+
+  std::function<void()> next() {
+    std::unique_lock lock(mutex);
+    posted.wait(lock, [this] { return !tasks.empty(); });
+    auto task = std::move(tasks.front());
+    tasks.pop_front();
+    return task;
+  }
+};
+
+namespace {
+
+struct SpareWorkers {
+  std::mutex mutex;
+  std::vector<ModelThread::Worker*> workers;
+};
+
+SpareWorkers& spare() {
+  static auto* spare = new SpareWorkers;  // Never destroyed: the threads outlive static destructors.
+  return *spare;
+}
+
+}  // namespace
+
+ModelThread::ModelThread() {
+  std::lock_guard lock(spare().mutex);
+  if (spare().workers.empty()) {
+    worker_ = new Worker;
+    std::thread(&Worker::serve, worker_).detach();
+  } else {
+    worker_ = spare().workers.back();
+    spare().workers.pop_back();
+  }
+}
+
+ModelThread::~ModelThread() {
+  std::lock_guard lock(spare().mutex);
+  spare().workers.push_back(worker_);
+}
+
+void ModelThread::post(std::function<void()> task) const {
+  {
+    std::lock_guard lock(worker_->mutex);
+    worker_->tasks.push_back(std::move(task));
+  }
+  worker_->posted.notify_one();
+}
+
+}  // namespace gpu::models

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <napi.h>
+
+namespace gpu {
+
+void exportModels(Napi::Object exports);
+
+}  // namespace gpu

@@ -1,0 +1,77 @@
+#include "models/staged_runner.h"
+
+namespace gpu::models {
+namespace {
+
+// Host memory in the layouts of some tensors on the device.
+class HostTwins {
+ public:
+  explicit HostTwins(const Tensors& onDevice) : onDevice_(onDevice), onHost_(onDevice) {
+    for (auto& tensor : onHost_) {
+      memory_.emplace_back(new uint8_t[tensor.bytes]);
+      tensor.address = reinterpret_cast<Address>(memory_.back().get());
+    }
+  }
+
+  const Tensors& tensors() const { return onHost_; }
+  void download(Stream& stream) const { copy(stream, onHost_, onDevice_); }
+  void upload(Stream& stream) const { copy(stream, onDevice_, onHost_); }
+
+ private:
+  static void copy(Stream& stream, const Tensors& to, const Tensors& from) {
+    for (size_t i = 0; i < to.size(); ++i) {
+      if (to[i].bytes == 0) continue;
+      stream.copy(to[i].address, from[i].address, to[i].bytes, false);
+      stream.finish();
+    }
+    stream.idle();  // Unlike finish, this reports a fault.
+  }
+
+  Tensors onDevice_;
+  Tensors onHost_;
+  std::vector<std::unique_ptr<uint8_t[]>> memory_;
+};
+
+class StagedOutputs final : public Outputs {
+ public:
+  StagedOutputs(Runner& runner, Stream& stream, const Tensors& inputs) : stream_(stream), inputs_(inputs) {
+    inputs_.download(stream);
+    outputs_ = runner.run(inputs_.tensors(), {}, 0);
+    layouts = outputs_->layouts;
+  }
+
+  void copyTo(const Tensors& targets) override {
+    const HostTwins twins(targets);
+    outputs_->copyTo(twins.tensors());
+    twins.upload(stream_);
+  }
+
+ private:
+  Stream& stream_;
+  HostTwins inputs_;  // An output may be a view of an input.
+  std::unique_ptr<Outputs> outputs_;
+};
+
+class StagedRunner final : public Runner {
+ public:
+  StagedRunner(std::unique_ptr<Runner> onHost, Device& device)
+      : onHost_(std::move(onHost)), stream_(device.createStream(0, true)) {
+    description = onHost_->description;
+  }
+
+  std::unique_ptr<Outputs> run(const Tensors& inputs, const Tensors&, Handle) override {
+    return std::make_unique<StagedOutputs>(*onHost_, *stream_, inputs);
+  }
+
+ private:
+  std::unique_ptr<Runner> onHost_;
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> stage(std::unique_ptr<Runner> onHost, Device& device) {
+  return std::make_unique<StagedRunner>(std::move(onHost), device);
+}
+
+}  // namespace gpu::models

@@ -1,0 +1,61 @@
+#include "models/torch/api.h"
+
+#include <mutex>
+
+#include "models/error_capture.h"
+#include "models/runner.h"
+
+namespace gpu::models::torch {
+namespace {
+
+const Api* opened = nullptr;
+
+// A model's library, and MKL's kernels, look for their symbols in the global scope.
+Library openGlobally(const std::string& folder) {
+  for (const char* name : {"/libtorch_global_deps.so", "/libtorch.so"}) {
+    if (!dlopen((folder + name).c_str(), RTLD_NOW | RTLD_GLOBAL)) {
+      throw Error("UNSUPPORTED", dlerror(), "dlopen");
+    }
+  }
+  return Library({folder + "/libtorch.so"}, "UNSUPPORTED");
+}
+
+}  // namespace
+
+Api::Api(const std::string& folder) : folder(folder), library(openGlobally(folder)) {
+#define REQUIRE(name) library.require(name, #name)
+  REQUIRE(aoti_torch_device_type_cpu);
+  REQUIRE(aoti_torch_device_type_cuda);
+  REQUIRE(aoti_torch_create_tensor_from_blob);
+  REQUIRE(aoti_torch_empty_strided);
+  REQUIRE(aoti_torch_new_uninitialized_tensor);
+  REQUIRE(aoti_torch_new_tensor_handle);
+  REQUIRE(aoti_torch_delete_tensor_object);
+  REQUIRE(aoti_torch_get_dim);
+  REQUIRE(aoti_torch_get_sizes);
+  REQUIRE(aoti_torch_get_dtype);
+  REQUIRE(aoti_torch_copy_);
+#undef REQUIRE
+  library.find(aoti_torch_create_cuda_stream_guard, "aoti_torch_create_cuda_stream_guard");
+  library.find(aoti_torch_delete_cuda_stream_guard, "aoti_torch_delete_cuda_stream_guard");
+  library.find(cudaDeviceSynchronize, "cudaDeviceSynchronize");
+}
+
+void open(const std::string& folder) {
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
+  if (!opened) opened = new Api(folder);
+  if (opened->folder != folder) throw unsupported("this process already uses the one in " + opened->folder);
+}
+
+const Api& api() { return *opened; }
+
+void check(Status status, const char* operation) {
+  if (status == 0) return;
+  const std::string reason = ErrorCapture::take();
+  throw runtimeError("PyTorch", reason.empty() ? "its reason is on standard error" : reason, operation);
+}
+
+OwnedTensor own(RawTensor tensor) { return OwnedTensor(tensor, api().aoti_torch_delete_tensor_object); }
+
+}  // namespace gpu::models::torch

@@ -1,0 +1,91 @@
+declare const kind: unique symbol;
+
+/** An element type, in the runtime's own numbering, and a shape. */
+export interface NativeLayout {
+  type: number;
+  shape: readonly number[];
+}
+
+/** Row-major memory, which the caller keeps until the run's work has ended. */
+export interface NativeTensor extends NativeLayout {
+  pointer: bigint;
+  bytes: number;
+  /** The strides that the model was compiled for. Empty if they are row-major. */
+  modelStrides: readonly number[];
+}
+
+/** An input or output of an ONNX model. A free axis has the size -1, and its name may be empty. */
+export interface NativePort {
+  name: string;
+  /** 0 for anything but a tensor. */
+  type: number;
+  shape?: number[];
+  axisNames: string[];
+}
+
+/** ONNX Runtime gives the ports. PyTorch gives the trees: JSON that says how arguments and results are nested. */
+export interface NativeModel {
+  id: number;
+  inputs: NativePort[];
+  outputs: NativePort[];
+  inputTree: string;
+  outputTree: string;
+}
+
+/** Where a model computes. */
+export interface NativePlacement {
+  /** The CUDA device's ordinal, or -1 for the host. */
+  ordinal: number;
+  /** Whether the device's buffers must be copied to the host and back. */
+  staged: boolean;
+}
+
+/** An unpacked .pt2 file. The model takes over its folder, and removes it. */
+export interface NativeTorchPackage {
+  folder: string;
+  library: string;
+  /** Whether the model calls operators that have no C function. */
+  usesDispatcher: boolean;
+  outputCount: number;
+}
+
+/** Outputs that are still in the runtime's memory. They must be passed to `deliverOutputs`, once. */
+export interface NativeOutputs {
+  layouts: NativeLayout[];
+  handle: { readonly [kind]: 'outputs' };
+}
+
+/**
+ * The part of the addon that cpp/models implements. Each model has a thread, which makes its calls in order.
+ * `slow` shuts the driver's gates meanwhile, for a call that may load modules or free memory on CUDA.
+ */
+export interface ModelsAddon {
+  /** A process can hold only one libtorch. */
+  openLibtorch(folder: string, slow: boolean): Promise<void>;
+  openOnnxRuntime(library: string): Promise<void>;
+  loadTorchModel(
+    device: number,
+    placement: NativePlacement,
+    unpacked: NativeTorchPackage,
+  ): Promise<NativeModel>;
+  /** `threads` is 0 for the runtime's own choice. */
+  loadOnnxModel(
+    device: number,
+    placement: NativePlacement,
+    library: string,
+    path: string,
+    threads: number,
+  ): Promise<NativeModel>;
+  /** Runs a model, or on CUDA enqueues it. Resolves with nothing if the outputs fit `expected` and were put there. */
+  runModel(
+    model: number,
+    stream: bigint,
+    inputs: NativeTensor[],
+    expected: NativeTensor[],
+    slow: boolean,
+  ): Promise<NativeOutputs | undefined>;
+  /** Copies outputs to `targets` if they fit, and frees them. */
+  deliverOutputs(handle: NativeOutputs['handle'], targets: NativeTensor[], slow: boolean): Promise<void>;
+  /** Only once the model's runs have ended. */
+  releaseModel(model: number, slow: boolean): Promise<void>;
+}

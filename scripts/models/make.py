@@ -1,0 +1,65 @@
+"""Makes the models of the tests and benchmarks, and prints their folders as JSON.
+
+    make.py onnx mixed embedder      functions of onnx_models.py
+    make.py cuda resnet50 bert       functions of pytorch_models.py, compiled for cuda or cpu
+
+Compiling a model takes a minute, so each is kept outside the checkout, under a hash of the script that made it.
+"""
+
+import fcntl
+import hashlib
+import importlib
+import importlib.metadata
+import json
+import multiprocessing
+import os
+import shutil
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpu-streams-tests/models"
+CORES_FOR_EACH = 2
+
+
+def module_of(target):
+    return "onnx_models" if target == "onnx" else "pytorch_models"
+
+
+def folder_of(target, name):
+    script = Path(__file__).with_name(f"{module_of(target)}.py").read_bytes()
+    version = importlib.metadata.version("onnx" if target == "onnx" else "torch")
+    return CACHE / f"{name}-{target}-{hashlib.sha256(script + version.encode()).hexdigest()[:12]}"
+
+
+def make(target, name):
+    """Makes one model, unless another process has done so. Its folder appears only once it is whole."""
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    folder = folder_of(target, name)
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if folder.exists():
+            return
+        draft = folder.with_suffix(".draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        function = getattr(importlib.import_module(module_of(target)), name)
+        function(draft) if target == "onnx" else function(draft, target)
+        draft.rename(folder)
+
+
+def main(target, *names):
+    if target == "cuda":
+        # Otherwise PyTorch first builds and runs a trial program for each vector instruction set of the CPU.
+        os.environ.setdefault("TORCHINDUCTOR_VEC_ISA_OK", "1")
+    CACHE.mkdir(parents=True, exist_ok=True)
+    missing = [name for name in names if not folder_of(target, name).exists()]
+    if missing:
+        workers = min(len(missing), max(1, os.cpu_count() // CORES_FOR_EACH))
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+            list(pool.map(make, [target] * len(missing), missing))
+    print(json.dumps({name: str(folder_of(target, name)) for name in names}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,91 @@
+"""ONNX models for the tests and benchmarks. Each public function writes model.onnx into a folder."""
+
+import numpy
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+BOOL, FLOAT, INT32, INT64 = TensorProto.BOOL, TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
+
+
+class _Graph:
+    def __init__(self):
+        self.nodes, self.weights = [], []
+
+    def constant(self, values, dtype=numpy.float32):
+        self.weights.append(numpy_helper.from_array(numpy.asarray(values, dtype), f"w{len(self.weights)}"))
+        return self.weights[-1].name
+
+    def axes(self, *axes):
+        return self.constant(axes, numpy.int64)
+
+    def __call__(self, operator, *inputs, name=None, **attributes):
+        name = name or f"t{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def save(self, folder, inputs, outputs, **options):
+        ports = [[helper.make_tensor_value_info(*port) for port in side] for side in (inputs, outputs)]
+        graph = helper.make_graph(self.nodes, "model", *ports, self.weights)
+        model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+        onnx.save(model, str(folder / "model.onnx"), **options)
+
+
+def mixed(folder):
+    """The same function as pytorch_models.mixed, with its weights in a file of their own."""
+    g = _Graph()
+    words = g("ReduceSum", g("Gather", g.constant(numpy.arange(40).reshape(10, 4)), "input1"), g.axes(1), keepdims=0)
+    y = g("MatMul", g("Add", "input0", words), g.constant(numpy.arange(12).reshape(4, 3) - 6))
+    g("Transpose", y, name="scores")
+    g("And", g("Greater", y, g.constant(0)), g("Unsqueeze", "mask", g.axes(1)), name="positive")
+    g("Identity", "input0", name="same")
+    g("ReduceSum", y, name="total", keepdims=0)
+    inputs = ("input0", FLOAT, ["batch", 4]), ("input1", INT64, ["batch", "length"]), ("mask", BOOL, ["batch"])
+    outputs = (
+        ("scores", FLOAT, [3, "batch"]),
+        ("positive", BOOL, ["batch", 3]),
+        ("same", FLOAT, ["batch", 4]),
+        ("total", FLOAT, []),
+    )
+    g.save(folder, inputs, outputs, save_as_external_data=True, location="weights.data", size_threshold=64)
+
+
+def nonzero(folder):
+    """An input of any rank, and an output whose shape depends on its values."""
+    g = _Graph()
+    g("NonZero", "values", name="places")
+    g.save(folder, [("values", INT32, None)], [("places", INT64, None)])
+
+
+def strings(folder):
+    g = _Graph()
+    g("Identity", "text", name="same")
+    g.save(folder, [("text", TensorProto.STRING, [1])], [("same", TensorProto.STRING, [1])])
+
+
+def embedder(folder):
+    """The sum of the vectors of the tokens that the mask keeps. Token i has the vector (1, i, -2i)."""
+    g = _Graph()
+    vectors = g("Gather", g.constant([(1, i, -2 * i) for i in range(100)]), "input_ids")
+    weights = g("Unsqueeze", g("Cast", "attention_mask", to=FLOAT), g.axes(2))
+    g("ReduceSum", g("Mul", vectors, weights), g.axes(1), name="embedding", keepdims=0)
+    inputs = [(name, INT64, ["batch", "length"]) for name in ("input_ids", "attention_mask")]
+    g.save(folder, inputs, [("embedding", FLOAT, ["batch", 3])])
+
+
+def resnet18(folder):
+    """ResNet-18 with random weights, into which its normalisations count as folded."""
+    g, random = _Graph(), numpy.random.default_rng(0)
+
+    def convolve(x, inputs, outputs, size, stride=1):
+        weight = random.normal(0, (inputs * size * size) ** -0.5, (outputs, inputs, size, size))
+        return g("Conv", x, g.constant(weight), strides=[stride] * 2, pads=[size // 2] * 4)
+
+    x, inputs = g("Relu", convolve("image", 3, 64, 7, 2)), 64
+    x = g("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for width in 64, 64, 128, 128, 256, 256, 512, 512:
+        stride = width // inputs
+        branch = convolve(g("Relu", convolve(x, inputs, width, 3, stride)), width, width, 3)
+        x, inputs = g("Relu", g("Add", branch, x if stride == 1 else convolve(x, inputs, width, 1, 2))), width
+    features = g("Flatten", g("GlobalAveragePool", x))
+    g("MatMul", features, g.constant(random.normal(0, 0.05, (512, 1000))), name="logits")
+    g.save(folder, [("image", FLOAT, ["batch", 3, 224, 224])], [("logits", FLOAT, ["batch", 1000])])

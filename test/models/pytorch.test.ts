@@ -1,0 +1,178 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { loadModel } from 'gpu-streams/models';
+import { expect, test } from 'vitest';
+import { failureOf, range } from '../conformance/support/rig.ts';
+import { runScript } from '../support/child.ts';
+import { pythonWith } from '../support/conda.ts';
+import { openForTest } from '../support/devices.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { allContentsOf, mixedCase, refusal, tensor, withModels } from './support.ts';
+
+const LOAD = new URL('scripts/load.mjs', import.meta.url);
+
+const REPACK = `
+import re, sys, zipfile
+source, target, ending, pattern, replacement = sys.argv[1:]
+with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as new:
+    for name in old.namelist():
+        data = old.read(name)
+        if ending == 'names': name = re.sub(pattern, replacement, name)
+        elif name.endswith(ending): data = re.sub(pattern.encode(), replacement.encode(), data)
+        new.writestr(name, data)`;
+
+/** A compressed copy of a package, with an edit to the files that have this ending, or to the 'names' of all. */
+function edited(path, ending, pattern, replacement) {
+  const copy = join(scratchFolder(), 'edited.pt2');
+  execFileSync(pythonWith('torch'), ['-c', REPACK, path, copy, ending, pattern, replacement]);
+  return copy;
+}
+
+const suiteFor =
+  (target) =>
+  ({ info, paths, options, setUp }) => {
+    const load = async (path, more = {}) => loadModel(await openForTest(info), path, { ...options, ...more });
+    const withMetadata = (key, value) =>
+      edited(paths.mixed, '_metadata.json', `"${key}": "[^"]*"`, `"${key}": "${value}"`);
+
+    test('refuses a free size outside the range that was exported', async () => {
+      const { model, stream } = await setUp();
+      expect([model.format, model.outputs[0]]).toEqual([
+        'pytorch',
+        { name: 'scores', dtype: null, shape: null },
+      ]);
+      const run = (batch, length) => () => model.run(stream, mixedCase(stream, batch, length).inputs);
+      expect(run(65, 2)).toThrow(/axis 0 of input input0 to be from 1 to 64, but got 65/);
+      expect(run(2, 33)).toThrow(/axis 1 of input input1 to be from 1 to 32, but got 33/);
+      expect(run(0, 2)).toThrow(RangeError);
+    });
+
+    test('runs a model with a channels_last input, a derived size and an operator that has no C function', async () => {
+      const { model, stream } = await setUp('awkward');
+      for (const [batch, kinds] of [
+        [3, 4],
+        [3, 4],
+        [3, 2],
+        [1, 2],
+        [16, 7],
+      ]) {
+        const pairAt = (i) => i % kinds;
+        const inputs = [
+          tensor(stream, 'f32', [batch, 2, 4, 5], (i) => i),
+          tensor(stream, 'i32', [2 * batch], pairAt),
+        ];
+        const shifted = (i) => i + pairAt(2 * Math.floor(i / 40)) + pairAt(2 * Math.floor(i / 40) + 1);
+        expect(await allContentsOf(stream, await model.run(stream, inputs))).toEqual([
+          { dtype: 'f32', shape: [batch, 2, 4, 5], values: range(40 * batch, shifted) },
+          { dtype: 'i32', shape: [kinds], values: range(kinds) },
+        ]);
+      }
+      const uneven = [tensor(stream, 'f32', [3, 2, 4, 5]), tensor(stream, 'i32', [5])];
+      expect(() => model.run(stream, uneven)).toThrow(
+        /axis 0 of input input1 to be 6, to match axis 0 of input input0/,
+      );
+      await model.close();
+    });
+
+    // On CUDA, the same check is an assertion in a kernel, which faults the device.
+    test.runIf(target === 'cpu')(
+      "fails a run with the model's own reason, and the stream goes on",
+      async () => {
+        const { model, stream } = await setUp();
+        const { inputs, expected } = mixedCase(stream);
+        const badIds = inputs.with(
+          1,
+          tensor(stream, 'i64', [3, 2], () => 10),
+        );
+        expect(await failureOf(model.run(stream, badIds))).toEqual(
+          refusal('DRIVER', /PyTorch failed.*index out of bounds/s),
+        );
+        expect(await allContentsOf(stream, await model.run(stream, inputs))).toEqual(expected);
+      },
+    );
+
+    test('loads a package that was zipped again, and by its name', async () => {
+      const renamed = edited(paths.mixed, 'names', 'aotinductor/model', 'aotinductor/encoder');
+      expect((await load(renamed, { name: 'encoder' })).inputs).toHaveLength(3);
+      expect(await failureOf(load(renamed, { name: 'decoder' }))).toEqual(
+        refusal('BAD_DATA', /no model named 'decoder'.*'encoder'/),
+      );
+    });
+
+    test('refuses a damaged file, and one that is not compiled', async () => {
+      const bytes = readFileSync(paths.mixed);
+      const file = (contents) => {
+        const path = join(scratchFolder(), 'damaged.pt2');
+        writeFileSync(path, contents);
+        return path;
+      };
+      const flipped = Buffer.from(bytes);
+      flipped[bytes.indexOf('\x7fELF') + 1000] ^= 1;
+      const refusals = [
+        [file(bytes.subarray(0, -100)), 'BAD_DATA', /damaged\.pt2: the archive is truncated or corrupt/],
+        [file(flipped), 'BAD_DATA', /wrong checksum/],
+        [file('<html>Not found</html>'), 'BAD_DATA', /not a zip archive/],
+        [edited(paths.mixed, 'names', 'aotinductor', 'weights'), 'BAD_DATA', /aoti_compile_and_package/],
+        [edited(paths.mixed, 'names', '\\.cpp$', '.txt'), 'UNSUPPORTED', /lacks.*the source/],
+        [edited(paths.mixed, '.cpp', 'check_input_', 'verify_'), 'UNSUPPORTED', /could not be checked/],
+        [
+          edited(paths.mixed, '.cpp', '(cubin_dir\\),\\s*)true', '\\1false'),
+          'UNSUPPORTED',
+          /weights are kept apart/,
+        ],
+      ];
+      for (const [path, code, message] of refusals)
+        expect(await failureOf(load(path))).toEqual(refusal(code, message));
+    });
+
+    test('refuses a model that was compiled for another device or machine', async () => {
+      const other = target === 'cpu' ? 'cuda' : 'cpu';
+      const refusals = [
+        [withMetadata('AOTI_DEVICE_KEY', other), new RegExp(`compiled for ${other}, and the`)],
+        [withMetadata('AOTI_MACHINE', 's390x'), /compiled for linux on s390x/],
+        ...(target === 'cuda' ? [[withMetadata('AOTI_COMPUTE_CAPABILITY', '37'), /compiled for sm_37/]] : []),
+      ];
+      for (const [path, message] of refusals)
+        expect(await failureOf(load(path))).toEqual(refusal('WRONG_DEVICE', message));
+    });
+
+    test('says how to get libtorch where there is none', async () => {
+      const env = {
+        PATH: scratchFolder(),
+        VIRTUAL_ENV: undefined,
+        CONDA_PREFIX: undefined,
+        GPU_STREAMS_LIBTORCH: undefined,
+      };
+      const { stdout } = await runScript(LOAD, {
+        device: info.id,
+        args: [paths.mixed, JSON.stringify(options)],
+        env,
+      });
+      expect(stdout).toMatch(
+        /^UNSUPPORTED: .*PyTorch was not found.*pip install torch.*GPU_STREAMS_LIBTORCH/,
+      );
+      expect(await failureOf(load(paths.mixed, { library: env.PATH }))).toEqual(
+        refusal('UNSUPPORTED', /there is no libtorch\.so in/),
+      );
+    });
+
+    test("finds libtorch through a launcher, and names its C++ library if the system's is too old", async () => {
+      const launchers = scratchFolder();
+      const python = execFileSync(pythonWith('torch'), ['-c', 'import sys; print(sys.executable)'], {
+        encoding: 'utf8',
+      });
+      writeFileSync(join(launchers, 'python3'), `#!/bin/sh\nexec "${python.trim()}" "$@"\n`, { mode: 0o755 });
+      const loadWith = async (LD_PRELOAD) => {
+        const env = { PATH: launchers, VIRTUAL_ENV: undefined, CONDA_PREFIX: undefined, LD_PRELOAD };
+        return (await runScript(LOAD, { device: info.id, args: [paths.mixed, JSON.stringify(options)], env }))
+          .stdout;
+      };
+      const first = await loadWith(undefined);
+      const advice = /LD_PRELOAD=(\S+)/.exec(first)?.[1];
+      expect(advice ? await loadWith(advice) : first).toBe('loaded\n');
+    });
+  };
+
+for (const target of ['cpu', 'cuda'])
+  await withModels('loadModel', target, ['mixed', 'awkward'], suiteFor(target));
