@@ -1,4 +1,5 @@
-// An RxJS pipeline: frames arrive at a fixed rate, a kernel finds their edges, and stale frames are dropped.
+// A video pipeline: frames arrive at a fixed rate, and four stages upload them, find their edges, add a trail from
+// the frame before, and save them. Stale frames are dropped.
 //
 //   node examples/dist/frame-pipeline.js --out edges photos/*.jpg
 import { mkdir } from 'node:fs/promises';
@@ -18,7 +19,7 @@ interface Options {
 async function main(files: string[], { out, fps, frames }: Options): Promise<void> {
   await mkdir(out, { recursive: true });
   await using device = await openDevice();
-  await using pool = device.createPool({ streams: 1 });
+  await using pool = device.createPool({ streams: 4 });
   let dropped = 0;
   const saved = await lastValueFrom(
     play(files.length > 0 ? files : demoFilm(frames), fps).pipe(

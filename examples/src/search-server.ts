@@ -2,15 +2,13 @@
 //
 //   node examples/dist/search-server.js --dimensions 4
 //   curl 127.0.0.1:8080/search -d '{ "vector": [1, 0, 2, 0], "k": 3 }'
-import { once } from 'node:events';
 import { program } from 'commander';
 import { openDevice } from 'gpu-streams';
+import { serveUntilStopped } from './json-server.js';
 import { serve } from './search-server/server.js';
 import { createIndex } from './search-server/vector-index.js';
 import { randomVectors, readVectors } from './search-server/vectors.js';
 import { wholeNumber } from './whole-number.js';
-
-const GRACE_MS = 10_000;
 
 interface Options {
   port: number;
@@ -24,14 +22,7 @@ async function main(file: string | undefined, { port, rows, dimensions }: Option
   // Two streams: one batch is on the device while the other's answers go out.
   await using pool = device.createPool({ streams: 2 });
   const server = await serve(index, pool, port);
-  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
-  console.log(
-    `Searching ${index.rows} vectors of ${index.dimensions} on ${device.info.name} at ${server.url}`,
-  );
-
-  await Promise.race([stopped, device.lost.then((error) => Promise.reject(error))]);
-  console.log('Finishing the requests in hand');
-  await server.shutDown(AbortSignal.timeout(GRACE_MS));
+  await serveUntilStopped(server, device, `Searching ${index.rows} vectors of ${index.dimensions}`);
 }
 
 await program

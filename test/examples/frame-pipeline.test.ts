@@ -54,6 +54,20 @@ onEachDevice('the frame pipeline', ({ info, open }) => {
     expect(await sharp(paths[1]).raw().toBuffer()).toEqual(EDGES);
   });
 
+  test('leaves a trail of the edges of the frame before, and no buffer', async () => {
+    const device = await open();
+    const operator = await saveEdges(device.createPool(), scratchFolder(), () => {});
+    const frames = [STEPS, new Uint8Array(STEPS.length)].map((pixels, index) => ({
+      index,
+      width: WIDTH,
+      height: HEIGHT,
+      pixels,
+    }));
+    const paths = await lastValueFrom(from(frames).pipe(operator, toArray()));
+    expect(await sharp(paths[1]).raw().toBuffer()).toEqual(EDGES.map((strength) => strength / 2));
+    expect(device.stats().liveBytes).toBe(0);
+  });
+
   test('plays its demo film from the command line', async () => {
     const out = join(scratchFolder(), 'edges');
     const { status, stdout } = await runScript(SCRIPT, {
