@@ -1,0 +1,64 @@
+"""Calls a .pt2 model from Python in the quickest way that PyTorch has."""
+
+from functools import cache
+from pathlib import Path
+from time import perf_counter
+
+from meters import with_cpu
+from protocol import Absent, serve
+
+
+@cache
+def load(path, index):
+    """The loader itself takes a flat list, and so leaves out the cost of PyTorch's argument trees.
+
+    Single-threaded, it does not wait for the run before.
+    """
+    import torch._inductor
+
+    return torch._inductor.aoti_load_package(str(path), run_single_threaded=True, device_index=index).loader
+
+
+def open_torch(index):
+    import torch
+
+    if not torch.cuda.is_available():
+        raise Absent("this PyTorch has no CUDA")
+    torch.cuda.set_device(index)
+    torch.set_grad_enabled(False)
+    return torch
+
+
+class Models:
+    def __init__(self, index):
+        self.index = int(index)
+        self.torch = open_torch(self.index)
+        self.description = f"torch {self.torch.__version__}"
+        self.streams = [self.torch.cuda.Stream() for _ in range(2)]
+
+    def prepare(self, folder, size):
+        """Loads a model and a batch of its saved samples."""
+        torch, folder = self.torch, Path(folder)
+        files = sorted(folder.glob("input*.bin"))
+        dtype, row = (torch.float16, (3, 224, 224)) if len(files) == 1 else (torch.int64, (64,))
+        saved = [torch.frombuffer(bytearray(file.read_bytes()), dtype=dtype).view(-1, *row).cuda() for file in files]
+        self.inputs = [rows[torch.arange(size) % len(rows)] for rows in saved]
+        self.model = load(folder / "model.pt2", self.index)
+        row = self.model.run(self.inputs)[0][0].cpu()
+        eager = torch.frombuffer(bytearray((folder / "eager.bin").read_bytes()), dtype=torch.float32)[: len(row)]
+        assert (row - eager).norm() < 0.02 * eager.norm()
+
+    def runs(self, count, streams):
+        def measure():
+            start = perf_counter()
+            for run in range(count):
+                self.torch.cuda.set_stream(self.streams[run % streams])
+                self.model.run(self.inputs)
+            self.torch.cuda.synchronize()
+            return {"time": (perf_counter() - start) * 1e6 / count}
+
+        return with_cpu(measure)
+
+
+if __name__ == "__main__":
+    serve(Models)

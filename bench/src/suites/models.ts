@@ -1,0 +1,111 @@
+import { ok } from 'node:assert';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { DeviceBuffer, Stream } from 'gpu-streams';
+import { loadModel, type Model } from 'gpu-streams/models';
+import { type Bench, CORE, defineSuite, measurePer, type Peer, timePer } from '../harness/index.js';
+import { startCudaPeer } from '../support/floor.js';
+import { FIRST_RUN_SECONDS, longestTick, makeModels, relativeError } from '../support/models.js';
+
+const BATCH_SIZES = [1, 32, 256];
+const ROUND_MICROSECONDS = 50_000;
+
+/** Fills the inputs of a batch with the samples that were saved beside the model, over and over. */
+async function inputsOf(model: Model, folder: string, size: number, stream: Stream): Promise<DeviceBuffer[]> {
+  const inputs = model.inputs.map(async ({ dtype, shape }, i) => {
+    const row = (shape ?? []).slice(1).map((length) => length ?? 64);
+    const buffer = await model.device.allocAsync(dtype ?? 'u8', [size, ...row]);
+    const bytes = Buffer.alloc(buffer.byteLength, await readFile(join(folder, `input${i}.bin`)));
+    await stream.write(
+      buffer,
+      dtype === 'f16' ? new Uint16Array(bytes.buffer) : new BigInt64Array(bytes.buffer),
+    );
+    return buffer;
+  });
+  return Promise.all(inputs);
+}
+
+/** Shares `count` runs among the streams. Each makes its own output, as a call from Python does. */
+function runOn(streams: Stream[], model: Model, inputs: DeviceBuffer[], count: number): Promise<unknown> {
+  const share = async (stream: Stream) => {
+    for (let run = 0; run < count / streams.length; run++) {
+      for (const output of await model.run(stream, inputs)) output.close();
+    }
+    await stream.synchronize();
+  };
+  return Promise.all(streams.map(share));
+}
+
+async function checkAgainstEager(model: Model, folder: string, inputs: DeviceBuffer[], stream: Stream) {
+  const [output] = await model.run(stream, inputs);
+  using result = output as DeviceBuffer<'f32'>;
+  const row = await stream.read(result.rows(0, 1));
+  const eager = new Float32Array(
+    new Uint8Array(await readFile(join(folder, 'eager.bin'))).buffer,
+    0,
+    row.length,
+  );
+  ok(relativeError(row, eager) < 0.02, 'the result differs from that of eager PyTorch');
+}
+
+async function measure(bench: Bench, title: string, folder: string, torch: Peer | undefined): Promise<void> {
+  using first = bench.device.createStream();
+  using second = bench.device.createStream();
+  let loaded: Model | undefined;
+  const ticks = [
+    await longestTick(async () => {
+      loaded = await loadModel(bench.device, join(folder, 'model.pt2'));
+    }),
+  ];
+  await using model = loaded as Model;
+
+  for (const size of BATCH_SIZES) {
+    const inputs = await inputsOf(model, folder, size, first);
+    const run = (streams: Stream[], count: number) => runOn(streams, model, inputs, count);
+    ticks.push(await longestTick(() => run([first, second], 16)));
+    const count = 2 * Math.ceil(ROUND_MICROSECONDS / 2 / (await timePer(4, () => run([first], 4))));
+
+    await checkAgainstEager(model, folder, inputs, first);
+    await torch?.call('prepare', folder, size);
+
+    const name = `${title}, batches of ${size}`;
+    const result = await bench.compare({
+      title: name,
+      metrics: { time: 'µs a run', CPU: CORE },
+      contestants: {
+        'gpu-streams, one stream': () => measurePer(count, () => run([first], count)),
+        'gpu-streams, two streams': () => measurePer(count, () => run([first, second], count)),
+        'PyTorch, one stream': torch?.round('runs', count, 1),
+        'PyTorch, two streams': torch?.round('runs', count, 2),
+      },
+    });
+    for (const streams of ['one stream', 'two streams']) {
+      const time = (who: string) => result(`${who}, ${streams}`, 'time').median;
+      bench.target(`${name}, ${streams}, speed over PyTorch`, time('PyTorch') / time('gpu-streams'), {
+        atLeast: 0.97,
+      });
+    }
+    for (const input of inputs) input.close();
+  }
+
+  const [loading, ...running] = ticks as [number, ...number[]];
+  for (const [when, ms] of [
+    ['loading', loading],
+    ['running, first runs included', Math.max(...running)],
+  ] as const) {
+    bench.record(`${title}, longest gap of a 1 ms timer while ${when}`, 'ms', ms);
+    bench.target(`${title}, the event loop while ${when}`, ms, { atMost: 5, unit: 'ms' });
+  }
+}
+
+export default defineSuite({
+  title: 'PyTorch models in f16, against the same .pt2 files called from Python',
+  timeoutSeconds: FIRST_RUN_SECONDS,
+  async run(bench) {
+    const folders = await makeModels(bench, 'cuda', 'resnet50', 'bert');
+    if (!folders) return;
+    const torch = await startCudaPeer(bench, 'PyTorch', 'models_torch.py');
+    await bench.attempt('ResNet-50', () => measure(bench, 'ResNet-50', folders.resnet50, torch));
+    await bench.attempt('BERT', () => measure(bench, 'MiniLM-sized BERT on 64 tokens', folders.bert, torch));
+  },
+});
