@@ -1,5 +1,7 @@
 // What every package needs, once. Users cannot import it: core exports the few public names again.
 
+import './disposal.js';
+
 export * from './abort.js';
 export * from './checks.js';
 export * from './clock.js';

@@ -119,6 +119,8 @@ function opencl(context) {
       api.clFlush(queue);
       return event;
     },
+    recordWithoutFlush: (queue) =>
+      output(BigUint64Array, (cell) => api.clEnqueueMarkerWithWaitList(queue, 0, null, cell)),
     waitForEvent: (event) => api.clWaitForEvents(1, BigUint64Array.of(event)),
     destroyEvent: api.clReleaseEvent,
     alloc: (bytes) => api.clSVMAlloc(context, CL_MEM_READ_WRITE, bytes, 0),

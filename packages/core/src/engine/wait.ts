@@ -1,4 +1,4 @@
-import { onAbort, pace, rethrowWithAwaiters } from '#support';
+import { onAbort, pace, Queue, rethrowWithAwaiters } from '#support';
 import type { Command } from './command.js';
 import { guardWait } from './deadlock.js';
 
@@ -7,15 +7,30 @@ export function throwIfFailed({ failure, lane }: Command): void {
   if (failure) throw lane.failures.see(failure);
 }
 
+/** Waits that are over, but put off until the event loop has turned. No later wait may settle before them. */
+const putOff = new Queue<() => void>();
+
+function settlePutOff(): void {
+  while (putOff.length > 0) putOff.shift()?.();
+}
+
 /** A wait for nothing. It still lets the event loop turn now and then, or a loop of such waits never would. */
 export function alreadyEnded<T>(result: () => T, signal?: AbortSignal): Promise<T> {
-  const aborted = signal?.aborted;
-  const outcome = () => {
-    if (aborted) throw signal?.reason;
-    return result();
-  };
-  const settled = pace()?.then(outcome) ?? new Promise<T>((resolve) => resolve(outcome()));
-  return settled.catch(rethrowWithAwaiters);
+  return new Promise<T>((resolve, reject) => {
+    const aborted = signal?.aborted;
+    const settle = () => {
+      try {
+        if (aborted) reject(signal?.reason);
+        else resolve(result());
+      } catch (error) {
+        reject(error);
+      }
+    };
+    const turn = pace();
+    if (putOff.length === 0) void turn?.then(settlePutOff);
+    if (turn || putOff.length > 0) putOff.push(settle);
+    else settle();
+  }).catch(rethrowWithAwaiters);
 }
 
 /** Waits for `command` to end, and settles with what `result` then returns or throws. A `lazy` wait never polls. */
@@ -35,6 +50,7 @@ export function waitFor<T>(
     };
     const settle = () => {
       stop();
+      settlePutOff();
       try {
         resolve(result(command));
       } catch (error) {
