@@ -24,6 +24,7 @@ test('info lists the drivers, and tests every device', () => {
   for (const info of devices) {
     const capabilities = expect.objectContaining({ languages: expect.arrayContaining(['opencl']) });
     expect(report.devices).toContainEqual({ ...info, capabilities, selfTest: { passed: true } });
+    expect(report.openclCompilers[info.id]).toBe('driver');
   }
 });
 
@@ -31,6 +32,7 @@ test('info reads well without --json', () => {
   const { stdout } = gpuStreams(['info']);
   expect(stdout).toContain(`${devices[0].id}: ${devices[0].name}`);
   expect(stdout).toMatch(/self-test +passed/);
+  expect(stdout).toMatch(/OpenCL C +the driver's compiler/);
   expect(stdout).not.toMatch(/undefined|\[object/);
 });
 

@@ -1,15 +1,3 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import { expect, test } from 'vitest';
+import { testTypes } from '../support/types.ts';
 
-const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const TSC = pathOf('../../node_modules/typescript/bin/tsc');
-
-test('the pool and the operators infer their types', ({ skip }) => {
-  skip(!existsSync(TSC), 'needs the TypeScript compiler');
-  const { status, stdout, stderr } = spawnSync(process.execPath, [TSC, '-p', pathOf('types')], {
-    encoding: 'utf8',
-  });
-  expect({ status, output: stdout + stderr }).toEqual({ status: 0, output: '' });
-});
+testTypes('the pool and the operators infer their types', new URL('types', import.meta.url));

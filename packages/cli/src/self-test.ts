@@ -1,4 +1,4 @@
-import type { Device } from 'gpu-streams';
+import type { Compiler, Device } from 'gpu-streams';
 
 const LENGTH = 1000;
 const KERNEL = `
@@ -7,8 +7,8 @@ const KERNEL = `
     if (i < n) x[i] *= x[i];
   }`;
 
-/** Compiles a kernel, then writes, launches and reads across two streams. Throws unless the result is right. */
-export async function selfTest(device: Device): Promise<void> {
+/** Compiles a kernel, then writes, launches and reads across two streams. Gives what compiled it, or throws if the result is wrong. */
+export async function selfTest(device: Device): Promise<Compiler | undefined> {
   const square = (await device.compile(KERNEL)).kernel('square', ['u32*', 'u32']);
   using upload = device.createStream();
   using compute = device.createStream();
@@ -21,4 +21,5 @@ export async function selfTest(device: Device): Promise<void> {
   const squares = await compute.read(x);
   const wrong = squares.findIndex((value, i) => value !== i * i);
   if (wrong >= 0) throw new Error(`The device gave ${squares[wrong]} as the square of ${wrong}`);
+  return square.program.compiler;
 }

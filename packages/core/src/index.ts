@@ -29,12 +29,15 @@ export {
   type KernelArguments,
   type ParameterType,
   type Signature,
+  type Tuple,
 } from './api/kernel.js';
 export { Program } from './api/program.js';
 export { Stream } from './api/stream.js';
 export type * from './api/stream-options.js';
+export type { Rectangle } from './commands/copy-2d.js';
 export type { Extent, LaunchConfig } from './commands/geometry.js';
-export type { CompileOptions } from './compile/compile.js';
+export type { CompileOptions, Compiler } from './compile/compile.js';
+export type { Lanes } from './compile/signature.js';
 export type { Capabilities, DeviceInfo, DeviceStats, Language, WaitMode } from './driver/device-info.js';
 export type { Shape } from './memory/shape.js';
 export * from './pool/index.js';

@@ -14,6 +14,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   gpu::exportStreams(exports);
   gpu::exportEvents(exports);
   gpu::exportPrograms(exports);
+  gpu::exportCompilers(exports);
   gpu::exportGather(env, exports);
   gpu::exportModels(exports);
   return exports;

@@ -69,29 +69,66 @@ class EventPool {
 // One launch, as JavaScript writes it into a record. Only the kernel's own arguments are there.
 struct LaunchRecord {
   static constexpr size_t kMaxArguments = 256;
+  static constexpr size_t kMaxSlots = 512;
 
   Id kernel;
   uint32_t grid[3];
   uint32_t block[3];
   uint32_t sharedBytes;
-  uint64_t arguments[kMaxArguments];  // Each value starts its own little-endian slot.
+  uint64_t arguments[kMaxSlots];  // Each value starts a little-endian slot, and takes as many as it needs.
 };
 
 struct Kernel : Resource {
-  // For a driver whose kernels hold their arguments, from setting those until the launch.
-  std::mutex binding;
+  // These stand for the size of an argument that is not passed by value. Each takes one slot.
+  static constexpr int32_t kPointer = 0;
+  static constexpr int32_t kLocal = -1;  // Its size on OpenCL, and its offset in shared memory on CUDA.
+
+  explicit Kernel(std::vector<int32_t> argumentSizes) : sizes(std::move(argumentSizes)) {
+    uint32_t slotCount = 0;
+    for (int32_t size : sizes) {
+      firstSlots.push_back(slotCount);
+      slotCount += size > 8 ? (size + 7) / 8 : 1;
+    }
+  }
+
+  std::vector<int32_t> sizes;
+  std::vector<uint32_t> firstSlots;
 };
 
-// Drivers tell different things: CUDA the size, OpenCL the type and the address space.
+// What a launch on CUDA may need besides its record. A Kernel is made for one mode.
+struct LaunchMode {
+  bool cooperative = false;
+  std::vector<uint32_t> cluster;
+};
+
+// Drivers tell different things: CUDA the size, and OpenCL the rest.
 struct ParameterInfo {
   size_t size = 0;
+  std::string kind;
   std::string type;
-  bool local = false;
+  bool readOnly = false;
+};
+
+struct VariableInfo {
+  std::string symbol;
+  std::string name;
+  Address address = 0;
+  size_t bytes = 0;
+};
+
+// A copy of `height` rows of `width` bytes.
+struct RowCopy {
+  Address to;
+  size_t toPitch;
+  Address from;
+  size_t fromPitch;
+  size_t width;
+  size_t height;
 };
 
 struct KernelInfo {
-  std::string name;
   std::string symbol;
+  std::string declaration;
   std::vector<ParameterInfo> parameters;
   size_t maxBlockThreads = 0;
   size_t maxDynamicSharedBytes = 0;
@@ -99,10 +136,10 @@ struct KernelInfo {
 };
 
 struct Program : Resource {
-  // `sizes` has the bytes of each scalar argument, and 0 for each pointer.
-  virtual std::shared_ptr<Kernel> kernel(size_t index, std::vector<uint32_t> sizes) = 0;
+  virtual std::shared_ptr<Kernel> kernel(size_t index, std::vector<int32_t> sizes, LaunchMode mode) = 0;
 
   std::vector<KernelInfo> kernels;
+  std::vector<VariableInfo> variables;
 };
 
 struct Graph : Resource {
@@ -132,6 +169,7 @@ class Stream {
 
   virtual void launch(Kernel& kernel, LaunchRecord& launch) = 0;
   virtual void copy(Address to, Address from, size_t bytes, bool hostToHost) = 0;
+  virtual void copy2D(const RowCopy& rows) = 0;
   // `to` and `bytes` are multiples of the pattern's size, a power of two up to 128.
   virtual void fill(Address to, size_t bytes, const Bytes& pattern) = 0;
   virtual void map(Address address, size_t bytes, bool writable) = 0;
@@ -163,6 +201,8 @@ struct DeviceInfo {
   std::string name;
   bool isCpu = false;
   size_t memoryBytes = 0;
+  int driverVersion = 0;
+  int architecture = 0;
 };
 
 struct DeviceTraits {
@@ -170,6 +210,7 @@ struct DeviceTraits {
   std::string wakeUp;
   int driverVersion = 0;
   int architecture = 0;  // CUDA's compute capability, as in sm_90.
+  Bytes uuid;
   int leastPriority = 0;
   int greatestPriority = 0;
   size_t maxAllocationBytes = 0;
@@ -195,8 +236,14 @@ struct Device : Resource {
   // Whether another library's memory lies on the host. Throws if the driver can tell that it is not there.
   virtual bool isHostMemory(Address address, size_t bytes) = 0;
 
-  // Slow. A driver takes either source or, once NVRTC has compiled it, a binary.
-  virtual std::shared_ptr<Program> load(const Bytes& code, const std::string& options) = 0;
+  // Slow. OpenCL takes source and options, and CUDA a binary and the variables to look up.
+  virtual std::shared_ptr<Program> load(const Bytes& code, const std::string& options,
+                                        const std::vector<std::string>& variables) = 0;
+  // Slow. Loads a binary, runs its only kernel, and returns the memory that its first argument was pointed
+  // at.
+  virtual Bytes runOnce(const Bytes&, const LaunchRecord&, size_t) { throw unsupported("This needs CUDA"); }
+  // Slow. Empty if the driver cannot tell.
+  virtual std::optional<size_t> freeMemory() { return std::nullopt; }
 
   // Calls `fn` with this device's context current.
   virtual void withContext(const std::function<void()>& fn) { fn(); }

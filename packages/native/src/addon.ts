@@ -2,6 +2,7 @@
 // A function marked "gated" calls the driver, so the caller must first have entered its gate (driver_gate.h).
 
 import type { HostCopyAddon } from './host-copy.js';
+import type { ProgramAddon } from './programs.js';
 
 export type BackendName = 'cuda' | 'opencl';
 
@@ -13,6 +14,9 @@ export interface NativeDeviceInfo {
   name: string;
   kind: 'gpu' | 'cpu';
   memoryBytes: number;
+  /** As in {@link NativeDevice}. */
+  driverVersion: number;
+  architecture: number;
 }
 
 export interface NativeDevice {
@@ -21,6 +25,8 @@ export interface NativeDevice {
   wakeUp: 'stream-callback' | 'host-function' | 'event-callback';
   driverVersion: number;
   architecture: number;
+  /** Empty on OpenCL. */
+  uuid: Uint8Array;
   leastPriority: number;
   greatestPriority: number;
   maxAllocationBytes: number;
@@ -44,28 +50,6 @@ export interface NativeStreamInfo {
   queueSize?: number;
 }
 
-/** CUDA gives `size`; OpenCL gives `type` and `local`. */
-export interface NativeParameter {
-  size: number;
-  type: string;
-  local: boolean;
-}
-
-export interface NativeKernelInfo {
-  name: string;
-  symbol: string;
-  parameters: NativeParameter[];
-  maxBlockThreads: number;
-  maxDynamicSharedBytes: number;
-  /** Zeros unless the source fixes the block's size. */
-  requiredBlock: [number, number, number];
-}
-
-export interface NativeProgram {
-  id: number;
-  kernels: NativeKernelInfo[];
-}
-
 /** The memory that JavaScript shares with the addon, for one thread. */
 export interface SharedMemory {
   /** A `DriverGate::Words`. */
@@ -77,7 +61,7 @@ export interface SharedMemory {
   ring: ArrayBuffer;
 }
 
-export interface Addon extends HostCopyAddon {
+export interface Addon extends HostCopyAddon, ProgramAddon {
   connect(
     onWake: (token: number) => void,
     makeError: (code: string, message: string, operation: string, driverError: string, log: string) => Error,
@@ -94,6 +78,8 @@ export interface Addon extends HostCopyAddon {
   openDevice(backend: BackendName, ordinal: number, forceHostFunction: boolean): Promise<NativeDevice>;
   /** Releases the device and every object made on it. */
   closeDevice(device: number): Promise<void>;
+  /** The bytes that the driver says are free, or -1 if it cannot tell. */
+  freeMemory(device: number): Promise<number>;
   withContext(device: number, fn: () => void): void;
 
   /** May wait for the driver. */
@@ -107,11 +93,6 @@ export interface Addon extends HostCopyAddon {
   retainMemory(memory: number): number;
   releaseMemory(id: number): void;
 
-  openNvrtc(candidates: string[]): Promise<string>;
-  compileCuda(source: string, options: string[], architecture: number): Promise<Uint8Array>;
-  loadProgram(device: number, code: Uint8Array, options: string): Promise<NativeProgram>;
-  /** `sizes` has the bytes of each scalar argument, and 0 for each pointer. */
-  createKernel(program: number, index: number, sizes: number[]): number;
   instantiateGraph(graph: number): Promise<void>;
 
   /** May wait for the driver. */

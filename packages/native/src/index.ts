@@ -6,6 +6,7 @@ import type { ModelsAddon } from './models.js';
 export * from './addon.js';
 export type * from './gather.js';
 export type * from './models.js';
+export * from './programs.js';
 
 type WholeAddon = Addon & GatherAddon & ModelsAddon;
 

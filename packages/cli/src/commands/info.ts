@@ -1,13 +1,15 @@
 import {
   type Capabilities,
+  type Compiler,
   type DeviceInfo,
   type DriverStatus,
   listDevices,
   openDevice,
   probeDrivers,
 } from 'gpu-streams';
+import { messageOf } from '#support';
 import { selfTest } from '../self-test.js';
-import { formatBytes, messageOf, table } from '../text.js';
+import { formatBytes, table } from '../text.js';
 
 interface DeviceReport extends DeviceInfo {
   /** Absent if the device would not open. */
@@ -23,14 +25,16 @@ export interface InfoReport {
   platform: string;
   drivers: DriverStatus[];
   devices: DeviceReport[];
+  /** What compiled the self-test's OpenCL C, by the id of each device that passed. */
+  openclCompilers: Record<string, Compiler | undefined>;
 }
 
-async function examine(info: DeviceInfo): Promise<DeviceReport> {
+async function examine(info: DeviceInfo, compilers: InfoReport['openclCompilers']): Promise<DeviceReport> {
   let capabilities: Capabilities | undefined;
   try {
     await using device = await openDevice(info.id);
     capabilities = device.capabilities;
-    await selfTest(device);
+    compilers[info.id] = await selfTest(device);
     return { ...info, capabilities, selfTest: { passed: true } };
   } catch (error) {
     return { ...info, capabilities, selfTest: { passed: false, error: messageOf(error) } };
@@ -41,13 +45,15 @@ async function examine(info: DeviceInfo): Promise<DeviceReport> {
 export async function runInfo(): Promise<InfoReport> {
   const drivers = await probeDrivers();
   const devices: DeviceReport[] = [];
-  for (const info of await listDevices()) devices.push(await examine(info));
+  const openclCompilers = {};
+  for (const info of await listDevices()) devices.push(await examine(info, openclCompilers));
   return {
     ok: devices.length > 0 && devices.every((device) => device.selfTest.passed),
     node: process.version,
     platform: `${process.platform}-${process.arch}`,
     drivers,
     devices,
+    openclCompilers,
   };
 }
 
@@ -58,10 +64,19 @@ function formatCapability(name: string, value: Capabilities[keyof Capabilities])
   return 'least' in value ? `${value.least} (least) to ${value.greatest}` : value.join(', ') || 'none';
 }
 
-function formatDevice({ id, name, kind, memoryBytes, capabilities, selfTest }: DeviceReport): string {
+function formatCompiler(compiler: Compiler): string {
+  if (compiler === 'driver') return "the driver's compiler";
+  return "a subset, rewritten for NVRTC. All of it needs the NVIDIA driver's libnvidia-opencl.so.1";
+}
+
+function formatDevice(
+  { id, name, kind, memoryBytes, capabilities, selfTest }: DeviceReport,
+  compiler: Compiler | undefined,
+): string {
   const rows = table(
     [
       ['self-test', selfTest.passed ? 'passed' : `FAILED: ${selfTest.error}`],
+      ...(compiler ? [['OpenCL C', formatCompiler(compiler)] as const] : []),
       ...Object.entries(capabilities ?? {}).map(
         ([key, value]) => [key, formatCapability(key, value)] as const,
       ),
@@ -72,7 +87,7 @@ function formatDevice({ id, name, kind, memoryBytes, capabilities, selfTest }: D
 }
 
 /** The report as a person reads it. */
-export function formatInfo({ node, platform, drivers, devices }: InfoReport): string {
+export function formatInfo({ node, platform, drivers, devices, openclCompilers }: InfoReport): string {
   const driverRows = drivers.flatMap(({ name, available, detail, remedy }) => [
     [name, `${available ? 'found' : 'missing'}: ${detail}`] as const,
     ...(remedy ? [['', `→ ${remedy}`] as const] : []),
@@ -81,7 +96,7 @@ export function formatInfo({ node, platform, drivers, devices }: InfoReport): st
     `Node ${node} on ${platform}`,
     `Drivers\n${table(driverRows, '  ')}`,
     ...(devices.length > 0
-      ? devices.map(formatDevice)
+      ? devices.map((device) => formatDevice(device, openclCompilers[device.id]))
       : ['No device was found. Install one of the drivers above.']),
   ].join('\n\n');
 }

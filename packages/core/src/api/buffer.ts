@@ -1,6 +1,7 @@
 import {
   type AbortOptions,
   assertInternal,
+  checkDType,
   checkInteger,
   closedError,
   type DType,
@@ -26,10 +27,10 @@ import { deviceOf } from './owners.js';
 export class DeviceBuffer<D extends DType = DType> implements Disposable {
   readonly #view: View;
   /** For a view, the buffer that owns the memory, which must not be collected first. */
-  readonly #owner: DeviceBuffer<D> | undefined;
+  readonly #owner: DeviceBuffer | undefined;
 
   /** @internal */
-  constructor(key: Internal, view: View, parent?: DeviceBuffer<D>) {
+  constructor(key: Internal, view: View, parent?: DeviceBuffer) {
     assertInternal(key, 'DeviceBuffer', 'device.alloc, allocAsync, allocShared or wrapBuffer');
     this.#view = view;
     this.#owner = parent && (parent.#owner ?? parent);
@@ -110,6 +111,25 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
   }
 
   /**
+   * A view of the same bytes as elements of another dtype. The last axis grows or shrinks to fit.
+   *
+   * @throws A `RangeError` unless the buffer's start and its last axis are whole elements of `dtype`, or `CLOSED`.
+   * @example
+   * const bits = floats.view('u32');
+   */
+  view<E extends DType>(dtype: E): this extends SharedBuffer ? SharedBuffer<E> : DeviceBuffer<E> {
+    const { bytes } = dtypes[checkDType('dtype', dtype)];
+    const rowBytes = (this.shape.at(-1) ?? 1) * dtypes[this.dtype].bytes;
+    if (rowBytes % bytes !== 0)
+      throw new RangeError(`The last axis has ${rowBytes} bytes, which are not whole elements of ${dtype}`);
+    if (addressOf(this.#view) % bytes !== 0)
+      throw new RangeError(`The buffer's start is not aligned for ${dtype}`);
+    const shape =
+      bytes === dtypes[this.dtype].bytes ? this.shape : [...this.shape.slice(0, -1), rowBytes / bytes];
+    return this.#derive('view', shape, 0, false, dtype) as never;
+  }
+
+  /**
    * A view of the same elements to lend out for a while. Closing it also ends every view made from it, with their
    * mappings, and a graph refuses them all, so the borrower cannot reach the memory afterwards.
    *
@@ -142,9 +162,8 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
     this.close();
   }
 
-  #derive(operation: string, shape: Shape, start: number, isLease = false): this {
+  #derive(operation: string, shape: Shape, start: number, isLease = false, dtype: DType = this.dtype): this {
     this.#assertOpen(operation);
-    const { dtype } = this.#view;
     const view = this.#view.derive(formatOf(dtype, shape), start * dtypes[dtype].bytes, isLease);
     return new (this.constructor as typeof DeviceBuffer<D>)(INTERNAL, view, this) as this;
   }

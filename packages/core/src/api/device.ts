@@ -17,10 +17,10 @@ import {
   signalOf,
   withCallerStack,
 } from '#support';
-import { type CompileOptions, compile, load } from '../compile/compile.js';
-import type { NativeProgram } from '../driver/compilers.js';
+import { type CompileOptions, compile, type LoadedProgram, load } from '../compile/compile.js';
 import type { Connection } from '../driver/connection.js';
 import type { Capabilities, DeviceInfo, DeviceStats } from '../driver/device-info.js';
+import { freeMemory } from '../driver/devices.js';
 import { checkDeadlock, endOf, guarded } from '../engine/deadlock.js';
 import type { Engine } from '../engine/engine.js';
 import { allEnded, throwIfFailed } from '../engine/wait.js';
@@ -264,6 +264,17 @@ export class Device implements AsyncDisposable {
     return { liveBytes, cachedBytes, stagingBytes: staging.bytes, ...this.#engine.counts() };
   }
 
+  /**
+   * The device's free and total memory, in bytes. CUDA's driver counts every process, and takes the pool's idle memory
+   * for used. OpenCL cannot tell, so there `free` is `total` less what this `Device` holds.
+   */
+  async memoryInfo(): Promise<{ free: number; total: number }> {
+    this.#connection.assertUsable('memoryInfo');
+    const free = await freeMemory(this.#connection);
+    const total = this.info.memoryBytes;
+    return { free: free ?? Math.max(total - this.#memory.liveBytes - this.#memory.cachedBytes, 0), total };
+  }
+
   /** Returns idle memory and closed programs to the driver. On CUDA, new commands are held back meanwhile. */
   async trim(): Promise<void> {
     this.#connection.assertUsable('trim');
@@ -300,8 +311,8 @@ export class Device implements AsyncDisposable {
     return new View(format, allocation, shared);
   }
 
-  #programOf(loading: Promise<NativeProgram>): Promise<Program> {
-    return withCallerStack(loading.then((loaded) => new Program(INTERNAL, this.#connection, loaded)));
+  #programOf(loading: Promise<LoadedProgram>): Promise<Program> {
+    return withCallerStack(loading.then((loaded) => new Program(INTERNAL, this.#memory, loaded)));
   }
 
   async #close(): Promise<void> {

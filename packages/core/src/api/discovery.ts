@@ -10,7 +10,7 @@ import {
 } from '#support';
 import { NVRTC_REMEDY, openNvrtc } from '../compile/nvrtc.js';
 import type { DeviceInfo, WaitMode } from '../driver/device-info.js';
-import { type BackendName, devicesOf, loadAddon, openConnection } from '../driver/devices.js';
+import { type BackendName, cudaTargets, devicesOf, loadAddon, openConnection } from '../driver/devices.js';
 import { Engine } from '../engine/engine.js';
 import { policyFor } from '../engine/policy.js';
 import { Memory } from '../memory/memory.js';
@@ -66,11 +66,11 @@ export async function listDevices(): Promise<DeviceInfo[]> {
   return devices;
 }
 
-/** Tells which drivers are usable, and how to mend those that are not. */
+/** Tells which drivers are usable, and how to mend those that are not. NVRTC is the one that suits `cuda:0`. */
 export async function probeDrivers(): Promise<DriverStatus[]> {
   const cuda = (await survey('cuda')).status;
-  const nvrtc = await openNvrtc().then(
-    (version) => ({ available: true, detail: `version ${version}` }),
+  const nvrtc = await openNvrtc((await cudaTargets())[0]).then(
+    ({ major, minor }) => ({ available: true, detail: `version ${major}.${minor}` }),
     (error) => ({ available: false, detail: messageOf(error.cause), remedy: NVRTC_REMEDY }),
   );
   return [cuda, { name: 'nvrtc', ...nvrtc }, (await survey('opencl')).status];

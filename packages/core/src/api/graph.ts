@@ -12,6 +12,7 @@ import {
   wrongType,
 } from '#support';
 import { Copy } from '../commands/copy.js';
+import { Copy2D, type Rectangle } from '../commands/copy-2d.js';
 import { Fill } from '../commands/fill.js';
 import type { LaunchConfig } from '../commands/geometry.js';
 import { Launch } from '../commands/launch.js';
@@ -32,6 +33,7 @@ export interface GraphRecorder {
     args: A & CheckedArguments<S, A>,
   ): void;
   copy<D extends DType>(dst: DeviceBuffer<D>, src: DeviceBuffer<NoInfer<D>>): void;
+  copy2D<D extends DType>(dst: DeviceBuffer<D>, src: DeviceBuffer<NoInfer<D>>, rectangle: Rectangle): void;
   fill<D extends DType>(dst: DeviceBuffer<D>, value: ScalarOf<D> | ArrayOf<D> | Uint8Array): void;
 }
 
@@ -86,6 +88,7 @@ export async function capture(engine: Engine, record: (recorder: GraphRecorder) 
     const result = record({
       launch: (kernel, config, args) => add(new Launch(connection, Kernel.entryOf(kernel), config, args)),
       copy: (dst, src) => add(new Copy(connection, dst, src)),
+      copy2D: (dst, src, rectangle) => add(new Copy2D(connection, dst, src, rectangle)),
       fill: (dst, value) => add(new Fill(connection, dst, value)),
     });
     if (result !== undefined) await result;

@@ -1,35 +1,57 @@
-import { assertInternal, type DType, type Internal, printAs, type ScalarOf, wrongType } from '#support';
+import {
+  type ArrayOf,
+  assertInternal,
+  type DType,
+  type Internal,
+  printAs,
+  type ScalarOf,
+  wrongType,
+} from '#support';
 import type { KernelEntry } from '../commands/kernel-entry.js';
+import type { ParameterType, Signature } from '../compile/signature.js';
 import type { DeviceBuffer } from './buffer.js';
 import type { Program } from './program.js';
 
-/** One parameter of a kernel: a scalar, a buffer that it may write, or one that it only reads. */
-export type ParameterType = DType | `${DType}*` | `const ${DType}*`;
+export type { ParameterType, Signature };
 
-/** The parameters of a kernel, in order. */
-export type Signature = readonly ParameterType[];
+/** Exactly `N` values. */
+export type Tuple<T, N extends number, Items extends T[] = []> = Items['length'] extends N
+  ? Readonly<Items>
+  : Tuple<T, N, [...Items, T]>;
 
 /** What a launch passes for one parameter. */
 export type KernelArgument<P extends ParameterType> = P extends DType
   ? ScalarOf<P>
-  : P extends `const ${infer D extends DType}*` | `${infer D extends DType}*`
-    ? DeviceBuffer<D>
-    : never;
+  : P extends `const ${infer Pointer extends ParameterType}`
+    ? KernelArgument<Pointer>
+    : P extends `${infer D extends DType}*`
+      ? DeviceBuffer<D> | null
+      : P extends 'void*'
+        ? DeviceBuffer | null
+        : P extends `${infer D extends DType}x${infer N extends number}`
+          ? Tuple<ScalarOf<D>, N> | (D extends 'f16' | 'bf16' ? never : ArrayOf<D>)
+          : P extends 'bytes'
+            ? ArrayBufferView
+            : number;
 
 /** What a launch passes for a whole signature. */
 export type KernelArguments<S extends Signature> = { readonly [I in keyof S]: KernelArgument<S[I]> };
 
 /**
  * Checks the arguments `A` against a signature. A buffer whose dtype is known only at run time, such as a
- * loader's, passes for any pointer, and the launch checks it.
+ * loader's, passes for any pointer, and an array whose length is known only then for a vector. The launch checks them.
  */
-export type CheckedArguments<S extends Signature, A extends readonly unknown[]> = {
-  readonly [I in keyof S]: I extends keyof A
-    ? [S[I], DeviceBuffer] extends [`${string}*`, A[I]]
-      ? DeviceBuffer
-      : KernelArgument<S[I]>
-    : KernelArgument<S[I]>;
-};
+export type CheckedArguments<S extends Signature, A extends readonly unknown[]> = number extends S['length']
+  ? readonly (KernelArgument<S[number]> | readonly (number | bigint)[])[]
+  : {
+      readonly [I in keyof S]: I extends keyof A
+        ? [S[I], DeviceBuffer] extends [`${string}*`, A[I]]
+          ? DeviceBuffer | null
+          : [S[I], number[]] extends [`${DType}x${number}`, A[I]]
+            ? readonly (number | bigint)[]
+            : KernelArgument<S[I]>
+        : KernelArgument<S[I]>;
+    };
 
 /** A function of a {@link Program} with a checked signature, ready for `stream.launch`. Made by `program.kernel`. */
 export class Kernel<S extends Signature = Signature> {

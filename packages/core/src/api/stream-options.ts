@@ -1,4 +1,5 @@
 import type { AbortOptions, ArrayOf, DType } from '#support';
+import type { Shape } from '../memory/shape.js';
 import type { DeviceBuffer } from './buffer.js';
 import type { GpuEvent } from './event.js';
 
@@ -28,6 +29,19 @@ export interface WriteOptions extends CommandOptions {
   /** A promise to leave the array alone until the command's event, so that it need not be copied at the call. */
   borrow?: boolean | undefined;
 }
+
+/** The options of `stream.upload`. */
+export interface UploadOptions<D extends DType = DType> extends WriteOptions {
+  /** By default the array's length. */
+  shape?: Shape | undefined;
+  /** By default the array's. Give it for `f16` or `bf16` in a `Uint16Array`. */
+  dtype?: D | undefined;
+}
+
+/** The dtype that `stream.upload` gives an array of type `A`. */
+export type DTypeOf<A> = A extends Uint16Array
+  ? 'u16'
+  : { [D in DType]: A extends ArrayOf<D> ? D : never }[DType];
 
 /** The options of the commands that carry a value. */
 export interface ResultOptions extends CommandOptions, AbortOptions {}

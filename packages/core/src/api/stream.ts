@@ -9,10 +9,12 @@ import {
   printAs,
   type ScalarOf,
   signalOf,
+  type TypedArray,
   wrongType,
 } from '#support';
 import { Callback } from '../commands/callback.js';
 import { Copy } from '../commands/copy.js';
+import { Copy2D, type Rectangle } from '../commands/copy-2d.js';
 import { External } from '../commands/external.js';
 import { Fill } from '../commands/fill.js';
 import { Free, FreeWithCallback } from '../commands/free.js';
@@ -44,14 +46,17 @@ import { deviceOf } from './owners.js';
 import { StreamIterator } from './stream-iterator.js';
 import type {
   CommandOptions,
+  DTypeOf,
   ExternalAccess,
   FreeOptions,
   MapMode,
   ReadOptions,
   ResultOptions,
+  UploadOptions,
   WriteOptions,
 } from './stream-options.js';
 import { Submitter } from './submitter.js';
+import { upload } from './upload.js';
 
 const RECORD_OPTIONS = [...EVENT_OPTIONS, 'waitFor'];
 
@@ -146,6 +151,21 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   }
 
   /**
+   * Allocates a buffer, as `device.alloc` does, and queues a {@link write} to it.
+   *
+   * @returns The buffer, which the caller owns. Commands that use it are ordered after the write.
+   * @throws A `TypeError` or `RangeError` if the array is not of the given dtype and shape, or `OUT_OF_MEMORY`.
+   * @example
+   * using matrix = stream.upload(Float32Array.of(1, 2, 3, 4), { shape: [2, 2] });
+   */
+  upload<A extends TypedArray>(values: A, options?: UploadOptions<never>): DeviceBuffer<DTypeOf<A>>;
+  upload<D extends DType>(values: ArrayOf<NoInfer<D>>, options: UploadOptions<D>): DeviceBuffer<D>;
+  upload(values: TypedArray, options?: UploadOptions): DeviceBuffer {
+    this.#submitter.assertOpen('upload');
+    return upload(this.device, values, options, (buffer, rest) => this.write(buffer, values, rest));
+  }
+
+  /**
    * Gives a buffer's values at this point of the stream.
    *
    * @returns A promise of a new array, or of `options.into`, with the command's `event`.
@@ -172,6 +192,22 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   }
 
   /**
+   * Copies `height` rows of `width` elements, from the start of `src` to the start of `dst`, which have one dtype.
+   *
+   * @throws A `RangeError` if the rows do not fit in a buffer, or if those of the two overlap.
+   * @example
+   * stream.copy2D(tile, image.subarray(y * 640 + x), { width: 32, height: 32, srcPitch: 640 });
+   */
+  copy2D<D extends DType>(
+    dst: DeviceBuffer<D>,
+    src: DeviceBuffer<NoInfer<D>>,
+    rectangle: Rectangle,
+    options?: CommandOptions,
+  ): GpuEvent {
+    return this.#submit(new Copy2D(this.#connection, dst, src, rectangle), options);
+  }
+
+  /**
    * Sets every element of `dst`.
    *
    * @param value One value, or a pattern of 1, 2, 4 ... 128 bytes that fits a whole number of times.
@@ -188,8 +224,8 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   /**
    * Runs a kernel, after the commands of any stream that conflict with its buffers.
    *
-   * @param config `{ threads }`, which is rounded up to whole blocks, or `{ grid, block }`.
-   * @param args One for each entry of the kernel's signature. Scalars are taken as they are at this call.
+   * @param config `{ threads }`, which is rounded up to whole blocks unless it is `exact`, or `{ grid, block }`.
+   * @param args One for each entry of the kernel's signature. Values are taken as they are at this call.
    * @returns An event that is reached when the kernel has ended.
    * @throws A `TypeError` for arguments that do not match the signature, or a `RangeError` for a size that the
    * device cannot run or a scalar that its type cannot hold.

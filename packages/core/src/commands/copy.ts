@@ -47,8 +47,12 @@ export class Copy implements Recordable {
   }
 
   label(): Label {
-    const fromHost = this.#from.shared;
-    const kind = fromHost === this.#to.shared ? 'copy' : fromHost ? 'write' : 'read';
-    return { kind, name: kind, bytes: this.#to.byteLength };
+    return copyLabel(this.#to, this.#from, this.#to.byteLength);
   }
+}
+
+/** A trace shows a copy from or to a shared buffer as a transfer. */
+export function copyLabel(to: View, from: View, bytes: number): Label {
+  const kind = from.shared === to.shared ? 'copy' : from.shared ? 'write' : 'read';
+  return { kind, name: kind, bytes };
 }

@@ -1,57 +1,65 @@
-import { checkArray, closedError, expectation } from '#support';
+import { checkArray, checkInteger, closedError, expectation } from '#support';
 import { scalarWords } from '../compile/scalars.js';
-import type { Parameter } from '../compile/signature.js';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import type { Label } from '../engine/operation.js';
-import { addressOf } from '../memory/allocation.js';
+import { addressOf, type ByteRange } from '../memory/allocation.js';
 import type { View } from '../memory/view.js';
 import { checkBuffer } from './arguments.js';
-import { Geometry, type LaunchConfig } from './geometry.js';
-import type { KernelEntry } from './kernel-entry.js';
+import { Geometry, HEADER_WORDS, type LaunchConfig } from './geometry.js';
+import type { Argument, KernelEntry } from './kernel-entry.js';
+import { layOutLocals } from './launch-values.js';
 import type { Recordable, User } from './operation.js';
 
-/** The kernel, the grid, the block and the shared bytes come first in a `gpu::LaunchRecord`. */
-const HEADER_WORDS = 8;
-const NO_SCALARS: number[] = [];
+const NO_VALUES: number[] = [];
+
+/** Gives the `__local` arguments in `values` their final form, and returns the geometry with room for them. */
+function withLocals(entry: KernelEntry, positions: number[], geometry: Geometry, values: number[]): Geometry {
+  if (entry.arity < entry.arguments.length) values.splice(-2, 2, geometry.sharedBytes, 0);
+  const bytes = layOutLocals(values, positions, entry.connection.capabilities.loadsBinaries);
+  return geometry.withSharedBytes(
+    checkInteger('the bytes of __local memory', bytes, 0, entry.info.maxDynamicSharedBytes),
+  );
+}
 
 /** `stream.launch`: runs a kernel. What never changes is in getters, as each field costs a launch some time. */
 export class Launch implements Recordable {
   readonly #kernel: KernelEntry;
   readonly #geometry: Geometry;
-  readonly #buffers: View[];
-  /** Two words for each. */
-  readonly #scalars: number[];
+  readonly #buffers: (View | null)[];
+  /** The words of every argument but the pointers. */
+  readonly #values: number[];
 
   constructor(connection: Connection, entry: KernelEntry, config: LaunchConfig, args: readonly unknown[]) {
-    const { parameters } = entry;
+    const { arity, valueWords } = entry;
     connection.assertOwns(entry.connection, 'the kernel');
     if (entry.program.closed) throw closedError("kernel's program", 'launch');
-    if (checkArray('args', args).length !== parameters.length) {
-      throw new TypeError(
-        expectation(`the arguments of ${entry.info.name}`, `${parameters.length}`, args.length),
-      );
-    }
+    if (checkArray('args', args).length !== arity)
+      throw new TypeError(expectation(`the arguments of ${entry.info.name}`, `${arity}`, args.length));
 
-    this.#geometry = Geometry.of(entry, config);
-    const buffers = new Array<View>(entry.writes.length);
-    const scalarCount = parameters.length - buffers.length;
-    const scalars = scalarCount > 0 ? new Array<number>(2 * scalarCount) : NO_SCALARS;
-    for (let i = 0, word = 0, pointers = 0; i < parameters.length; i++) {
-      const { name, dtype, encode } = parameters[i] as Parameter;
+    const geometry = Geometry.of(entry, config);
+    const buffers = new Array<View | null>(entry.writes.length);
+    const values = valueWords > 0 ? new Array<number>(valueWords) : NO_VALUES;
+    for (let i = 0, word = 0, pointers = 0; i < arity; i++) {
+      const { name, dtype, encode, pack, words } = entry.arguments[i] as Argument;
+      const value = args[i];
       if (encode) {
-        encode(name, args[i]);
-        scalars[word++] = scalarWords[0] as number;
-        scalars[word++] = scalarWords[1] as number;
-        continue;
+        encode(name, value);
+        values[word] = scalarWords[0] as number;
+        values[word + 1] = scalarWords[1] as number;
+      } else if (pack) {
+        pack(name, value, values, word);
+      } else {
+        const buffer = value === null ? null : checkBuffer(connection, name, value);
+        if (buffer !== null && buffer.dtype !== dtype && dtype !== undefined)
+          throw new TypeError(expectation(`the dtype of ${name}`, dtype, buffer.dtype));
+        buffers[pointers++] = buffer;
       }
-      const buffer = checkBuffer(connection, name, args[i]);
-      if (buffer.dtype !== dtype)
-        throw new TypeError(expectation(`the dtype of ${name}`, dtype, buffer.dtype));
-      buffers[pointers++] = buffer;
+      word += words;
     }
     this.#kernel = entry;
-    this.#scalars = scalars;
+    this.#geometry = entry.localWords ? withLocals(entry, entry.localWords, geometry, values) : geometry;
+    this.#values = values;
     this.#buffers = buffers;
   }
 
@@ -72,26 +80,32 @@ export class Launch implements Recordable {
   }
 
   declare(user: User): void {
-    const { program, writes } = this.#kernel;
+    const { program, writes, variables } = this.#kernel;
     user.hold(program);
-    for (let i = 0; i < writes.length; i++) user.use(this.#buffers[i] as View, writes[i] as boolean);
+    for (let i = 0; i < writes.length; i++) {
+      const buffer = this.#buffers[i] as View | null;
+      if (buffer !== null) user.use(buffer, writes[i] as boolean);
+    }
+    for (let i = 0; i < variables.length; i++) user.touch(variables[i] as ByteRange, true);
   }
 
   issue(encoder: Encoder): 'done' {
-    const { words, hasThreads } = this.#geometry;
+    const { words: header, hasThreads } = this.#geometry;
     if (!hasThreads) return 'done';
-    const { id, parameters } = this.#kernel;
-    let at = encoder.launch(HEADER_WORDS + 2 * parameters.length);
+    const buffers = this.#buffers;
+    const values = this.#values;
+    const all = this.#kernel.arguments;
+    let at = encoder.launch(HEADER_WORDS + values.length + 2 * buffers.length);
     const record = encoder.words;
-    record[at++] = id;
-    for (let i = 0; i < HEADER_WORDS - 1; i++) record[at++] = words[i] as number;
-    for (let i = 0, word = 0, pointers = 0; i < parameters.length; i++, at += 2) {
-      if ((parameters[i] as Parameter).encode) {
-        record[at] = this.#scalars[word++] as number;
-        record[at + 1] = this.#scalars[word++] as number;
-      } else {
-        encoder.setLong(at, addressOf(this.#buffers[pointers++] as View));
+    for (let i = 0; i < HEADER_WORDS; i++) record[at++] = header[i] as number;
+    for (let i = 0, word = 0, pointers = 0; i < all.length; i++) {
+      const end = word + (all[i] as Argument).words;
+      if (end === word) {
+        const buffer = buffers[pointers++] as View | null;
+        encoder.setLong(at, buffer === null ? 0 : addressOf(buffer));
+        at += 2;
       }
+      while (word < end) record[at++] = values[word++] as number;
     }
     return 'done';
   }

@@ -1,6 +1,7 @@
 import { randomUUID, subtle } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
 
 const DEFAULT_MAX_BYTES = 256 * 2 ** 20;
 const DIGEST_BYTES = 32;
@@ -82,4 +83,19 @@ export class CompileCache {
       if (total > this.#maxBytes) await rm(path, { force: true });
     }
   }
+}
+
+/** What `make` gives for `key`, from the user's cache if it is there. With no key, nothing is cached. */
+export async function cached<T>(key: unknown[] | undefined, make: () => Promise<T>): Promise<T> {
+  if (!key) return make();
+  const cache = new CompileCache(defaultCacheFolder());
+  return deserialize(await cache.get([process.versions.v8, key], async () => serialize(await make())));
+}
+
+/** Something that changes whenever the file does. */
+export function fileStamp(path: string): Promise<string> {
+  return stat(path).then(
+    ({ size, mtimeMs }) => `${path} ${size} ${mtimeMs}`,
+    () => `${path} is missing`,
+  );
 }

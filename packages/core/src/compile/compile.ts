@@ -1,102 +1,166 @@
+import { isAbsolute, normalize } from 'node:path';
 import {
   checkArray,
   checkChoice,
   checkOptions,
-  checkString,
-  expectation,
   GpuError,
   isArrayOf,
-  limitConcurrency,
+  isObject,
+  show,
+  wrongType,
 } from '#support';
-import { compileCuda, loadProgram, type NativeProgram } from '../driver/compilers.js';
+import { loadProgram, type NativeProgram, type NativeVariable } from '../driver/compilers.js';
 import type { Connection } from '../driver/connection.js';
 import type { Language } from '../driver/device-info.js';
-import { CompileCache, defaultCacheFolder } from './cache.js';
-import { checkImage } from './image.js';
-import { openNvrtc } from './nvrtc.js';
-import { translateOptions, translateSource } from './opencl-to-cuda.js';
+import { inCompilerQueue } from './compiler-queue.js';
+import { describeCudaKernel, sourceName } from './cpp-names.js';
+import { compileCudaCpp } from './cuda-cpp.js';
+import type { KernelDescription } from './description.js';
+import { checkImage, variablesOf } from './image.js';
+import { buildOpenCl } from './opencl-build.js';
+import { compileOpenClForCuda } from './opencl-on-cuda.js';
+import { checkText, parseOptions } from './options.js';
+import type { Request } from './request.js';
 
 /** The options of `device.compile`. */
 export interface CompileOptions {
-  /** By default `opencl` if the source has `__kernel`, and otherwise `cuda`. */
+  /** By default `opencl` if the source declares a `__kernel` or `kernel`, and otherwise `cuda`. */
   language?: Language | undefined;
-  /** For the compiler, such as `['-DTILE=16']`. A string is split at its spaces. */
+  /** For the compiler, such as `['-DTILE=16', '-Werror']`, or the same in one string. */
   options?: string | readonly string[] | undefined;
+  /** The text of files for `#include`, by their names. */
+  headers?: Readonly<Record<string, string>> | undefined;
+  /** Kernel templates of CUDA C++ to compile, such as `['gemm<32>']`. */
+  instantiate?: readonly string[] | undefined;
 }
 
-/** Leaves threads for transfers when a program compiles many sources at once. */
-const inTurn = limitConcurrency(4);
+/**
+ * What compiled a program: the `driver`'s own compiler of OpenCL C, `nvrtc` from CUDA C++, or NVRTC after a `rewrite`
+ * of OpenCL C.
+ */
+export type Compiler = 'driver' | 'nvrtc' | 'rewrite';
 
-function checkText(name: string, value: unknown): string {
-  const text = checkString(name, value);
-  if (text.includes('\0'))
-    throw new TypeError(`There is a NUL character in ${name}: was it saved as UTF-16?`);
-  return text;
+/** A program that a device has loaded. */
+export interface LoadedProgram {
+  id: number;
+  compiler: Compiler | undefined;
+  /** In the addon's order. Those that cannot be launched may come after them. */
+  kernels: KernelDescription[];
+  variables: NativeVariable[];
 }
 
-function optionList(options: string | readonly string[] = []): string[] {
-  const list =
-    typeof options === 'string'
-      ? (options.replace(/(?<=^|\s)(-[DIU])\s+/g, '$1').match(/\S+/g) ?? [])
-      : checkArray('options', options);
-  return Array.from(list, (option) => checkText('each compiler option', option));
+const OPENCL_KERNEL = /\b__kernel\b|\bkernel\s+(void|__attribute__)\b|\bvoid\s+kernel\s+\w+\s*\(/;
+
+function checkHeaders(headers: unknown = {}): Map<string, string> {
+  if (!isObject(headers) || Symbol.iterator in headers)
+    throw wrongType('headers', 'an object of texts', headers);
+  return new Map(
+    Object.entries(headers).map(([name, text]) => {
+      const path = normalize(checkText("a header's name", name));
+      if (isAbsolute(path) || /^\.\.?(\/|$)|\/$/.test(path))
+        throw wrongType("a header's name", "a relative one, like 'lib/name.h'", name);
+      return [path, checkText(`the header ${show(name)}`, text)];
+    }),
+  );
 }
 
-async function compileWithNvrtc(
-  { traits }: Connection,
-  source: string,
-  options: string[],
-): Promise<Uint8Array> {
-  const version = await openNvrtc(traits.driverVersion);
-  const run = () => inTurn(() => compileCuda(source, options, traits.architecture));
-  // An included file can change while the key stays the same.
-  const includes = /#[\s\\]*include/.test(source) || options.some((option) => option.includes('include'));
-  if (includes) return run();
-  return new CompileCache(defaultCacheFolder()).get([version, traits.architecture, options, source], run);
+function needsCuda(what: string, { info }: Connection, operation: string, advice = ''): GpuError {
+  return new GpuError('UNSUPPORTED', `${what} a CUDA device, and this is ${info.id}${advice}`, { operation });
 }
 
-async function loadInTurn(connection: Connection, code: Uint8Array, options = ''): Promise<NativeProgram> {
-  const loaded = await inTurn(() => {
-    connection.assertUsable('compile');
-    return loadProgram(connection, code, options);
-  });
+async function loadInTurn(
+  connection: Connection,
+  code: Uint8Array,
+  options = '',
+  variables: string[] = [],
+): Promise<NativeProgram> {
+  const loaded = await inCompilerQueue(() => loadProgram(connection, code, options, variables));
   connection.assertUsable('compile');
   return loaded;
+}
+
+async function loadOnCuda(
+  connection: Connection,
+  code: Uint8Array,
+  compiler?: Compiler,
+): Promise<LoadedProgram> {
+  // The variables of OpenCL C are constants, which its compilers copy into the code.
+  const symbols = compiler === 'driver' || compiler === 'rewrite' ? [] : variablesOf(code);
+  const { id, kernels, variables } = await loadInTurn(connection, code, '', symbols);
+  return {
+    id,
+    compiler,
+    kernels: kernels.map(describeCudaKernel),
+    variables: variables.map((variable) => ({ ...variable, name: sourceName(variable.name) })),
+  };
+}
+
+async function openClOnOpenCl(connection: Connection, request: Request): Promise<LoadedProgram> {
+  const build = (source: string, options: string) => loadInTurn(connection, Buffer.from(source), options);
+  const discard = ({ id }: NativeProgram) => connection.discard([id]);
+  const { built, kernels } = await buildOpenCl({ build, discard, preamble: '', strict: true }, request);
+  connection.assertUsable('compile');
+  return { id: built.id, compiler: 'driver', kernels, variables: [] };
+}
+
+async function openClOnCuda(connection: Connection, request: Request): Promise<LoadedProgram> {
+  const { code, compiler, notes, unloaded } = await compileOpenClForCuda(connection, request);
+  const program = await loadOnCuda(connection, code, compiler);
+  const kernels = program.kernels.map((kernel) => ({
+    ...kernel,
+    ...notes.find(({ name }) => name === kernel.name),
+  }));
+  const missing = unloaded.filter((other) => !kernels.some(({ name }) => name === other.name));
+  return { ...program, kernels: [...kernels, ...missing] };
+}
+
+async function cudaOnCuda(
+  connection: Connection,
+  request: Request,
+  instantiate: string[],
+): Promise<LoadedProgram> {
+  const { code, symbols } = await compileCudaCpp(connection.traits, request, instantiate);
+  const program = await loadOnCuda(connection, code, 'nvrtc');
+  const kernels = program.kernels.map((kernel) => {
+    const given = instantiate.filter((_, index) => symbols[index] === kernel.symbol);
+    return { ...kernel, name: given[0] ?? kernel.name, aliases: [...given, kernel.name, ...kernel.aliases] };
+  });
+  return { ...program, kernels };
 }
 
 export async function compile(
   connection: Connection,
   given: string,
-  settings: CompileOptions | undefined,
-): Promise<NativeProgram> {
+  options: CompileOptions | undefined,
+): Promise<LoadedProgram> {
   connection.assertUsable('compile');
-  const source = checkText('the source', given).replace(/^\uFEFF/, '');
-  const { language = /\b__kernel\b|\bkernel\s+void\b/.test(source) ? 'opencl' : 'cuda' } = checkOptions(
-    'compile',
-    settings,
-    ['language', 'options'],
+  const source = checkText('the source', given);
+  const settings = checkOptions('compile', options, ['language', 'options', 'headers', 'instantiate']);
+  const headers = checkHeaders(settings.headers);
+  const {
+    language = OPENCL_KERNEL.test(source) ? 'opencl' : 'cuda',
+    options: flags = [],
+    instantiate = [],
+  } = settings;
+  const isOpenCl = checkChoice('language', language, ['opencl', 'cuda']) === 'opencl';
+  const request = { source, headers, options: parseOptions(flags, isOpenCl) };
+  const names = Array.from(checkArray('instantiate', instantiate), (name) =>
+    checkText('each of instantiate', name),
   );
-  const options = optionList(settings?.options);
-  const { languages, loadsBinaries } = connection.capabilities;
-  if (!languages.includes(checkChoice('language', language, ['opencl', 'cuda']))) {
-    const message = `CUDA C++ needs a CUDA device, and this is ${connection.info.id}. OpenCL C, with __kernel, runs on both`;
-    throw new GpuError('UNSUPPORTED', message, { operation: 'compile' });
-  }
-  if (!loadsBinaries) return loadInTurn(connection, Buffer.from(source), options.join(' '));
-  const code = await (language === 'cuda'
-    ? compileWithNvrtc(connection, source, options)
-    : compileWithNvrtc(connection, translateSource(source), translateOptions(options)));
-  return loadInTurn(connection, code);
+  const onCuda = connection.capabilities.loadsBinaries;
+
+  if (isOpenCl && names.length > 0)
+    throw new TypeError('instantiate is for CUDA C++, and this source is OpenCL C');
+  if (isOpenCl) return onCuda ? openClOnCuda(connection, request) : openClOnOpenCl(connection, request);
+  if (!onCuda)
+    throw needsCuda('CUDA C++ needs', connection, 'compile', '. OpenCL C, with __kernel, runs on both');
+  return cudaOnCuda(connection, request, names);
 }
 
-export async function load(connection: Connection, code: Uint8Array | string): Promise<NativeProgram> {
+export async function load(connection: Connection, code: Uint8Array | string): Promise<LoadedProgram> {
   connection.assertUsable('load');
-  if (typeof code !== 'string' && !isArrayOf('u8', code)) {
-    throw new TypeError(expectation('code', 'a Uint8Array or a string', code));
-  }
-  if (!connection.capabilities.loadsBinaries) {
-    const message = `PTX and cubins need a CUDA device, and this is ${connection.info.id}`;
-    throw new GpuError('UNSUPPORTED', message, { operation: 'load' });
-  }
-  return loadInTurn(connection, checkImage(Buffer.from(code)));
+  if (typeof code !== 'string' && !isArrayOf('u8', code))
+    throw wrongType('code', 'a Uint8Array or a string', code);
+  if (!connection.capabilities.loadsBinaries) throw needsCuda('PTX and cubins need', connection, 'load');
+  return loadOnCuda(connection, checkImage(Buffer.from(code)));
 }

@@ -26,3 +26,43 @@ export function checkImage(code: Uint8Array): Uint8Array {
   const startsWithByteOrderMark = image.length > 3 && image.readUIntBE(0, 3) === 0xefbbbf;
   return startsWithByteOrderMark ? image.subarray(3) : image;
 }
+
+const SYMBOL_TABLE = 2;
+const SYMBOL_BYTES = 24;
+/** `STT_OBJECT`, and the type that older toolkits give a variable. */
+const VARIABLE_TYPES = [1, 13];
+const PTX_VARIABLE =
+  /^\s*(?:\.(?:visible|weak|common)\s+)?\.(?:global|const)\s+(?:\.align\s+\d+\s+|\.\S+\s+)+([\w$]+)/gm;
+
+function cubinVariables(image: Buffer): string[] {
+  const long = (offset: number) => Number(image.readBigUInt64LE(offset));
+  const header = (section: number) => long(40) + section * image.readUInt16LE(58);
+  const symbols: string[] = [];
+  for (let section = 0; section < image.readUInt16LE(60); section++) {
+    const table = header(section);
+    if (image.readUInt32LE(table + 4) !== SYMBOL_TABLE) continue;
+    const names = long(header(image.readUInt32LE(table + 40)) + 24);
+    const start = long(table + 24);
+    for (let at = start; at < start + long(table + 32); at += SYMBOL_BYTES) {
+      if (!VARIABLE_TYPES.includes(image.readUInt8(at + 4) & 0xf)) continue;
+      const name = names + image.readUInt32LE(at);
+      symbols.push(image.toString('utf8', name, image.indexOf(0, name)));
+    }
+  }
+  return symbols;
+}
+
+/** The symbols of the variables in a cubin or PTX, without the compiler's own. The driver cannot list them. */
+export function variablesOf(code: Uint8Array): string[] {
+  const image = Buffer.from(code.buffer, code.byteOffset, code.byteLength);
+  try {
+    const symbols =
+      image.length >= 4 && image.readUInt32LE(0) === ELF_MAGIC
+        ? cubinVariables(image)
+        : Array.from(image.toString('latin1').matchAll(PTX_VARIABLE), ([, symbol]) => symbol as string);
+    return symbols.filter((symbol) => /^(?!__(cudart|nv|unnamed))[^.$]+$/.test(symbol));
+  } catch (cause) {
+    const log = 'its table of symbols lies outside it';
+    throw new GpuError('COMPILE', `The code cannot be loaded: ${log}`, { operation: 'load', log, cause });
+  }
+}

@@ -1,65 +1,138 @@
-import { type DType, dtypes, expectation, isDType } from '#support';
-import type { NativeKernelInfo, NativeParameter } from '../driver/compilers.js';
-import { type ScalarEncoder, scalarEncoders } from './scalars.js';
+import { type DType, dtypes, expectation, GpuError, isDType } from '#support';
+import type { KernelDescription, NumericType, ParameterDescription } from './description.js';
 
-export interface Parameter {
-  /** As errors call it. */
-  name: string;
-  dtype: DType;
-  /** Absent for a pointer. */
-  encode: ScalarEncoder | undefined;
-  writes: boolean;
-}
+/** The number of lanes that a vector may have. */
+export type Lanes = 2 | 3 | 4 | 8 | 16;
 
-/** The size of `gpu::LaunchRecord::arguments`. */
+/**
+ * One parameter of a kernel: a scalar, a vector such as `f32x4`, a struct (`bytes`), a buffer that the kernel may write
+ * or only reads (`const`), or a `__local` pointer (`local`).
+ */
+export type ParameterType =
+  DType | `${DType}x${Lanes}` | 'bytes' | `${DType | 'void'}*` | `const ${DType | 'void'}*` | 'local';
+
+/** The parameters of a kernel, in order. */
+export type Signature = readonly ParameterType[];
+
+/** An entry of a signature that has been checked against its parameter. `name` is what errors call the argument. */
+export type Parameter = { name: string } & (
+  | ({ kind: 'scalar'; bytes: number } & NumericType)
+  | ({ kind: 'vector'; bytes: number } & NumericType)
+  | { kind: 'bytes'; bytes: number }
+  | { kind: 'pointer'; dtype: DType | undefined; writes: boolean }
+  | { kind: 'local' }
+);
+
+/** The limits of a `gpu::LaunchRecord`, in which each argument is rounded up to 8 bytes. */
 const MAX_PARAMETERS = 256;
+const MAX_ARGUMENT_BYTES = 4096;
 
-const OPENCL_TYPES = new Map<string, DType[]>([
-  ['uchar', ['u8']],
-  ['char', ['i8']],
-  ['ushort', ['u16', 'f16', 'bf16']],
-  ['short', ['i16']],
-  ['uint', ['u32']],
-  ['int', ['i32']],
-  ['ulong', ['u64']],
-  ['long', ['i64']],
-  ['half', ['f16']],
-  ['float', ['f32']],
-  ['double', ['f64']],
-]);
+const isFloat = (dtype: DType) => dtype.includes('f');
+const sizeOf = (dtype: DType) => dtypes[dtype].bytes;
 
-/** Whatever the driver cannot tell, such as what a typedef stands for, passes. */
-function fits({ dtype, encode }: Parameter, { size, type, local }: NativeParameter): boolean {
-  if (type === '') return size === (encode ? dtypes[dtype].bytes : 8);
-  const [, base = '', lanes] = /^(.*?)(\d*)\s*\**$/.exec(type.replace('unsigned ', 'u')) ?? [];
-  const known = OPENCL_TYPES.get(base);
-  if (local || type.endsWith('*') === (encode !== undefined)) return false;
-  return !known || (known.includes(dtype) && !(encode && lanes));
-}
-
-function parse(entry: unknown, name: string): Parameter {
-  const [, constant, dtype, pointer] =
-    (typeof entry === 'string' && /^(const )?(\w+)(\*)?$/.exec(entry)) || [];
-  if (!isDType(dtype) || (constant && !pointer)) {
-    throw new TypeError(expectation(`the type of ${name}`, "like 'f32', 'f32*' or 'const f32*'", entry));
+function parse(entry: unknown, name: string, { bytes }: ParameterDescription): Parameter {
+  if (entry === 'local') return { name, kind: 'local' };
+  if (entry === 'bytes') return { name, kind: 'bytes', bytes };
+  const [, constant, dtype, lanes, star] =
+    (typeof entry === 'string' && /^(const )?(\w+?)(?:x(2|3|4|8|16)|(\*))?$/.exec(entry)) || [];
+  if (star && (dtype === 'void' || isDType(dtype)))
+    return { name, kind: 'pointer', dtype: dtype === 'void' ? undefined : dtype, writes: !constant };
+  if (!isDType(dtype) || constant) {
+    const forms = "like 'f32', 'f32x4', 'f32*' or 'const f32*', or 'void*', 'bytes' or 'local'";
+    throw new TypeError(expectation(`the type of ${name}`, forms, entry));
   }
-  return { name, dtype, encode: pointer ? undefined : scalarEncoders[dtype], writes: !constant };
+  const count = Number(lanes ?? 1);
+  // Three lanes take the room of four in OpenCL C, and of three in CUDA C++.
+  const padded = count === 3 && bytes === 4 * sizeOf(dtype);
+  return {
+    name,
+    kind: lanes ? 'vector' : 'scalar',
+    dtype,
+    lanes: count,
+    bytes: (padded ? 4 : count) * sizeOf(dtype),
+  };
 }
 
-/** Parses a signature, and checks it against what the driver says of the kernel. */
-export function parametersOf(info: NativeKernelInfo, signature: readonly unknown[]): Parameter[] {
-  const actual = info.parameters.at(-1)?.local ? info.parameters.slice(0, -1) : info.parameters;
-  if (actual.length > MAX_PARAMETERS)
-    throw new RangeError(`A kernel takes at most ${MAX_PARAMETERS} parameters`);
-  if (signature.length !== actual.length) {
-    throw new TypeError(
-      `${info.name} has ${actual.length} parameters, but the signature has ${signature.length}`,
+/** A `ushort` also carries the 16-bit floats, which many kernels decode themselves. */
+const carries = (actual: DType, given: DType) =>
+  actual === given || (actual === 'u16' && isFloat(given) && sizeOf(given) === 2);
+
+function pointsTo(given: DType, { dtype, lanes }: NumericType, exact: boolean): boolean {
+  if (exact) return carries(dtype, given);
+  // Kernels read data of any type as bytes, as integers, or in vectors of 16 bytes.
+  const reinterprets = sizeOf(given) === 1 || sizeOf(dtype) === 1 || isFloat(given) !== isFloat(dtype);
+  return reinterprets || sizeOf(given) === sizeOf(dtype) || (lanes > 1 && dtype !== 'f64');
+}
+
+function holds(given: NumericType, actual: NumericType, exact: boolean): boolean {
+  if (given.lanes !== actual.lanes) return !exact && given.lanes === 1 && !isFloat(given.dtype);
+  if (carries(actual.dtype, given.dtype)) return true;
+  return !exact && (carries(given.dtype, actual.dtype) || !(isFloat(given.dtype) || isFloat(actual.dtype)));
+}
+
+/** With `plainAddresses`, as on CUDA, a pointer and a 64-bit integer may stand for each other. */
+function fits(given: Parameter, actual: ParameterDescription, plainAddresses: boolean): boolean {
+  const { kind, numeric, bytes, exact } = actual;
+  if (given.kind === 'local' || kind === 'local') return given.kind === kind;
+  const isAddress = (type?: NumericType) => plainAddresses && bytes === 8 && !(type && isFloat(type.dtype));
+  if (given.kind === 'pointer') {
+    if (kind !== 'pointer') return isAddress(numeric);
+    return !given.dtype || !numeric || pointsTo(given.dtype, numeric, exact);
+  }
+  if (given.kind === 'bytes') return kind !== 'pointer' && bytes > 0;
+  if (bytes === 0) return true;
+  if (given.bytes !== bytes) return false;
+  return kind === 'pointer'
+    ? given.kind === 'scalar' && isAddress(given)
+    : !numeric || holds(given, numeric, exact);
+}
+
+/** @throws `UNSUPPORTED` if no launch could pass one of the kernel's parameters. */
+function assertLaunchable({ name, parameters }: KernelDescription): void {
+  const index = parameters.findIndex(({ kind }) => kind === 'object');
+  if (index >= 0) {
+    const message = `Parameter ${index + 1} of ${name} is ${parameters[index]?.type}. Images, samplers, pipes and queues are objects of the OpenCL driver, and a launch passes only plain memory: take a __global pointer instead`;
+    throw new GpuError('UNSUPPORTED', message, { operation: 'kernel' });
+  }
+  const bytes = parameters.reduce((sum, parameter) => sum + Math.ceil((parameter.bytes || 8) / 8) * 8, 0);
+  if (parameters.length > MAX_PARAMETERS || bytes > MAX_ARGUMENT_BYTES)
+    throw new RangeError(
+      `A kernel takes at most ${MAX_PARAMETERS} parameters, of ${MAX_ARGUMENT_BYTES} bytes in all`,
     );
-  }
-  return actual.map((native, index) => {
-    const parameter = parse(signature[index], `argument ${index + 1} of ${info.name}`);
-    if (fits(parameter, native)) return parameter;
-    const found = `${native.local ? '__local ' : ''}${native.type || `${native.size} bytes wide`}`;
-    throw new TypeError(`The signature gives ${parameter.name} as '${signature[index]}', but it is ${found}`);
+}
+
+/** The signature that the compiler's description implies. */
+export function inferSignature(kernel: KernelDescription): Signature {
+  assertLaunchable(kernel);
+  return kernel.parameters.map(({ kind, numeric, readOnly }): ParameterType => {
+    if (kind === 'local') return 'local';
+    if (kind === 'pointer') return `${readOnly ? 'const ' : ''}${numeric?.dtype ?? 'void'}*`;
+    if (kind === 'value' && !numeric) return 'bytes';
+    if (numeric) return numeric.lanes === 1 ? numeric.dtype : `${numeric.dtype}x${numeric.lanes as Lanes}`;
+    throw new TypeError(
+      `The compiler does not tell the parameter types of ${kernel.name}, as with PTX and extern "C". Give a signature: program.kernel('${kernel.name}', ['f32*', ...])`,
+    );
+  });
+}
+
+/** Parses a signature and checks it. It may leave out a last `__local` pointer, which the result then lacks too. */
+export function checkSignature(
+  kernel: KernelDescription,
+  signature: readonly unknown[],
+  plainAddresses: boolean,
+): Parameter[] {
+  assertLaunchable(kernel);
+  const { name, parameters } = kernel;
+  const omitsLocal = parameters.at(-1)?.kind === 'local' && signature.length === parameters.length - 1;
+  if (signature.length !== parameters.length && !omitsLocal)
+    throw new TypeError(
+      `${name} has ${parameters.length} parameters, but the signature has ${signature.length}`,
+    );
+  return parameters.slice(0, signature.length).map((actual, index) => {
+    const given = parse(signature[index], `argument ${index + 1} of ${name}`, actual);
+    if (fits(given, actual, plainAddresses)) return given;
+    throw new TypeError(
+      `The signature gives ${given.name} as '${signature[index]}', but it is ${actual.type}`,
+    );
   });
 }

@@ -1,29 +1,41 @@
 // The addon's calls that compile and load kernels.
 
-import type { NativeProgram } from '#native';
+import type { NativeProgram, ProgramAddon } from '#native';
 import { connect, native } from './addon.js';
 import type { Connection } from './connection.js';
 
-export type { NativeKernelInfo, NativeParameter, NativeProgram } from '#native';
+export {
+  ArgumentSize,
+  type NativeKernelInfo,
+  type NativeNvrtc,
+  type NativeParameter,
+  type NativeProgram,
+  type NativeVariable,
+} from '#native';
 
-/** Opens the first of these libraries that loads, unless one is open already, and gives its version. */
-export function loadNvrtc(candidates: string[]): Promise<string> {
-  return connect().openNvrtc(candidates);
-}
-
-export function compileCuda(source: string, options: string[], architecture: number): Promise<Uint8Array> {
-  return native.compileCuda(source, options, architecture);
+/** The calls that need no open device. */
+export function compilers(): Omit<ProgramAddon, 'loadProgram' | 'runOnce' | 'createKernel'> {
+  return connect();
 }
 
 export function loadProgram(
   connection: Connection,
   code: Uint8Array,
   options: string,
+  variables: string[],
 ): Promise<NativeProgram> {
-  return connection.guard(native.loadProgram(connection.id, code, options));
+  connection.assertUsable('compile');
+  return connection.guard(native.loadProgram(connection.id, code, options, variables));
 }
 
-/** `sizes` has the bytes of each scalar argument, and 0 for each pointer. */
-export function createKernel(program: number, index: number, sizes: number[]): number {
-  return native.createKernel(program, index, sizes);
+export function runOnce(
+  connection: Connection,
+  code: Uint8Array,
+  record: Uint32Array,
+  resultBytes: number,
+): Promise<Uint8Array> {
+  connection.assertUsable('compile');
+  return connection.guard(native.runOnce(connection.id, code, record, resultBytes));
 }
+
+export const createKernel: ProgramAddon['createKernel'] = (...args) => native.createKernel(...args);

@@ -14,7 +14,22 @@ export function loadAddon(): void {
 /** Starts a driver, and lists its devices. */
 export async function devicesOf(backend: BackendName): Promise<DeviceInfo[]> {
   const found = await keepingSignalListeners(() => connect().listDevices(backend));
-  return found.map((info, index) => Object.freeze({ id: `${backend}:${index}`, backend, ...info }));
+  return found.map(({ name, kind, memoryBytes }, index) =>
+    Object.freeze({ id: `${backend}:${index}`, backend, name, kind, memoryBytes }),
+  );
+}
+
+/** The driver's version and the architecture of each CUDA device, without opening one. Empty if there is no driver. */
+export function cudaTargets(): Promise<{ driverVersion: number; architecture: number }[]> {
+  return connect()
+    .listDevices('cuda')
+    .catch(() => []);
+}
+
+/** The bytes that the driver says are free, if it can tell. */
+export async function freeMemory(connection: Connection): Promise<number | undefined> {
+  const bytes = await connection.guard(native.freeMemory(connection.id));
+  return bytes < 0 ? undefined : bytes;
 }
 
 export async function openConnection(info: DeviceInfo): Promise<Connection> {

@@ -13,6 +13,7 @@ const Kind = {
   waitForEvent: 7,
   waitForTicket: 8,
   launchGraph: 9,
+  copy2D: 10,
 } as const;
 
 /** A record starts with its kind and its length. */
@@ -50,6 +51,14 @@ export class Encoder {
     this.setLong(at + 2, from);
     this.setLong(at + 4, bytes);
     this.words[at + 6] = Number(hostToHost);
+  }
+
+  /** Copies `height` rows of `width` bytes. The pitches are in bytes. */
+  copy2D(
+    ...rows: [to: number, toPitch: number, from: number, fromPitch: number, width: number, height: number]
+  ): void {
+    const at = this.#reserve(Kind.copy2D, 2 * rows.length);
+    for (const [index, value] of rows.entries()) this.setLong(at + 2 * index, value);
   }
 
   /** `to` and `bytes` are multiples of the pattern's size, a power of two up to 128. */

@@ -75,13 +75,13 @@ export class Memory {
     }
   }
 
-  wrap(address: number, bytes: number, giveBack: (() => void) | undefined): Allocation {
-    const allocation = new Allocation(
-      this,
-      address,
-      bytes,
-      bytes > 0 && isHostMemory(this.#connection, address, bytes),
-    );
+  wrap(
+    address: number,
+    bytes: number,
+    giveBack: (() => void) | undefined,
+    onHost = bytes > 0 && isHostMemory(this.#connection, address, bytes),
+  ): Allocation {
+    const allocation = new Allocation(this, address, bytes, onHost);
     if (giveBack) this.#wrapped.set(allocation, giveBack);
     return allocation;
   }

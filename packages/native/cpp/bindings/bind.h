@@ -26,6 +26,7 @@ void exportStreams(Napi::Object exports);
 void exportSubmission(Napi::Object exports);
 void exportEvents(Napi::Object exports);
 void exportPrograms(Napi::Object exports);
+void exportCompilers(Napi::Object exports);
 
 // The memory behind the mapped array that holds `address`, or null. Sharing it keeps the pages there.
 std::shared_ptr<Memory> exposedMemory(const Registry& registry, const void* address);

@@ -10,8 +10,9 @@ const Backend& backendNamed(const std::string& name) {
 Napi::Value listDevices(const Call& call, const std::string& backend) {
   return call.instance.jobs.compute(call.env, backendNamed(backend).list, [](Napi::Env env, auto devices) {
     return toArray(env, devices, [env](const DeviceInfo& info) {
-      return Fields(env)("name", info.name)("kind", info.isCpu ? "cpu" : "gpu")("memoryBytes",
-                                                                                info.memoryBytes);
+      Fields fields(env);
+      fields("name", info.name)("kind", info.isCpu ? "cpu" : "gpu")("memoryBytes", info.memoryBytes);
+      return fields("driverVersion", info.driverVersion)("architecture", info.architecture);
     });
   });
 }
@@ -24,6 +25,7 @@ Napi::Value describe(Napi::Env env, std::shared_ptr<Device> device) {
   fields("wakeUp", traits.wakeUp);
   fields("driverVersion", traits.driverVersion);
   fields("architecture", traits.architecture);
+  fields("uuid", toUint8Array(env, traits.uuid));
   fields("leastPriority", traits.leastPriority);
   fields("greatestPriority", traits.greatestPriority);
   fields("maxAllocationBytes", traits.maxAllocationBytes);
@@ -46,6 +48,14 @@ Napi::Value openDevice(const Call& call, const std::string& backend, uint32_t or
   return call.instance.jobs.compute(call.env, work, describe);
 }
 
+Napi::Value freeMemory(const Call& call, Id id) {
+  return call.instance.jobs.compute(
+      call.env, [device = call.registry.share<Device>(id)] { return device->freeMemory(); },
+      [](Napi::Env env, std::optional<size_t> bytes) {
+        return Napi::Number::New(env, bytes ? *bytes : -1.0);
+      });
+}
+
 void withContext(const Call&, Device& device, Napi::Function fn) {
   device.withContext([&] { fn.Call({}); });
 }
@@ -55,6 +65,7 @@ void withContext(const Call&, Device& device, Napi::Function fn) {
 void exportDevices(Napi::Object exports) {
   GPU_EXPORT(listDevices);
   GPU_EXPORT(openDevice);
+  GPU_EXPORT(freeMemory);
   GPU_EXPORT(withContext);
 }
 

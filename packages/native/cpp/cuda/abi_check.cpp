@@ -20,6 +20,10 @@ GPU_CUDA_CONSTANTS(X)
 static_assert(sizeof(gpu::cuda::KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
 static_assert(offsetof(gpu::cuda::KernelNode, arguments) ==
               offsetof(CUDA_KERNEL_NODE_PARAMS_v2, kernelParams));
+static_assert(sizeof(gpu::cuda::LaunchAttribute) == sizeof(CUlaunchAttribute));
+static_assert(offsetof(gpu::cuda::LaunchAttribute, value) == offsetof(CUlaunchAttribute, value));
+static_assert(sizeof(gpu::cuda::LaunchConfig) == sizeof(CUlaunchConfig));
+static_assert(offsetof(gpu::cuda::LaunchConfig, attributeCount) == offsetof(CUlaunchConfig, numAttrs));
 
 #define X(name, ...) GPU_CHECK_ENTRY(gpu::cuda::Api, name)
 GPU_CUDA_ENTRIES(X)

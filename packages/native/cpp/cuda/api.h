@@ -30,6 +30,18 @@ struct KernelNode {
 struct IpcHandle {
   uint8_t bytes[64];
 };
+struct LaunchAttribute {
+  int id;
+  alignas(8) unsigned value[16];
+};
+struct LaunchConfig {
+  unsigned grid[3];
+  unsigned block[3];
+  unsigned sharedBytes;
+  RawStream stream;
+  const LaunchAttribute* attributes;
+  unsigned attributeCount;
+};
 
 // clang-format off
 #define GPU_CUDA_CONSTANTS(X) \
@@ -58,6 +70,10 @@ struct IpcHandle {
   X(kFunctionMaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
   X(kFunctionStaticShared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
   X(kFunctionDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+  X(kFunctionClusterWidth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 11) \
+  X(kFunctionLargeClusters, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14) \
+  X(kLaunchCooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2) \
+  X(kLaunchCluster, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4) \
   X(kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
   X(kPointerRangeStart, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11) \
   X(kPointerRangeSize, CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12) \
@@ -83,6 +99,7 @@ struct IpcHandle {
   X(cuDeviceGetCount, int*) \
   X(cuDeviceGet, int*, int) \
   X(cuDeviceGetName, char*, int, int) \
+  X(cuDeviceGetUuid_v2, void*, int) \
   X(cuDeviceTotalMem_v2, size_t*, int) \
   X(cuDeviceGetAttribute, int*, int, int) \
   X(cuDevicePrimaryCtxRetain, RawContext*, int) \
@@ -92,6 +109,7 @@ struct IpcHandle {
   X(cuThreadExchangeStreamCaptureMode, int*) \
   X(cuCtxSetCurrent, RawContext) \
   X(cuCtxGetStreamPriorityRange, int*, int*) \
+  X(cuMemGetInfo_v2, size_t*, size_t*) \
   X(cuMemAlloc_v2, Pointer*, size_t) \
   X(cuMemFree_v2, Pointer) \
   X(cuMemHostAlloc, void**, size_t, unsigned) \
@@ -117,6 +135,7 @@ struct IpcHandle {
   X(cuLaunchHostFunc, RawStream, void (*)(void*), void*) \
   X(cuLaunchKernel, RawFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     RawStream, void**, void**) \
+  X(cuLaunchKernelEx, const LaunchConfig*, RawFunction, void**, void**) \
   X(cuEventCreate, RawEvent*, unsigned) \
   X(cuEventDestroy_v2, RawEvent) \
   X(cuEventRecord, RawEvent, RawStream) \
@@ -127,6 +146,7 @@ struct IpcHandle {
   X(cuModuleLoadDataEx, RawModule*, const void*, unsigned, int*, void**) \
   X(cuModuleUnload, RawModule) \
   X(cuModuleGetFunction, RawFunction*, RawModule, const char*) \
+  X(cuModuleGetGlobal_v2, Pointer*, size_t*, RawModule, const char*) \
   X(cuModuleGetFunctionCount, unsigned*, RawModule) \
   X(cuModuleEnumerateFunctions, RawFunction*, unsigned, RawModule) \
   X(cuFuncLoad, RawFunction) \

@@ -41,33 +41,47 @@ NEXT:
   bra NEXT;
 }
 
-// to[i] = from[i], `width` (1 or 16) bytes at a time.
-.visible .entry copy(.param .u64 to, .param .u64 from, .param .u64 bytes, .param .u32 width) {
-  .reg .pred %done, %wide;
-  .reg .u32 %block, %threads, %thread, %blocks, %width, %byte;
-  .reg .u64 %to, %from, %bytes, %i, %stride, %source, %target, %low, %high;
+// Copies `bytes` in rows of `width`, `step` (1, 4 or 16) bytes at a time.
+.visible .entry copy(.param .u64 to, .param .u64 toPitch, .param .u64 from, .param .u64 fromPitch,
+                     .param .u64 width, .param .u64 bytes, .param .u32 step) {
+  .reg .pred %done, %by1, %by4, %by16;
+  .reg .u32 %block, %threads, %thread, %blocks, %step, %word;
+  .reg .u64 %to, %toPitch, %from, %fromPitch, %width, %bytes;
+  .reg .u64 %i, %stride, %row, %column, %source, %target, %low, %high;
   ld.param.u64 %to, [to];
+  ld.param.u64 %toPitch, [toPitch];
   ld.param.u64 %from, [from];
+  ld.param.u64 %fromPitch, [fromPitch];
+  ld.param.u64 %width, [width];
   ld.param.u64 %bytes, [bytes];
-  ld.param.u32 %width, [width];
-  setp.eq.u32 %wide, %width, 16;
+  ld.param.u32 %step, [step];
+  setp.eq.u32 %by1, %step, 1;
+  setp.eq.u32 %by4, %step, 4;
+  setp.eq.u32 %by16, %step, 16;
   mov.u32 %block, %ctaid.x;
   mov.u32 %threads, %ntid.x;
   mov.u32 %thread, %tid.x;
   mov.u32 %blocks, %nctaid.x;
   mad.lo.u32 %thread, %block, %threads, %thread;
-  mul.wide.u32 %i, %thread, %width;
+  mul.wide.u32 %i, %thread, %step;
   mul.lo.u32 %threads, %threads, %blocks;
-  mul.wide.u32 %stride, %threads, %width;
+  mul.wide.u32 %stride, %threads, %step;
 NEXT:
   setp.ge.u64 %done, %i, %bytes;
   @%done ret;
-  add.u64 %source, %from, %i;
-  add.u64 %target, %to, %i;
-  @%wide ld.v2.u64 {%low, %high}, [%source];
-  @%wide st.v2.u64 [%target], {%low, %high};
-  @!%wide ld.u8 %byte, [%source];
-  @!%wide st.u8 [%target], %byte;
+  div.u64 %row, %i, %width;
+  mul.lo.u64 %column, %row, %width;
+  sub.u64 %column, %i, %column;
+  mad.lo.u64 %source, %row, %fromPitch, %column;
+  mad.lo.u64 %target, %row, %toPitch, %column;
+  add.u64 %source, %source, %from;
+  add.u64 %target, %target, %to;
+  @%by16 ld.v2.u64 {%low, %high}, [%source];
+  @%by16 st.v2.u64 [%target], {%low, %high};
+  @%by4 ld.u32 %word, [%source];
+  @%by4 st.u32 [%target], %word;
+  @%by1 ld.u8 %word, [%source];
+  @%by1 st.u8 [%target], %word;
   add.u64 %i, %i, %stride;
   bra NEXT;
 }
@@ -97,10 +111,12 @@ void Builtins::fill(RawStream stream, Address to, size_t bytes, const Bytes& pat
   run(fill_, stream, bytes / 8, arguments);
 }
 
-void Builtins::copy(RawStream stream, Address to, Address from, size_t bytes) const {
-  uint32_t width = (to | from | bytes) % 16 == 0 ? 16 : 1;
-  void* arguments[] = {&to, &from, &bytes, &width};
-  run(copy_, stream, bytes / width, arguments);
+void Builtins::copy(RawStream stream, RowCopy rows) const {
+  const uint64_t bits = rows.to | rows.toPitch | rows.from | rows.fromPitch | rows.width;
+  uint32_t step = bits % 16 == 0 ? 16 : bits % 4 == 0 ? 4 : 1;
+  size_t bytes = rows.width * rows.height;
+  void* arguments[] = {&rows.to, &rows.toPitch, &rows.from, &rows.fromPitch, &rows.width, &bytes, &step};
+  run(copy_, stream, bytes / step, arguments);
 }
 
 }  // namespace gpu::cuda

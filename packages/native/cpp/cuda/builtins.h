@@ -12,8 +12,8 @@ class Builtins {
 
   // cuMemset takes patterns of up to 4 bytes; this takes 8 to 128.
   void fill(RawStream stream, Address to, size_t bytes, const Bytes& pattern) const;
-  // cuMemcpyAsync blocks its caller when both sides are host memory.
-  void copy(RawStream stream, Address to, Address from, size_t bytes) const;
+  // The driver's copies block their caller when both sides are host memory, and limit the pitch of rows.
+  void copy(RawStream stream, RowCopy rows) const;
 
   // It takes four arguments, and does nothing if they are zeros.
   RawFunction copyFunction() const { return copy_; }

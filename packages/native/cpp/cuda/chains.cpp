@@ -10,12 +10,12 @@ namespace {
 constexpr size_t kLengths[] = {Stream::kMaxGroup, 32, 16};
 
 bool setNode(RawGraphExec executable, RawGraphNode node, const Stream::Launch& launch) {
-  const auto& [function, count] = static_cast<CudaKernel*>(launch.kernel)->entry;
+  const auto& kernel = *static_cast<CudaKernel*>(launch.kernel);
   LaunchRecord& record = *launch.record;
   void* arguments[LaunchRecord::kMaxArguments];
-  for (size_t i = 0; i < count; ++i) arguments[i] = &record.arguments[i];
+  kernel.pointAtArguments(record, arguments);
   KernelNode parameters;
-  parameters.function = function;
+  parameters.function = kernel.function;
   std::copy_n(record.grid, 3, parameters.grid);
   std::copy_n(record.block, 3, parameters.block);
   parameters.sharedBytes = record.sharedBytes;
@@ -27,7 +27,7 @@ bool setNode(RawGraphExec executable, RawGraphNode node, const Stream::Launch& l
 
 Chains::Chains(Context& context, const Builtins& builtins) {
   uint64_t zero = 0;
-  void* arguments[] = {&zero, &zero, &zero, &zero};
+  void* arguments[] = {&zero, &zero, &zero, &zero, &zero, &zero, &zero};
   KernelNode placeholder;
   placeholder.function = builtins.copyFunction();
   placeholder.arguments = arguments;
@@ -48,8 +48,12 @@ Chains::Chains(Context& context, const Builtins& builtins) {
 }
 
 size_t Chains::launch(RawStream stream, const std::vector<Stream::Launch>& launches) noexcept {
+  const auto isOrdinary = [](const Stream::Launch& launch) {
+    return static_cast<CudaKernel*>(launch.kernel)->ordinary;
+  };
+  const size_t ordinary = std::find_if_not(launches.begin(), launches.end(), isOrdinary) - launches.begin();
   for (const auto& [graph, executable, nodes] : chains_) {
-    if (nodes.size() > launches.size()) continue;
+    if (nodes.size() > ordinary) continue;
     for (size_t i = 0; i < nodes.size(); ++i) {
       if (!setNode(executable.get(), nodes[i], launches[i])) return 0;
     }

@@ -19,6 +19,13 @@ size_t memoryOf(int device) {
   return bytes;
 }
 
+int architectureOf(int device) {
+  int major = 0, minor = 0;
+  GPU_CU(cuDeviceGetAttribute, &major, kCapabilityMajor, device);
+  GPU_CU(cuDeviceGetAttribute, &minor, kCapabilityMinor, device);
+  return major * 10 + minor;
+}
+
 class CudaDevice final : public Device {
  public:
   CudaDevice(int device, bool useHostFunction)
@@ -29,7 +36,9 @@ class CudaDevice final : public Device {
     GPU_CU(cuCtxGetStreamPriorityRange, &traits.leastPriority, &traits.greatestPriority);
     traits.context = reinterpret_cast<Handle>(context_->raw());
     traits.wakeUp = useHostFunction ? "host-function" : "stream-callback";
-    traits.architecture = context_->attribute(kCapabilityMajor) * 10 + context_->attribute(kCapabilityMinor);
+    traits.architecture = architectureOf(device);
+    traits.uuid.resize(16);
+    GPU_CU(cuDeviceGetUuid_v2, traits.uuid.data(), device);
     traits.maxAllocationBytes = memoryOf(device);
     for (int axis = 0; axis < 3; ++axis) traits.maxBlock[axis] = context_->attribute(kMaxBlockX + axis);
     traits.maxBlockThreads = context_->attribute(kMaxBlockThreads);
@@ -83,8 +92,20 @@ class CudaDevice final : public Device {
 
   bool isHostMemory(Address address, size_t bytes) override { return liesOnHost(*context_, address, bytes); }
 
-  std::shared_ptr<Program> load(const Bytes& code, const std::string&) override {
-    return loadModule(*context_, code);
+  std::shared_ptr<Program> load(const Bytes& code, const std::string&,
+                                const std::vector<std::string>& variables) override {
+    return loadModule(*context_, code, variables);
+  }
+
+  Bytes runOnce(const Bytes& code, const LaunchRecord& record, size_t resultBytes) override {
+    return runModuleOnce(*context_, code, record, resultBytes);
+  }
+
+  std::optional<size_t> freeMemory() override {
+    Context::Current current(*context_);
+    size_t free = 0, total = 0;
+    GPU_CU(cuMemGetInfo_v2, &free, &total);
+    return free;
   }
 
   void withContext(const std::function<void()>& fn) override {
@@ -98,14 +119,15 @@ class CudaDevice final : public Device {
 };
 
 std::vector<DeviceInfo> list() {
-  int count = 0;
+  int count = 0, driverVersion = 0;
+  GPU_CU(cuDriverGetVersion, &driverVersion);
   GPU_CU(cuDeviceGetCount, &count);
   std::vector<DeviceInfo> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     const int device = deviceAt(ordinal);
     char name[256] = {};
     GPU_CU(cuDeviceGetName, name, sizeof name - 1, device);
-    devices.push_back({name, false, memoryOf(device)});
+    devices.push_back({name, false, memoryOf(device), driverVersion, architectureOf(device)});
   }
   return devices;
 }

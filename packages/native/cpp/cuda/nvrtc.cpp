@@ -1,6 +1,9 @@
 #include "cuda/nvrtc.h"
 
 #include <csignal>
+#include <filesystem>
+#include <map>
+#include <mutex>
 
 #include "runtime/abi.h"
 #include "runtime/imports.h"
@@ -20,6 +23,8 @@ using RawProgram = struct OpaqueProgram*;
   X(int, nvrtcGetSupportedArchs, int*) \
   X(int, nvrtcCreateProgram, RawProgram*, const char*, const char*, int, const char* const*, const char* const*) \
   X(int, nvrtcDestroyProgram, RawProgram*) \
+  X(int, nvrtcAddNameExpression, RawProgram, const char*) \
+  X(int, nvrtcGetLoweredName, RawProgram, const char*, const char**) \
   X(int, nvrtcCompileProgram, RawProgram, int, const char* const*) \
   X(int, nvrtcGetProgramLogSize, RawProgram, size_t*) \
   X(int, nvrtcGetProgramLog, RawProgram, char*) \
@@ -39,71 +44,86 @@ struct Api {
 // handlers back without their flags, after which Ctrl-C loops for ever. So it gets this in place of signal().
 sighandler_t leaveSignalAlone(int, sighandler_t) { return SIG_DFL; }
 
-const Api& api(const std::vector<std::string>& candidates = {}) {
-  static const Api loaded = [&] {
-    const Library library(candidates, "UNSUPPORTED");
-    Api entries{};
-#define X(result, name, ...) library.require(entries.name, #name);
+struct Compiler : Api {
+  explicit Compiler(const std::string& file) {
+    const Library library({file}, "UNSUPPORTED");
+#define X(result, name, ...) library.require(name, #name);
     GPU_NVRTC_ENTRIES(X)
 #undef X
-    replaceImport(reinterpret_cast<void*>(entries.nvrtcCompileProgram), "signal",
+    replaceImport(reinterpret_cast<void*>(nvrtcCompileProgram), "signal",
                   reinterpret_cast<void*>(leaveSignalAlone));
-    return entries;
-  }();
-  return loaded;
-}
+    description.path = library.path();
+    check(nvrtcVersion(&description.major, &description.minor));
+    int count = 0;
+    check(nvrtcGetNumSupportedArchs(&count));
+    description.architectures.resize(count);
+    check(nvrtcGetSupportedArchs(description.architectures.data()));
 
-void check(int result) {
-  if (result == 0) return;
-  const std::string name = api().nvrtcGetErrorString(result);
-  throw Error("DRIVER", "NVRTC failed with " + name, "compile", name);
-}
-
-Bytes fetch(RawProgram program, int (*getSize)(RawProgram, size_t*), int (*get)(RawProgram, char*)) {
-  size_t size = 0;
-  check(getSize(program, &size));
-  Bytes bytes(size);
-  if (size > 0) check(get(program, reinterpret_cast<char*>(bytes.data())));
-  return bytes;
-}
-
-std::string targetOption(int architecture) {
-  int count = 0;
-  check(api().nvrtcGetNumSupportedArchs(&count));
-  std::vector<int> supported(count);
-  check(api().nvrtcGetSupportedArchs(supported.data()));
-  int best = 0;
-  for (int candidate : supported) {
-    if (candidate <= architecture && candidate > best) best = candidate;
+    // NVRTC opens this by name at its first compile, and the pip wheel's has no run path to find it by.
+    const auto builtins =
+        "libnvrtc-builtins.so." + std::to_string(description.major) + "." + std::to_string(description.minor);
+    dlopen(std::filesystem::path(description.path).replace_filename(builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
   }
-  if (best == 0) throw unsupported("This NVRTC is too new for sm_" + std::to_string(architecture));
-  return (best == architecture ? "-arch=sm_" : "-arch=compute_") + std::to_string(best);
+
+  void check(int result) const {
+    if (result == 0) return;
+    const std::string name = nvrtcGetErrorString(result);
+    throw Error("DRIVER", "NVRTC failed with " + name, "compile", name);
+  }
+
+  Bytes fetch(RawProgram program, int (*getSize)(RawProgram, size_t*), int (*get)(RawProgram, char*)) const {
+    size_t size = 0;
+    check(getSize(program, &size));
+    Bytes bytes(size);
+    if (size > 0) check(get(program, reinterpret_cast<char*>(bytes.data())));
+    return bytes;
+  }
+
+  Description description;
+};
+
+const Compiler& compilerIn(const std::string& library) {
+  static std::mutex mutex;
+  static auto* opened = new std::map<std::string, Compiler>();  // A compile may outlast static destructors.
+  const std::lock_guard lock(mutex);
+  return opened->try_emplace(library, library).first->second;
+}
+
+std::vector<const char*> pointersTo(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  for (const auto& text : texts) pointers.push_back(text.c_str());
+  return pointers;
 }
 
 }  // namespace
 
-std::string open(const std::vector<std::string>& candidates) {
-  int major = 0, minor = 0;
-  check(api(candidates).nvrtcVersion(&major, &minor));
-  return std::to_string(major) + "." + std::to_string(minor);
-}
+Description open(const std::string& library) { return compilerIn(library).description; }
 
-Bytes compile(const std::string& source, std::vector<std::string> options, int architecture) {
+Output compile(const std::string& library, const Input& input) {
+  const Compiler& api = compilerIn(library);
   RawProgram raw = nullptr;
-  check(api().nvrtcCreateProgram(&raw, source.c_str(), "source", 0, nullptr, nullptr));
-  const Owned<RawProgram> program(raw, [](RawProgram owned) { api().nvrtcDestroyProgram(&owned); });
+  api.check(
+      api.nvrtcCreateProgram(&raw, input.source.c_str(), "source", static_cast<int>(input.headerNames.size()),
+                             pointersTo(input.headerTexts).data(), pointersTo(input.headerNames).data()));
+  const Owned<RawProgram> program(raw, [&api](RawProgram owned) { api.nvrtcDestroyProgram(&owned); });
+  for (const auto& expression : input.expressions)
+    api.check(api.nvrtcAddNameExpression(raw, expression.c_str()));
 
-  options.insert(options.begin(), targetOption(architecture));
-  std::vector<const char*> arguments;
-  for (const auto& option : options) arguments.push_back(option.c_str());
-  if (const int result =
-          api().nvrtcCompileProgram(raw, static_cast<int>(arguments.size()), arguments.data())) {
-    Bytes log = fetch(raw, api().nvrtcGetProgramLogSize, api().nvrtcGetProgramLog);
-    log.push_back(0);
-    throw compileError("compile", api().nvrtcGetErrorString(result), reinterpret_cast<char*>(log.data()));
+  const int result =
+      api.nvrtcCompileProgram(raw, static_cast<int>(input.options.size()), pointersTo(input.options).data());
+  Bytes log = api.fetch(raw, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
+  log.push_back(0);
+  Output output{{}, reinterpret_cast<char*>(log.data()), {}};
+  if (result != 0) throw compileError("compile", api.nvrtcGetErrorString(result), output.log);
+
+  output.code = api.fetch(raw, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
+  if (output.code.empty()) output.code = api.fetch(raw, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
+  for (const auto& expression : input.expressions) {
+    const char* symbol = nullptr;
+    api.check(api.nvrtcGetLoweredName(raw, expression.c_str(), &symbol));
+    output.symbols.push_back(symbol);
   }
-  Bytes cubin = fetch(raw, api().nvrtcGetCUBINSize, api().nvrtcGetCUBIN);
-  return cubin.empty() ? fetch(raw, api().nvrtcGetPTXSize, api().nvrtcGetPTX) : cubin;
+  return output;
 }
 
 }  // namespace gpu::nvrtc

@@ -4,10 +4,33 @@
 
 namespace gpu::nvrtc {
 
-// Slow. Opens the first of these libraries that loads, unless one is open already, and returns its version.
-std::string open(const std::vector<std::string>& candidates);
+struct Description {
+  std::string path;
+  int major = 0;
+  int minor = 0;
+  std::vector<int> architectures;
+};
 
-// Slow. Returns a cubin, or PTX for a device newer than this NVRTC. Needs `open`, but no device.
-Bytes compile(const std::string& source, std::vector<std::string> options, int architecture);
+struct Input {
+  std::string source;
+  std::vector<std::string> options;
+  std::vector<std::string> headerNames;
+  std::vector<std::string> headerTexts;
+  // C++ names, such as "gemm<32>", to instantiate.
+  std::vector<std::string> expressions;
+};
+
+struct Output {
+  // A cubin, or PTX if the options name a virtual architecture.
+  Bytes code;
+  std::string log;
+  // One for each of the input's expressions.
+  std::vector<std::string> symbols;
+};
+
+// Both are slow, and need no device. `library` is a path, or a name for the dynamic loader to look up.
+// Several versions may be open at once.
+Description open(const std::string& library);
+Output compile(const std::string& library, const Input& input);
 
 }  // namespace gpu::nvrtc

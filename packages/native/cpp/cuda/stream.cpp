@@ -61,18 +61,19 @@ class CudaStream final : public Stream {
   }
 
   void launch(Kernel& kernel, LaunchRecord& record) override {
-    const auto& [function, count] = static_cast<CudaKernel&>(kernel).entry;
-    void* arguments[LaunchRecord::kMaxArguments];
-    for (size_t i = 0; i < count; ++i) arguments[i] = &record.arguments[i];
     Context::Current current(*context_);
-    GPU_CU(cuLaunchKernel, function, record.grid[0], record.grid[1], record.grid[2], record.block[0],
-           record.block[1], record.block[2], record.sharedBytes, raw(), arguments, nullptr);
+    static_cast<CudaKernel&>(kernel).launch(record, raw());
   }
 
   void copy(Address to, Address from, size_t bytes, bool hostToHost) override {
     Context::Current current(*context_);
-    if (hostToHost) return builtins_->copy(raw(), to, from, bytes);
+    if (hostToHost) return builtins_->copy(raw(), {to, 0, from, 0, bytes, 1});
     GPU_CU(cuMemcpyAsync, to, from, bytes, raw());
+  }
+
+  void copy2D(const RowCopy& rows) override {
+    Context::Current current(*context_);
+    builtins_->copy(raw(), rows);
   }
 
   void fill(Address to, size_t bytes, const Bytes& pattern) override {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "runtime/owned.h"
 
@@ -62,6 +63,7 @@ using RawKernel = struct OpaqueKernel*;
   X(kExtensions, CL_DEVICE_EXTENSIONS, 0x1030) \
   X(kSvmCapabilities, CL_DEVICE_SVM_CAPABILITIES, 0x1053) \
   X(kSvmCoarse, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, 1) \
+  X(kDeviceUuid, CL_DEVICE_UUID_KHR, 0x106A) \
   X(kQueueContext, CL_QUEUE_CONTEXT, 0x1090) \
   X(kQueueProperties, CL_QUEUE_PROPERTIES, 0x1093) \
   X(kQueueSize, CL_QUEUE_SIZE, 0x1094) \
@@ -72,15 +74,24 @@ using RawKernel = struct OpaqueKernel*;
   X(kPriorityHigh, CL_QUEUE_PRIORITY_HIGH_KHR, 1) \
   X(kPriorityLow, CL_QUEUE_PRIORITY_LOW_KHR, 4) \
   X(kReadWrite, CL_MEM_READ_WRITE, 1) \
+  X(kUseHost, CL_MEM_USE_HOST_PTR, 8) \
   X(kAllocateHost, CL_MEM_ALLOC_HOST_PTR, 16) \
   X(kMapRead, CL_MAP_READ, 1) \
   X(kMapWrite, CL_MAP_WRITE, 2) \
+  X(kBinarySizes, CL_PROGRAM_BINARY_SIZES, 0x1165) \
+  X(kBinaries, CL_PROGRAM_BINARIES, 0x1166) \
   X(kBuildLog, CL_PROGRAM_BUILD_LOG, 0x1183) \
   X(kKernelName, CL_KERNEL_FUNCTION_NAME, 0x1190) \
   X(kArgumentCount, CL_KERNEL_NUM_ARGS, 0x1191) \
   X(kArgumentSpace, CL_KERNEL_ARG_ADDRESS_QUALIFIER, 0x1196) \
+  X(kArgumentAccess, CL_KERNEL_ARG_ACCESS_QUALIFIER, 0x1197) \
   X(kArgumentType, CL_KERNEL_ARG_TYPE_NAME, 0x1198) \
+  X(kArgumentQualifiers, CL_KERNEL_ARG_TYPE_QUALIFIER, 0x1199) \
   X(kSpaceLocal, CL_KERNEL_ARG_ADDRESS_LOCAL, 0x119C) \
+  X(kSpaceConstant, CL_KERNEL_ARG_ADDRESS_CONSTANT, 0x119D) \
+  X(kSpacePrivate, CL_KERNEL_ARG_ADDRESS_PRIVATE, 0x119E) \
+  X(kAccessNone, CL_KERNEL_ARG_ACCESS_NONE, 0x11A3) \
+  X(kTypeConst, CL_KERNEL_ARG_TYPE_CONST, 1) \
   X(kKernelGroupSize, CL_KERNEL_WORK_GROUP_SIZE, 0x11B0) \
   X(kKernelRequiredSize, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, 0x11B1) \
   X(kKernelLocalMemory, CL_KERNEL_LOCAL_MEM_SIZE, 0x11B2) \
@@ -110,6 +121,8 @@ using RawKernel = struct OpaqueKernel*;
   X(Status, clReleaseMemObject, RawBuffer) \
   X(void*, clEnqueueMapBuffer, RawQueue, RawBuffer, uint32_t, uint64_t, size_t, size_t, GPU_CL_EVENTS, Status*) \
   X(Status, clEnqueueUnmapMemObject, RawQueue, RawBuffer, void*, GPU_CL_EVENTS) \
+  X(Status, clEnqueueCopyBufferRect, RawQueue, RawBuffer, RawBuffer, const size_t*, const size_t*, const size_t*, \
+    size_t, size_t, size_t, size_t, GPU_CL_EVENTS) \
   X(Status, clEnqueueSVMMemcpy, RawQueue, uint32_t, void*, const void*, size_t, GPU_CL_EVENTS) \
   X(Status, clEnqueueSVMMemFill, RawQueue, void*, const void*, size_t, size_t, GPU_CL_EVENTS) \
   X(Status, clEnqueueSVMMap, RawQueue, uint32_t, uint64_t, void*, size_t, GPU_CL_EVENTS) \
@@ -127,6 +140,7 @@ using RawKernel = struct OpaqueKernel*;
   X(Status, clReleaseEvent, RawEvent) \
   X(RawProgram, clCreateProgramWithSource, RawContext, uint32_t, const char**, const size_t*, Status*) \
   X(Status, clBuildProgram, RawProgram, uint32_t, const RawDevice*, const char*, void (*)(), void*) \
+  X(Status, clGetProgramInfo, RawProgram, GPU_CL_INFO) \
   X(Status, clGetProgramBuildInfo, RawProgram, RawDevice, GPU_CL_INFO) \
   X(Status, clReleaseProgram, RawProgram) \
   X(Status, clCreateKernelsInProgram, RawProgram, uint32_t, RawKernel*, uint32_t*) \
@@ -136,6 +150,23 @@ using RawKernel = struct OpaqueKernel*;
   X(Status, clSetKernelArg, RawKernel, uint32_t, size_t, const void*) \
   X(Status, clSetKernelArgSVMPointer, RawKernel, uint32_t, const void*) \
   X(Status, clReleaseKernel, RawKernel)
+
+// The functions that building a program needs, and their places in a driver's cl_icd_dispatch.
+#define GPU_OPENCL_DISPATCH(X) \
+  X(clGetDeviceIDs, 2) \
+  X(clGetDeviceInfo, 3) \
+  X(clCreateContext, 4) \
+  X(clReleaseContext, 7) \
+  X(clCreateProgramWithSource, 26) \
+  X(clReleaseProgram, 29) \
+  X(clBuildProgram, 30) \
+  X(clGetProgramInfo, 32) \
+  X(clGetProgramBuildInfo, 33) \
+  X(clCreateKernelsInProgram, 35) \
+  X(clReleaseKernel, 37) \
+  X(clGetKernelInfo, 39) \
+  X(clGetKernelWorkGroupInfo, 40) \
+  X(clGetKernelArgInfo, 101)
 // clang-format on
 
 #define X(name, official, value) constexpr Status name = value;
@@ -186,6 +217,16 @@ std::string queryText(Get get, Keys... keys) {
   std::string text(size + 1, '\0');
   check(get(keys..., text.size(), text.data(), nullptr), "an OpenCL query");
   return text.c_str();
+}
+
+// Finding none is an error code in OpenCL, and an empty list here.
+template <class T, class Get, class... Keys>
+std::vector<T> listAll(Get get, Keys... keys) {
+  uint32_t count = 0;
+  if (get(keys..., 0, nullptr, &count) != 0) return {};
+  std::vector<T> items(count);
+  if (count > 0) check(get(keys..., count, items.data(), nullptr), "listing OpenCL devices");
+  return items;
 }
 
 }  // namespace gpu::opencl

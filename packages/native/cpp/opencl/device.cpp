@@ -65,7 +65,8 @@ class OpenClDevice final : public Device {
 
   bool isHostMemory(Address, size_t) override { return false; }
 
-  std::shared_ptr<Program> load(const Bytes& code, const std::string& options) override {
+  std::shared_ptr<Program> load(const Bytes& code, const std::string& options,
+                                const std::vector<std::string>&) override {
     return buildProgram(context_, code, options);
   }
 

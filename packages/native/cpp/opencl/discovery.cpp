@@ -2,15 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <mutex>
 
 #include "runtime/signal_guard.h"
 
 namespace gpu::opencl {
-
-// PoCL's first initialisation is not thread-safe. Being exported, this is one lock even for two copies of the
-// addon.
-__attribute__((visibility("default"))) inline std::mutex discoveryMutex;
 
 namespace {
 
@@ -29,16 +24,6 @@ bool hasSvm(RawDevice device) {
   uint64_t svm = 0;
   api().clGetDeviceInfo(device, kSvmCapabilities, sizeof svm, &svm, nullptr);  // OpenCL 1 fails, leaving 0.
   return svm & kSvmCoarse;
-}
-
-// Finding none is an error code in OpenCL, and an empty list here.
-template <class T, class Get, class... Keys>
-std::vector<T> listAll(Get get, Keys... keys) {
-  uint32_t count = 0;
-  if (get(keys..., 0, nullptr, &count) != 0) return {};
-  std::vector<T> items(count);
-  if (count > 0) check(get(keys..., count, items.data(), nullptr), "listing OpenCL devices");
-  return items;
 }
 
 std::vector<RawDevice> discover() {

@@ -6,13 +6,15 @@
 namespace gpu::opencl {
 
 struct OpenClKernel final : Kernel {
+  using Kernel::Kernel;
+
   // Sets the arguments, and returns the kernel to enqueue.
   RawKernel bind(const LaunchRecord& record) const;
 
   std::shared_ptr<Program> program;
   RawKernel raw = nullptr;
-  std::vector<uint32_t> sizes;
-  bool endsWithLocal = false;
+  // `raw` holds its arguments, so this is locked from `bind` until the launch. All users of `raw` share it.
+  std::mutex* binding = nullptr;
 };
 
 // Slow. `source` ends with a zero.

@@ -30,7 +30,7 @@ class OpenClStream final : public Stream {
   void finish() noexcept override { api().clFinish(raw()); }
 
   void launch(Kernel& kernel, LaunchRecord& record) override {
-    const std::lock_guard lock(kernel.binding);
+    const std::lock_guard lock(*static_cast<OpenClKernel&>(kernel).binding);
     const RawKernel bound = static_cast<OpenClKernel&>(kernel).bind(record);
     size_t global[3], local[3];
     for (int axis = 0; axis < 3; ++axis) {
@@ -42,6 +42,18 @@ class OpenClStream final : public Stream {
 
   void copy(Address to, Address from, size_t bytes, bool) override {
     enqueue("clEnqueueSVMMemcpy", api().clEnqueueSVMMemcpy, false, pointer(to), pointer(from), bytes);
+  }
+
+  // Shared virtual memory has no such copy, but a buffer object can be laid over it.
+  void copy2D(const RowCopy& rows) override {
+    const auto over = [&](Address address, size_t pitch) {
+      return own(GPU_CL_CREATE(clCreateBuffer, context_->raw(), kReadWrite | kUseHost,
+                               (rows.height - 1) * pitch + rows.width, pointer(address)),
+                 api().clReleaseMemObject);
+    };
+    const size_t origin[3] = {}, region[3] = {rows.width, rows.height, 1};
+    enqueue("clEnqueueCopyBufferRect", api().clEnqueueCopyBufferRect, over(rows.from, rows.fromPitch).get(),
+            over(rows.to, rows.toPitch).get(), origin, origin, region, rows.fromPitch, 0, rows.toPitch, 0);
   }
 
   void fill(Address to, size_t bytes, const Bytes& pattern) override {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,13 @@ class Library {
       if (reason.empty()) reason = dlerror();
     }
     throw Error(code, reason, "dlopen");
+  }
+
+  // The file that was opened, with every link resolved.
+  std::string path() const {
+    link_map* loaded = nullptr;
+    dlinfo(handle_, RTLD_DI_LINKMAP, &loaded);
+    return std::filesystem::weakly_canonical(loaded->l_name);
   }
 
   template <class Function>

@@ -38,6 +38,8 @@ void run(const Registry& registry, Timeline& timeline, Record& record) {
       const auto& copy = record.body<CopyBody>();
       return stream.copy(copy.to, copy.from, copy.bytes, copy.hostToHost);
     }
+    case RecordKind::Copy2D:
+      return stream.copy2D(record.body<RowCopy>());
     case RecordKind::Fill: {
       const auto& fill = record.body<FillBody>();
       const auto* pattern = reinterpret_cast<const uint8_t*>(&fill + 1);

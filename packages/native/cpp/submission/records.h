@@ -16,6 +16,7 @@ enum class RecordKind : uint32_t {
   WaitForEvent,
   WaitForTicket,
   LaunchGraph,
+  Copy2D,
 };
 
 // The head of a record. Its body follows, and the next record follows that. All are aligned to 8 bytes.
