@@ -75,6 +75,15 @@ describe.skipIf(!nvrtc)('the rewrite, compiled but not run (needs NVRTC)', () =>
     expect(error.log).toMatch(new RegExp(`source\\([23]\\).*${construct}`));
   });
 
+  test('a required block size is noted, wherever its attribute stands', async () => {
+    const attribute = (x) => `__attribute__((reqd_work_group_size(${x}, 2 * 2, 1), vec_type_hint(int)))`;
+    const { notes } = await compile(`
+      kernel ${attribute(1)} void a(global int* o, local int* l) { *o = *l; }
+      ${attribute(2)} kernel void b() {}
+      kernel void ${attribute(3)} c(void) {}`);
+    expect(notes).toEqual(['a', 'b', 'c'].map((name, i) => ({ name, requiredBlock: [i + 1, 4, 1] })));
+  });
+
   test('char is signed whatever the host says, and its other forms stay', async () => {
     const { source } = await translate(
       requestOf('char a; unsigned char b; char const unsigned c; signed char d;'),

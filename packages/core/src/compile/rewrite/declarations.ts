@@ -60,8 +60,9 @@ export function withCudaKernels(tokens: Token[], blocks: RequiredBlocks): Token[
   return output.flat();
 }
 
-/** `head` is a kernel's declaration, up to and including the `{` or `;`. */
-function kernelHead(head: Token[], blocks: RequiredBlocks): Token[] {
+/** `given` is a kernel's declaration, up to and including the `{` or `;`. */
+function kernelHead(given: Token[], blocks: RequiredBlocks): Token[] {
+  const head = [...given];
   const required = head.findIndex(({ text }) => text === 'reqd_work_group_size');
   const block = required < 0 ? undefined : blockOf(head, required);
   if (block) head.splice(required - 3, closing(head, required - 2) - required + 4);

@@ -11,9 +11,23 @@ interface Macro {
 const MAX_EXPANDED_TOKENS = 2 ** 20;
 const MAX_NESTING = 256;
 
+type Names = ReadonlySet<string>;
+
+/** Most tokens have one of a few sets of hidden names, so each set that adds a name to another is made once. */
+const extensions = new WeakMap<Names, Map<string, Names>>();
+
+function withName(names: Names, name: string): Names {
+  if (names.has(name)) return names;
+  const known = extensions.get(names) ?? new Map<string, Names>();
+  const extended = known.get(name) ?? new Set([...names, name]);
+  extensions.set(names, known.set(name, extended));
+  return extended;
+}
+
 /** The macros of one translation unit, and their expansion as C99 defines it. */
 export class Macros {
   readonly #defined = new Map<string, Macro>();
+  readonly #noNames: Names = new Set();
   #expandedTokens = 0;
 
   has(name: string): boolean {
@@ -52,11 +66,11 @@ export class Macros {
         ? takeArguments(token, macro, unread)
         : { args: [], last: token };
       const replacement = substitute(macro, args, (arg) => this.expand(arg, inCondition, nesting + 1));
-      this.#expandedTokens += replacement.length + args.flat().length + 1;
+      this.#expandedTokens += replacement.length + args.reduce((sum, arg) => sum + arg.length, 0) + 1;
       if (this.#expandedTokens > MAX_EXPANDED_TOKENS || nesting > MAX_NESTING)
         throw errorAt(token, `macros expand past ${MAX_EXPANDED_TOKENS} tokens or ${MAX_NESTING} levels`);
-      const hidden = new Set([...(token.hidden ?? [])].filter((name) => last.hidden?.has(name)));
-      hidden.add(token.text);
+      const shared = token.hidden === last.hidden ? token.hidden : this.#common(token, last);
+      const hidden = withName(shared ?? this.#noNames, token.text);
       for (let i = replacement.length - 1; i >= 0; i--) {
         const { text, spaced, hidden: own } = replacement[i] as Token;
         unread.push({
@@ -64,11 +78,15 @@ export class Macros {
           file: token.file,
           line: token.line,
           spaced: i === 0 ? token.spaced : spaced,
-          hidden: own ? new Set([...own, ...hidden]) : hidden,
+          hidden: own ? [...own].reduce(withName, hidden) : hidden,
         });
       }
     }
     return output;
+  }
+
+  #common(a: Token, b: Token): Names {
+    return [...(a.hidden ?? [])].filter((name) => b.hidden?.has(name)).reduce(withName, this.#noNames);
   }
 
   #builtIn(token: Token, unread: Token[], inCondition: boolean): Token {
@@ -102,6 +120,7 @@ function takeArguments(name: Token, { parameters = [], variadic }: Macro, unread
 /** A macro's body with its arguments put in, and with `#` and `##` carried out. */
 function substitute(macro: Macro, args: Token[][], expand: (arg: Token[]) => Token[]): Token[] {
   const { body, parameters = [] } = macro;
+  if (args.length === 0 && !body.some(({ text }) => text === '##')) return body;
   const argumentFor = (token?: Token) => args[parameters.indexOf(token?.text ?? '')];
   const pieces: Token[][] = [];
   for (let i = 0; i < body.length; i++) {

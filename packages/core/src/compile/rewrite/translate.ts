@@ -35,8 +35,8 @@ const DIFFERENT_FUNCTIONS = /^(nan|remquo)$/;
 const NEEDLESS_FLAGS =
   /^-cl-(std=CL\d\.\d|nv-.*|mad-enable|no-signed-zeros|finite-math-only|unsafe-math-optimizations|denorms-are-zero|strict-aliasing|opt-disable|kernel-arg-info|uniform-work-group-size|no-subgroup-ifp|fp32-correctly-rounded-divide-sqrt|single-precision-constant)$/;
 
-/** Warnings that C++ gives for good OpenCL C: a repeated `const`, an unused or unreachable item, a changed sign. */
-const QUIET_WARNINGS = [68, 83, 111, 128, 177, 186, 550];
+/** Warnings that C++ gives for good OpenCL C: a repeated `const`, an unused item, a changed sign, CUDA's own `long4`. */
+const QUIET_WARNINGS = [68, 83, 111, 128, 177, 186, 550, 1444];
 
 function nvrtcFlags({ flags }: BuildOptions): string[] {
   const translated = flags.flatMap((flag) => {
