@@ -84,6 +84,10 @@ describe.skipIf(!nvrtc)('the rewrite, compiled but not run (needs NVRTC)', () =>
     expect(notes).toEqual(['a', 'b', 'c'].map((name, i) => ({ name, requiredBlock: [i + 1, 4, 1] })));
   });
 
+  test.for(['--std=c++20', '-cl-unknown'])('refuses the option %s', async (option) => {
+    expect((await failureOf(compile('kernel void k() {}', option))).log).toContain(option);
+  });
+
   test('char is signed whatever the host says, and its other forms stay', async () => {
     const { source } = await translate(
       requestOf('char a; unsigned char b; char const unsigned c; signed char d;'),

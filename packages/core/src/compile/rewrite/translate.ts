@@ -41,12 +41,18 @@ const QUIET_WARNINGS = [68, 83, 111, 128, 177, 186, 550, 1444];
 function nvrtcFlags({ flags }: BuildOptions): string[] {
   const translated = flags.flatMap((flag) => {
     if (flag === '-cl-fast-relaxed-math') return '--use_fast_math';
-    if (NEEDLESS_FLAGS.test(flag) || flag === '-g') return [];
-    if (flag.startsWith('-cl-'))
+    if (NEEDLESS_FLAGS.test(flag) || /^(-g|--?std=c\+\+(03|1\d))$/.test(flag)) return [];
+    // From C++20 on, a vector literal would compile, and set only the first lane.
+    if (/^(-cl-|--?std=c\+\+)/.test(flag))
       throw compileError(`error: the option ${flag} cannot be rewritten for NVRTC`);
     return flag;
   });
-  return ['--device-as-default-execution-space', `--diag-suppress=${QUIET_WARNINGS}`, ...translated];
+  return [
+    '--std=c++17',
+    '--device-as-default-execution-space',
+    `--diag-suppress=${QUIET_WARNINGS}`,
+    ...translated,
+  ];
 }
 
 /** Takes the pragmas out, but for `unroll`, which becomes a single token. */
