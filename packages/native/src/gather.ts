@@ -49,12 +49,14 @@ export interface Selection {
   maps: readonly IndexMap[];
 }
 
-/** The form that rows take in the target of a gather. */
+/** The target of a gather, and the form that rows take in it. */
 export interface RowFormat {
   /** Stored values of another dtype are converted. One that does not fit fails the gather. */
   dtype: string;
   /** Values in each row. A longer row is cut, and zeros follow a shorter one. */
   width: number;
+  /** The size of the target. It may reach past an array that core has mapped, as far as the mapped buffer does. */
+  byteLength: number;
   /** Suits rows that the CPU will not read again. */
   bypassCache: boolean;
 }

@@ -10,7 +10,6 @@ import type { Link } from './link.js';
 import type { Load } from './load.js';
 import { Resources } from './resources.js';
 import type { Route } from './route.js';
-import { mapValuesAsync } from './settle.js';
 import { Uploader } from './uploader.js';
 
 /** Delivers by a kernel from a copy of the whole data set, which is made before the first batch. */
@@ -37,9 +36,8 @@ export class CachedRoute implements Route {
     }
   }
 
-  async deliver(fields: Record<string, StoredRows>, load: Load): Promise<Record<string, DeviceBuffer>> {
-    await load.admitted();
-    return mapValuesAsync(fields, (rows) => (this.#gatherer as KernelGatherer).gather(rows, load));
+  deliver(fields: Record<string, StoredRows>, load: Load): Promise<Record<string, DeviceBuffer>> {
+    return (this.#gatherer as KernelGatherer).gather(fields, load);
   }
 
   close(): void {
@@ -51,7 +49,7 @@ export class CachedRoute implements Route {
     const { anyColumn } = this.#dataset;
     anyColumn.checkOpen();
     const isPinned = this.name === 'pinned';
-    const gatherer = new KernelGatherer(this.#link, { overBus: isPinned, sleeps: false }, this.#resources);
+    const gatherer = new KernelGatherer(this.#link, this.name, this.#resources);
     const uploader = new Uploader(this.#link, signal);
     const columns = Object.values(this.#dataset.columns).filter(
       ({ length, rowBytes }) => length * rowBytes > 0,

@@ -4,15 +4,16 @@ import type { Device, DeviceBuffer } from 'gpu-streams';
 import { addon, type Region } from '#native';
 import { dtypes, messageOf, nextTurn } from '#support';
 import type { Dataset } from '../sources/dataset.js';
-import type { Rows } from '../sources/source.js';
+import type { StoredRows } from '../sources/source.js';
 import type { Column } from '../storage/column.js';
-import { sum } from '../storage/fields.js';
+import { mapValues, sum } from '../storage/fields.js';
 import { KernelGatherer } from './kernel-gatherer.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
 import { PageLocks } from './page-locks.js';
 import { Resources } from './resources.js';
 import type { Route } from './route.js';
+import { finishAll } from './settle.js';
 import { StagedRoute } from './staged-route.js';
 
 /** A smaller data set is staged in less time than it takes to compile the kernel. */
@@ -56,16 +57,18 @@ export class InPlaceRoute implements Route {
     });
   }
 
-  deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, DeviceBuffer>> {
+  async deliver(fields: Record<string, StoredRows>, load: Load): Promise<Record<string, DeviceBuffer>> {
     const gatherer = this.#gatherer;
-    return this.#staged.deliver(fields, load, (rows) => {
-      if (!gatherer || 'data' in rows || !gatherer.has(rows.column)) return undefined;
-      return async () => {
-        const target = await gatherer.gather(rows, load);
-        rows.column.checkFiles();
-        return target;
-      };
-    });
+    if (!gatherer) return this.#staged.deliver(fields, load);
+    const entries = Object.entries(fields);
+    const placed = entries.filter(([, { column }]) => gatherer.has(column));
+    const others = entries.filter((entry) => !placed.includes(entry));
+    const deliveries = [gatherer.gather(Object.fromEntries(placed), load)];
+    if (others.length > 0) deliveries.push(this.#staged.deliver(Object.fromEntries(others), load));
+    const [gathered, staged] = await finishAll(deliveries);
+    for (const [, { column }] of placed) column.checkFiles();
+    const arrays = { ...gathered, ...staged };
+    return mapValues(fields, (_, name) => arrays[name] as DeviceBuffer);
   }
 
   close(): void {
@@ -98,8 +101,8 @@ export class InPlaceRoute implements Route {
     const addressOf = (region: Region) => regions.get(region)?.address ?? 0;
     const lowest = [...regions.keys()].map(addressOf).reduce((a, b) => Math.min(a, b));
     const base = this.#resources.own(await lock(link.device, [...regions.keys()], lowest, signal));
-    const isGpu = link.device.info.kind === 'gpu';
-    const gatherer = new KernelGatherer(link, { overBus: true, sleeps: isGpu }, this.#resources);
+    signal.throwIfAborted();
+    const gatherer = new KernelGatherer(link, 'in-place', this.#resources);
     for (const column of columns) {
       signal.throwIfAborted();
       const segments = column.layout.segments.map(({ region, offset, rows, stride }) => ({

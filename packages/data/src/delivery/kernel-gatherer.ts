@@ -1,4 +1,4 @@
-import type { DeviceBuffer, GpuEvent, Program } from 'gpu-streams';
+import type { DeviceBuffer, GpuEvent, Program, Stream } from 'gpu-streams';
 import { addon, type Selection } from '#native';
 import type { StoredRows } from '../sources/source.js';
 import { type Column, type RowView, range, through } from '../storage/column.js';
@@ -6,6 +6,8 @@ import { compileGather, gatherGeometry, gatherKernel, widestUnit } from './gathe
 import type { Link } from './link.js';
 import type { Load } from './load.js';
 import type { Resources } from './resources.js';
+import { finishAll, mapValuesAsync } from './settle.js';
+import { SharedWaits } from './shared-waits.js';
 
 /** The most samples of a view whose rows are listed on the device once, at 8 bytes each, and not for each load. */
 const MAX_LISTED_SAMPLES = 2 ** 23;
@@ -20,13 +22,8 @@ export interface Placement {
   segments: readonly { rows: number; byte: number; stride: number }[];
 }
 
-/** How a gatherer's kernels run. */
-export interface GatherStyle {
-  /** Whether the rows lie in host memory. */
-  overBus: boolean;
-  /** Whether to wait for a kernel without polling, which is a little later and takes no CPU. */
-  sleeps: boolean;
-}
+/** Where the rows lie: in the page cache or a data set's memory, or in one of the two caches. */
+export type Place = 'in-place' | 'pinned' | 'device';
 
 /** A selection that needs no map but a look-up in `list`. */
 interface Lookup {
@@ -39,18 +36,21 @@ type Launch = (target: DeviceBuffer, lookup: Lookup) => GpuEvent;
 /** Gathers the samples of a data set with a kernel, from wherever the device can reach its rows. */
 export class KernelGatherer {
   readonly #link: Link;
-  readonly #style: GatherStyle;
+  readonly #overBus: boolean;
+  readonly #stream: Stream;
+  /** Reading in place is to leave the CPU to others. A cache's waits poll, which ends them a little sooner. */
+  readonly #waits: SharedWaits | undefined;
   readonly #resources: Resources;
   readonly #programs = new Map<number, Program>();
   readonly #launches = new Map<Column, Launch>();
-  /** The fields of a parcel share their samples. */
-  readonly #lookups = new WeakMap<Selection, Promise<Lookup>>();
   #maps: RowView['maps'] = [];
   #viewList: DeviceBuffer<'u64'> | undefined;
 
-  constructor(link: Link, style: GatherStyle, resources: Resources) {
+  constructor(link: Link, place: Place, resources: Resources) {
     this.#link = link;
-    this.#style = style;
+    this.#overBus = place !== 'device';
+    this.#stream = link.stream('gather');
+    this.#waits = place === 'in-place' ? new SharedWaits(this.#stream) : undefined;
     this.#resources = resources;
   }
 
@@ -85,14 +85,12 @@ export class KernelGatherer {
 
     const rowUnits = rowBytes / unit;
     this.#launches.set(column, (target, { selection: { length, key, first, step, count }, list }) => {
-      const { lanes, tileUnits, size } = gatherGeometry(device, count, rowUnits, this.#style.overBus);
-      return link
-        .stream('copy')
-        .launch(kernel, size, [
-          ...([target, base, table, used.length, list ?? table, list ? 1 : 0] as const),
-          ...([rowUnits, tileUnits, lanes] as const),
-          ...([length, key === undefined ? 0 : 1, key ?? 0, first, step, count] as const),
-        ]);
+      const { lanes, tileUnits, size } = gatherGeometry(device, count, rowUnits, this.#overBus);
+      return this.#stream.launch(kernel, size, [
+        ...([target, base, table, used.length, list ?? table, list ? 1 : 0] as const),
+        ...([rowUnits, tileUnits, lanes] as const),
+        ...([length, key === undefined ? 0 : 1, key ?? 0, first, step, count] as const),
+      ]);
     });
   }
 
@@ -100,34 +98,38 @@ export class KernelGatherer {
     return this.#launches.has(column);
   }
 
-  /** Gathers one field of an admitted load. A column with no bytes need not have been placed. */
-  async gather({ dtype, shape, column, samples, capacity }: StoredRows, load: Load): Promise<DeviceBuffer> {
-    const link = this.#link;
-    const [rows = 0] = shape;
-    const launch = samples.count > 0 ? this.#launches.get(column) : undefined;
-    const target = load.own(await link.device.allocAsync(dtype, shape.with(0, capacity))).rows(0, rows);
-    if (samples.count < rows) await link.stream('copy').fill(target.rows(samples.count, rows), ZERO);
-    if (!launch) return target;
-    const launched = launch(target, await this.#lookUp(samples, capacity, load));
-    if (this.#style.sleeps) {
-      using reached = link.stream('copy').record({ timing: false, blockingSync: true });
-      await reached.catch(() => {}); // The launch's own event has any failure.
-    }
-    await launched;
-    return target;
+  /** Gathers fields of one parcel, which share their samples. A column with no bytes need not have been placed. */
+  async gather(fields: Record<string, StoredRows>, load: Load): Promise<Record<string, DeviceBuffer>> {
+    await load.admitted();
+    const events: GpuEvent[] = [];
+    let lookup: Promise<Lookup> | undefined;
+    const queueing = mapValuesAsync(fields, async ({ dtype, shape, column, samples, capacity }) => {
+      const [rows = 0] = shape;
+      const target = load
+        .own(await this.#link.device.allocAsync(dtype, shape.with(0, capacity)))
+        .rows(0, rows);
+      if (samples.count < rows) events.push(this.#stream.fill(target.rows(samples.count, rows), ZERO));
+      const launch = this.#launches.get(column);
+      if (launch && samples.count > 0) {
+        lookup ??= this.#lookUp(samples, capacity, load);
+        events.push(launch(target, await lookup));
+      }
+      return target;
+    });
+    // Whatever has been queued is waited for, even if another field has failed.
+    await queueing.catch(() => {});
+    await this.#waits?.wait(load.ringDepth / 2);
+    await finishAll(events);
+    return queueing;
   }
 
-  #lookUp(samples: Selection, capacity: number, load: Load): Lookup | Promise<Lookup> {
+  async #lookUp(samples: Selection, capacity: number, load: Load): Promise<Lookup> {
     if (samples.maps.length === 0 && (this.#viewList || this.#maps.length === 0))
       return { selection: samples, list: this.#viewList };
-    const lookup =
-      this.#lookups.get(samples) ??
-      this.#list(through(samples, this.#maps), capacity, load).then((list) => ({
-        selection: range(samples.count),
-        list,
-      }));
-    this.#lookups.set(samples, lookup);
-    return lookup;
+    return {
+      selection: range(samples.count),
+      list: await this.#list(through(samples, this.#maps), capacity, load),
+    };
   }
 
   /** Works out a selection's indices on a native thread, and puts them on the device. */

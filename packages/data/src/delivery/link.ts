@@ -2,8 +2,8 @@ import type { Device, SharedBuffer, Stream } from 'gpu-streams';
 import type { Crew, Selection } from '#native';
 import type { Column } from '../storage/column.js';
 
-/** Mapping has a stream of its own so that it never queues behind a copy. */
-type Role = 'map' | 'copy' | 'transform';
+/** Each has a stream of its own, so that none queues behind another. */
+type Role = 'map' | 'copy' | 'gather' | 'transform';
 
 /** What it takes to move rows to a device: threads that gather them, and streams, each made on first use. */
 export class Link implements Disposable {
@@ -29,9 +29,16 @@ export class Link implements Disposable {
 
   /** Gathers samples into shared memory. Later commands on it see them, and zeros after them. */
   async gather(target: SharedBuffer, column: Column, samples: Selection): Promise<void> {
-    const mapped = await this.stream('map').mapBuffer(target, 'write');
-    await column.gather(this.#crew, samples, mapped, { bypassCache: this.device.info.kind === 'gpu' });
-    this.stream('copy').unmapBuffer(target);
+    const { info, capabilities } = this.device;
+    // V8 counts a mapped array's bytes, and collects its whole heap after every 64 MB of them. Where shared memory is
+    // plain host memory, mapping one element is enough to keep it there.
+    const part = capabilities.sharedIsHostMemory ? target.subarray(0, Math.min(target.length, 1)) : target;
+    const mapped = await this.stream('map').mapBuffer(part, 'write');
+    await column.gather(this.#crew, samples, mapped, {
+      byteLength: target.byteLength,
+      bypassCache: info.kind === 'gpu',
+    });
+    this.stream('copy').unmapBuffer(part);
   }
 
   [Symbol.dispose](): void {

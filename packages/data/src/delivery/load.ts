@@ -10,6 +10,8 @@ import type { LoaderStage, Meter } from './stats.js';
 export class Load {
   /** Aborts when the epoch ends. */
   readonly signal: AbortSignal;
+  /** How many loads exist at a time. */
+  readonly ringDepth: number;
   readonly #vacancy: Promise<void> | undefined;
   readonly #meter: Meter;
   readonly #buffers: DeviceBuffer[] = [];
@@ -17,8 +19,9 @@ export class Load {
   #stage: LoaderStage = 'reading';
   #stageStart: ReturnType<Meter['clocks']>;
 
-  constructor(vacancy: Promise<void> | undefined, signal: AbortSignal, meter: Meter) {
+  constructor(vacancy: Promise<void> | undefined, ringDepth: number, signal: AbortSignal, meter: Meter) {
     this.#vacancy = vacancy;
+    this.ringDepth = ringDepth;
     this.signal = signal;
     this.#meter = meter;
     this.#stageStart = meter.clocks();

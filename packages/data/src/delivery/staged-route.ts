@@ -7,7 +7,7 @@ import type { Route } from './route.js';
 import { mapValuesAsync } from './settle.js';
 
 /** Queues one field's way to the device, and waits for it. Its load has been admitted. */
-export type Transfer = () => Promise<DeviceBuffer>;
+type Transfer = () => Promise<DeviceBuffer>;
 
 /** Delivers to a device through page-locked memory. It serves every kind of source. */
 export class StagedRoute implements Route {
@@ -18,17 +18,9 @@ export class StagedRoute implements Route {
     this.#link = link;
   }
 
-  /** `direct` gives the transfer of a field that has a way of its own. */
-  async deliver(
-    fields: Record<string, Rows>,
-    load: Load,
-    direct?: (rows: Rows, name: string) => Transfer | undefined,
-  ): Promise<Record<string, DeviceBuffer>> {
+  async deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, DeviceBuffer>> {
     using slots = new Resources();
-    const transfers = await mapValuesAsync(
-      fields,
-      async (rows, name) => direct?.(rows, name) ?? this.#stage(rows, load, slots),
-    );
+    const transfers = await mapValuesAsync(fields, (rows) => this.#stage(rows, load, slots));
     await load.admitted();
     return await mapValuesAsync(transfers, (transfer) => transfer());
   }

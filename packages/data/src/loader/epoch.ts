@@ -3,9 +3,8 @@ import { closedError, GpuError, onAbort, pace } from '#support';
 import { type Position, startOf } from '../order/position.js';
 import { SampleError } from '../sources/samples/skipper.js';
 import type { Batch } from './batch.js';
-import type { Parts } from './parts.js';
+import { type Parts, ringFor } from './parts.js';
 import { Prefetcher } from './prefetcher.js';
-import { Ring } from './ring.js';
 
 const DONE = { done: true, value: undefined } as const;
 
@@ -18,6 +17,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   /** Ends every wait of the epoch at once, however long the user's own promises take. */
   readonly #ending = new AbortController();
   readonly #prefetcher: Promise<Prefetcher>;
+  #started: Prefetcher | undefined;
   readonly #from: Position;
   #forgetSignal: (() => void) | undefined;
   #lastStep: Promise<unknown> = Promise.resolve();
@@ -70,14 +70,13 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   }
 
   async #start(from: Position, after: Promise<void> | undefined): Promise<Prefetcher> {
-    const { source, route, settings, link } = this.#parts;
+    const { source, route } = this.#parts;
     const { signal } = this.#ending;
     await after;
     signal.throwIfAborted();
     await route.prepare?.(signal);
     signal.throwIfAborted();
-    this.#parts.ring ??= new Ring(source.fields, settings, link?.room);
-    const { ring } = this.#parts;
+    const ring = ringFor(this.#parts);
     return new Prefetcher(
       this.#parts,
       from.epoch,
@@ -92,8 +91,10 @@ export class Epoch implements AsyncIterableIterator<Batch> {
     const { settings, source, route, meter } = this.#parts;
     try {
       this.#leaveBatch();
-      await pace();
-      this.#current = await (await this.#prefetcher).take();
+      const turn = pace();
+      if (turn) await turn;
+      this.#started ??= await this.#prefetcher;
+      this.#current = this.#started.takeReady() ?? (await this.#started.take());
       this.#ending.signal.throwIfAborted();
       // Batches that were loaded ahead would otherwise come with closed buffers.
       if (settings.device?.closed) throw closedError('device');

@@ -16,7 +16,7 @@ import { MapProducer } from '../sources/map-producer.js';
 import { MappedDataset } from '../sources/mapped-dataset.js';
 import { SampleSource } from '../sources/sample-source.js';
 import type { Source } from '../sources/source.js';
-import type { Ring } from './ring.js';
+import { Ring } from './ring.js';
 import { resolveSettings, type Settings, type SourceKind } from './settings.js';
 import type { LoaderOptions } from './types.js';
 
@@ -28,7 +28,7 @@ export interface Parts {
   /** Undefined without a device. */
   link: Link | undefined;
   meter: Meter;
-  /** Sized by the first epoch, once a cache has taken its memory. */
+  /** See {@link ringFor}. */
   ring?: Ring;
   /** For each unused slot of the ring, when the consumer's work on it ends. That may be in a later epoch. */
   vacancies: Promise<void>[];
@@ -59,6 +59,17 @@ export function createParts(data: unknown, options: LoaderOptions): Parts {
     'an awaited openDataset(), { length, fields, get } or an iterable of samples',
     data,
   );
+}
+
+/** The ring of the next epoch. It is sized once a cache has taken its memory, and again if the route has changed. */
+export function ringFor(parts: Parts): Ring {
+  const { source, settings, route, link } = parts;
+  if (parts.ring?.route === route.name) return parts.ring;
+  const ring = new Ring(source.fields, settings, route.name, link?.room);
+  const allVacant = Promise.all(parts.vacancies).then(() => {});
+  parts.vacancies = Array.from({ length: ring.depth }, () => allVacant);
+  parts.ring = ring;
+  return ring;
 }
 
 function routeToDevice(data: unknown, { cache }: Settings, link: Link): Route {

@@ -25,6 +25,8 @@ export class Prefetcher {
   readonly #ring: Ring;
   readonly #signal: AbortSignal;
   readonly #slots: Slot[] = [];
+  /** What is left of the first slot's batches, once they are ready. */
+  #taking: Batch[] | undefined;
 
   constructor(parts: Parts, epoch: number, read: Reader, ring: Ring, signal: AbortSignal) {
     this.#parts = parts;
@@ -35,12 +37,18 @@ export class Prefetcher {
     this.#topUp();
   }
 
+  /** The next batch, if it is of the same load as the one before, which must have been left. */
+  takeReady(): Batch | undefined {
+    return this.#taking?.shift();
+  }
+
   /** The next batch, or undefined at the end. The one before it must have been left. */
   async take(): Promise<Batch | undefined> {
     for (let slot = this.#slots[0]; slot && (await slot.filled); slot = this.#slots[0]) {
       if (slot.transformed && slot.batches.length > 0) await abortable(slot.transformed, this.#signal);
       this.#signal.throwIfAborted();
-      if (slot.batches.length <= 1) slot.load.enter('consumer'); // Books the time that it has waited.
+      slot.load.enter('consumer'); // Books the time that it has waited.
+      this.#taking = slot.batches;
       if (slot.batches.length > 0) return slot.batches.shift();
       this.#vacate(slot.load);
       this.#slots.shift();
@@ -52,6 +60,7 @@ export class Prefetcher {
 
   /** Frees whatever was not taken. Call it once the signal has aborted, when it waits only for gathers and copies under way. */
   async discard(): Promise<void> {
+    this.#taking = undefined;
     for (const { load, batches, filled } of this.#slots.splice(0)) {
       await filled.catch(() => {});
       for (const batch of batches) batch.leave();
@@ -69,7 +78,7 @@ export class Prefetcher {
   }
 
   #startLoad(): void {
-    const load = new Load(this.#parts.vacancies.shift(), this.#signal, this.#parts.meter);
+    const load = new Load(this.#parts.vacancies.shift(), this.#ring.depth, this.#signal, this.#parts.meter);
     const batches: Batch[] = [];
     const previous = this.#slots.at(-1)?.filled;
     const slot: Slot = { load, batches, filled: this.#fill(load, batches) };

@@ -1,3 +1,4 @@
+import type { LoaderRoute } from '../delivery/stats.js';
 import { byteLengthOf, type Fields, sum } from '../storage/fields.js';
 import type { Settings } from './settings.js';
 
@@ -7,14 +8,24 @@ const DEFAULT_PREFETCH = 4;
 /** More room than this is no limit. */
 const UNLIMITED = 2 ** 50;
 
+/** For a data set on a device with no transform: the default size of the ring, and the limits on its loads. */
+const STREAMING = { ringBytes: 64 * MIB, batches: 64, loadBytes: 8 * MIB, fewestLoads: 5 };
+
+/**
+ * In place, rows arrive at the link's rate while the thread sleeps, and each wake-up is shared by half of the ring.
+ * That has to last a few milliseconds, and a kernel has to be long beside the 10 µs between two.
+ */
+const IN_PLACE = { ringBytes: 256 * MIB, batches: 255, loadBytes: 32 * MIB, fewestLoads: 8 };
+
 /**
  * The size of the prefetch ring.
  *
  * A small batch of a data set reaches a GPU in less time than it takes to wake a thread or to queue a copy, so
- * several share a load of up to 8 MiB, provided that the ring keeps five loads and that each batch starts as
- * aligned as any vector type needs.
+ * several share a load, provided that each starts as aligned as any vector type needs.
  */
 export class Ring {
+  /** The route that it was sized for. */
+  readonly route: LoaderRoute;
   readonly batchesPerLoad: number;
   readonly #mostLoads: number;
   /** The bytes that the loads may have in all, if their size shows only as they come. */
@@ -22,20 +33,25 @@ export class Ring {
   #largestLoad: number | undefined;
 
   /** `room` is what the device's `memoryLimit` has left. With the default `prefetch`, the ring takes at most half. */
-  constructor(fields: Fields, settings: Settings, room = Infinity) {
+  constructor(fields: Fields, settings: Settings, route: LoaderRoute, room = Infinity) {
     const { kind, device, transform, batchSampler, collate, batchSize, prefetch } = settings;
     const sizes = Object.values(fields).map((field) => batchSize * byteLengthOf(field));
     const fitting = (bytes: number) => Math.floor(bytes / (sum(sizes) || 1));
     const isStreamed = kind === 'a data set' && device !== undefined && !transform && !batchSampler;
-    const wanted = isStreamed
-      ? Math.min(Math.max(fitting(64 * MIB), DEFAULT_PREFETCH), 64)
-      : DEFAULT_PREFETCH;
+    const canShare = isStreamed && sizes.every((size) => size % 128 === 0);
+    const isRoomy = (device?.info.memoryBytes ?? 0) >= 32 * IN_PLACE.ringBytes;
+    const limits = route === 'in-place' && canShare && isRoomy ? IN_PLACE : STREAMING;
+    const wanted = Math.max(
+      isStreamed ? Math.min(fitting(limits.ringBytes), limits.batches) : 0,
+      DEFAULT_PREFETCH,
+    );
     // A batch that is being staged counts against the limit twice.
     const budget = room / 4;
     const batches =
       prefetch === undefined ? Math.max(1, Math.min(wanted + 1, fitting(budget))) : prefetch + 1;
-    const canShare = isStreamed && sizes.every((size) => size % 128 === 0);
-    this.batchesPerLoad = canShare ? Math.max(1, Math.min(fitting(8 * MIB), Math.floor(batches / 5))) : 1;
+    const sharing = Math.min(fitting(limits.loadBytes), Math.floor(batches / limits.fewestLoads));
+    this.route = route;
+    this.batchesPerLoad = canShare ? Math.max(1, sharing) : 1;
     this.#mostLoads = Math.floor(batches / this.batchesPerLoad);
     if (prefetch === undefined && room < UNLIMITED && (batchSampler || collate)) this.#budget = budget;
   }

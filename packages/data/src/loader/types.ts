@@ -50,8 +50,8 @@ export interface LoaderOptions<
   lastBatch?: 'keep' | 'drop' | 'pad';
   /**
    * How many batches are prepared besides the current one, which bounds the loader's memory.
-   * @default 4; for a data set on a device with no `transform`, as many as fit in 64 MiB, from 4 to 64; and fewer
-   * where they would take more than half of what the device's `memoryLimit` has left
+   * @default 4; for a data set on a device with no `transform`, as many as fit in 64 MiB, from 4 to 64, or in
+   * 256 MiB while it is read in place; and fewer where they would take more than half of what the device's `memoryLimit` has left
    */
   prefetch?: number;
   /** Threads that copy a data set's rows. @default two fewer than the cores, from 1 to 16 */

@@ -62,15 +62,15 @@ export class Column implements RowView {
     }
   }
 
-  /** Copies samples to `target` on the crew's threads, `width` values of each, and zeroes the rest of it. */
+  /** Copies samples to `target` on the crew's threads, and zeroes the rest of it. The options are a `RowFormat`'s. */
   async gather(
     crew: Crew,
     samples: Selection,
     target: ArrayBufferView,
-    { width = elementCount(this.layout.shape), bypassCache = false } = {},
+    { width = elementCount(this.layout.shape), byteLength = target.byteLength, bypassCache = false } = {},
   ): Promise<void> {
     this.checkOpen();
-    const format = { dtype: this.layout.dtype, width, bypassCache };
+    const format = { dtype: this.layout.dtype, width, byteLength, bypassCache };
     try {
       await addon().gatherRows(crew, this.#table, through(samples, this.maps), target, format);
     } catch (cause) {

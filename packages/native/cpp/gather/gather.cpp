@@ -36,11 +36,14 @@ Reference createCrew(const Call& call, size_t threads) {
 Napi::Value gatherRows(const Call& call, Reference crewReference, Reference table, Napi::Object rows,
                        Napi::TypedArray array, Napi::Object format) {
   const auto [data, size] = bytesOf(array);
-  const Target target{data, size, dtypeOf(format), integer(format, "width"), flag(format, "bypassCache")};
+  const auto held = exposedMemory(call.registry, data);
+  const size_t bytes = integer(format, "byteLength");
+  if (bytes > size && !held) throw std::out_of_range("The target reaches past its array");
+  const Target target{data, bytes, dtypeOf(format), integer(format, "width"), flag(format, "bypassCache")};
   Parts parts = copyRows(unwrap<RowTable>(table), toSelection(rows), target);
   // The job itself only reports the outcome. The crew runs it once the rows have been copied.
   const auto failure = std::make_shared<std::exception_ptr>();
-  auto report = [failure, held = exposedMemory(call.registry, data)] {
+  auto report = [failure, held] {
     if (*failure) std::rethrow_exception(*failure);
   };
   const auto afterParts = [&, crew = unwrap<Crew>(crewReference)](std::function<void()> job) {
