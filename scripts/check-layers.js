@@ -41,7 +41,9 @@ function faultOf(file, specifier) {
 }
 
 const faults = listFiles('packages/*/src/*.ts').flatMap((file) => {
-  const imports = readFileSync(join(root, file), 'utf8').matchAll(/\b(?:from|import|module)\s*\(?'([^']+)'/g);
+  const imports = readFileSync(join(root, file), 'utf8').matchAll(
+    /(?:\b(?:from|import|module) |\bimport\()'([^']+)'/g,
+  );
   return [...imports].flatMap(([, specifier = '']) => {
     const fault = faultOf(file, specifier);
     return fault ? `${file} imports ${specifier}, but ${fault}` : [];

@@ -99,12 +99,12 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     await stream.launch(add, ONE, [x, 0, 1]);
     const { handle } = stream;
     busy(stream, 100);
-    for (let i = 0; i < 500; i++) stream.launch(add, ONE, [x, 1, 1]);
+    for (let i = 0; i < 600; i++) stream.launch(add, ONE, [x, 1, 1]);
     foreign(device).finish(handle);
     const before = stream.pending;
     for (let i = 0; i < 16; i++) stream.launch(add, ONE, [x, 1, 1]);
     expect(stream.pending).toBeLessThan(before);
-    expect([...(await stream.read(x))]).toEqual([516]);
+    expect([...(await stream.read(x))]).toEqual([616]);
   });
 
   test('refills it under a trace too', async () => {
@@ -113,12 +113,12 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     const { handle } = stream;
     const recording = device.startTrace();
     busy(stream, 100);
-    for (let i = 0; i < 500; i++) stream.launch(add, ONE, [x, 1, 1]);
+    for (let i = 0; i < 600; i++) stream.launch(add, ONE, [x, 1, 1]);
     foreign(device).finish(handle);
     const before = stream.pending;
     for (let i = 0; i < 16; i++) stream.launch(add, ONE, [x, 1, 1]);
     expect(stream.pending).toBeLessThan(before);
-    expect((await recording.stop()).spans).toHaveLength(517);
+    expect((await recording.stop()).spans).toHaveLength(617);
   });
 
   test('leaves the submission thread asleep', async ({ skip }) => {

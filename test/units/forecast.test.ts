@@ -5,7 +5,7 @@ import { BLIND, Forecast } from '../../packages/core/dist/engine/forecast.js';
 function planAfter(durations, forecast = new Forecast(), likeness = 1) {
   for (const duration of durations) {
     forecast.plan(likeness);
-    forecast.recordWait(duration);
+    forecast.recordWait(duration, true);
   }
   return forecast.plan(likeness);
 }
@@ -40,4 +40,13 @@ test('timers that fire late are set earlier', () => {
   expect(planAfter([20, 20, 20], late).resumeAt).toBeLessThan(
     planAfter([20, 20, 20], punctual).resumeAt - 0.3,
   );
+});
+
+test('only short waits that were guessed right many times go without a callback, until guesses may be too long', () => {
+  const forecast = new Forecast();
+  expect(planAfter(Array(4).fill(2), forecast).trusted).toBe(false);
+  expect(planAfter(Array(100).fill(2), forecast).trusted).toBe(true);
+  expect(planAfter(Array(100).fill(20)).trusted).toBe(false);
+  for (let miss = 0; miss < 3; miss++) forecast.recordWait(2, false);
+  expect(forecast.plan(1).trusted).toBe(false);
 });

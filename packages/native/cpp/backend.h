@@ -248,6 +248,9 @@ struct Device : Resource {
   // Calls `fn` with this device's context current.
   virtual void withContext(const std::function<void()>& fn) { fn(); }
 
+  // Leaves this device's context current, on a thread that is the addon's own.
+  virtual void adoptThread() {}
+
   DeviceTraits traits;
   EventPool spareEvents;
   std::optional<QueueShare> queueShare;

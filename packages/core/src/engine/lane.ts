@@ -1,4 +1,4 @@
-import { type GpuError, now, Queue } from '#support';
+import { type GpuError, now, Queue, soon } from '#support';
 import { encoder } from '../driver/encoder.js';
 import type { Route } from '../driver/submission.js';
 import { BacklogIndex } from './backlog-index.js';
@@ -128,7 +128,9 @@ export class Lane implements Runnable {
   /** Counts the start (1) or the end (-1) of a wait that is worth polling for. */
   countEagerWait(change: 1 | -1): void {
     this.#eagerWaits += change;
-    if (change > 0) this.wake();
+    if (change < 0) return;
+    this.wake();
+    if (this.#eagerWaits === 1 && this.services.policy.wait !== 'sleep') soon(this.#pollBriefly);
   }
 
   /** Resolves when `command`, which is the last of the backlog, has been submitted or cancelled. */
@@ -173,6 +175,10 @@ export class Lane implements Runnable {
     this.#retire();
     this.wake();
   }
+
+  readonly #pollBriefly = (): void => {
+    if (this.backlog === 0 && this.#watcher.pollBriefly()) this.#retire();
+  };
 
   #reap(): void {
     if (!this.track.poll()) this.services.scheduler.retry(this);

@@ -31,6 +31,11 @@ export class Scheduler {
     this.#queueTurn();
   }
 
+  /** Whether no other lane is waiting for a turn. */
+  isAlone(lane: Runnable): boolean {
+    return this.#runnable.length === 1 && this.#runnable.at(0) === lane;
+  }
+
   serviceNow(lane: Runnable): void {
     lane.service(now() + TURN_MS);
   }

@@ -29,7 +29,7 @@ import type { DeviceOperation } from './operation.js';
 import type { Services } from './services.js';
 
 /** The most entries of the driver's queue that one stream takes, and how few make it nearly idle. */
-const MAX_LOAD = 384;
+const MAX_LOAD = 448;
 const NEARLY_IDLE = 8;
 /** An error that every poll has met for this long is as lasting as a fault. */
 const MAX_POLL_FAILURE_MS = 5000;

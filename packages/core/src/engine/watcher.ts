@@ -1,6 +1,7 @@
-import { now } from '#support';
+import { now, pace } from '#support';
 import { tryDriver } from '../driver/gate.js';
 import { wakeAfter, wakeWhenIssued, wakeWhenReached } from '../driver/streams.js';
+import { endBurst } from '../driver/submission.js';
 import { BLIND, Forecast, type PollingPlan } from './forecast.js';
 import type { Runnable } from './scheduler.js';
 import type { Services } from './services.js';
@@ -12,7 +13,13 @@ const MAX_ALARMS = 3;
 /** The entries of the driver's queue that an alarm takes: a wait and a callback. */
 const ALARM_LOAD = 2;
 /** The submission thread passes on about this many steps in the time that waking from sleep takes. */
-const WAKING_STEPS = 24;
+const WAKING_STEPS = 64;
+/** A submission thread that has passed nothing on for this long is held up, and not worth polling for. */
+const STALLED_MS = 0.4;
+/** A turn of the event loop adds a fifth to the shortest of waits, so those get this long to end without one. */
+const BRIEF_MS = 0.015;
+const MAX_BRIEF_STEPS = 2;
+const MAX_BRIEF_PAUSE = 64;
 
 /** Decides how a lane learns that its work has ended: by polling on each turn of the event loop, or asleep. */
 export class Watcher {
@@ -28,11 +35,34 @@ export class Watcher {
   #since = 0;
   #plan: PollingPlan = BLIND;
   #timerSet = false;
+  /** Whether that wait was seen to be still pending once polling had resumed. */
+  #seenWhenDue = false;
+  #lastIssued = 0;
+  #lastIssuedAt = 0;
+  /** How many waits go without a brief poll after one that missed, and how many of those are left. */
+  #briefPause = 0;
+  #briefPauseLeft = 0;
 
   constructor(services: Services, track: Track, lane: Runnable) {
     this.#services = services;
     this.#track = track;
     this.#lane = lane;
+  }
+
+  /** For a wait that has just begun. Polls for a few microseconds, if that has been enough of late, and says so. */
+  pollBriefly(): boolean {
+    const track = this.#track;
+    const isLone =
+      track.inFlight > 0 && track.inFlight <= MAX_BRIEF_STEPS && this.#services.scheduler.isAlone(this.#lane);
+    if (!isLone || track.issued < track.reached + track.inFlight || this.#briefPauseLeft-- > 0 || pace())
+      return false;
+    const end = now() + BRIEF_MS;
+    while (track.poll() && track.inFlight > 0 && now() < end);
+    const ended = track.inFlight === 0;
+    this.#briefPause = ended ? 0 : Math.min(2 * this.#briefPause + 1, MAX_BRIEF_PAUSE);
+    this.#briefPauseLeft = this.#briefPause >> 1;
+    if (ended) endBurst();
+    return true;
   }
 
   /** True to poll again on the next turn. Otherwise it has seen to it that the lane is woken. */
@@ -41,7 +71,7 @@ export class Watcher {
     const { policy, scheduler } = this.#services;
     const time = now();
     if (this.#target !== 0 && track.reached >= this.#target) {
-      this.#forecast.recordWait(time - this.#since);
+      this.#forecast.recordWait(time - this.#since, this.#seenWhenDue);
       this.#target = 0;
     }
     if (track.inFlight === 0) {
@@ -51,12 +81,24 @@ export class Watcher {
     const ticket = track.nextWanted();
     const eager = (awaited || hasBacklog) && policy.wait !== 'sleep';
     if (eager && policy.wait === 'spin') return true;
-    // A stream that is only to be refilled has work in hand, so it need not wake early.
-    const lead = eager && !hasBacklog ? WAKING_STEPS : 0;
-    if (ticket - track.issued > 2 * lead) this.#sleepUntilIssued(ticket - lead);
-    else if (eager && this.#pollsNow(ticket, time)) return true;
-    else if (ticket > track.issued) this.#sleepUntilIssued(ticket);
+    if (ticket > track.issued) return this.#awaitIssue(ticket, eager && !hasBacklog, time);
+    if (eager && this.#pollsNow(ticket, time)) return true;
+    if (eager && this.#timerSet && this.#plan.trusted && time - this.#since < this.#plan.resumeAt)
+      scheduler.setAsleep(this.#lane, true);
     else this.#sleepUntilReached(ticket);
+    return false;
+  }
+
+  /** A stream that is only to be refilled has work in hand, so it is never `urgent`. */
+  #awaitIssue(ticket: number, urgent: boolean, time: number): boolean {
+    const { issued } = this.#track;
+    if (issued !== this.#lastIssued) {
+      this.#lastIssued = issued;
+      this.#lastIssuedAt = time;
+    }
+    const isNear = ticket - issued <= 2 * WAKING_STEPS;
+    if (urgent && isNear && time - this.#lastIssuedAt < STALLED_MS) return true;
+    this.#sleepUntilIssued(urgent && !isNear ? ticket - WAKING_STEPS : ticket);
     return false;
   }
 
@@ -66,9 +108,11 @@ export class Watcher {
       this.#since = time;
       this.#plan = this.#forecast.plan(this.#track.likenessAt(ticket));
       this.#timerSet = false;
+      this.#seenWhenDue = false;
     }
     const { until, resumeAt, resumeUntil } = this.#plan;
     const elapsed = time - this.#since;
+    this.#seenWhenDue ||= elapsed >= resumeAt;
     if (elapsed < until || (elapsed >= resumeAt && elapsed < resumeUntil)) return true;
     if (!this.#timerSet && elapsed < resumeAt && resumeAt !== Infinity)
       this.#setTimer(time, this.#since + resumeAt);

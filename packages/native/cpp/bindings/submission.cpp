@@ -11,7 +11,9 @@ Napi::Value growStep(const Call& call, size_t words) {
 void runStep(const Call& call, Timeline& timeline, size_t words, bool marks) {
   const auto run = marks ? runAndMark : runRecords;
   const Records records = call.instance.step.records(words);
-  run(call.registry, timeline, records);
+  // One switch of the context serves the whole step.
+  const auto work = [&] { run(call.registry, timeline, records); };
+  timeline.device().withContext(std::ref(work));
 }
 
 Napi::Value detourStep(const Call& call, Id stream, size_t words) {

@@ -13,9 +13,9 @@ using Clock = std::chrono::steady_clock;
 // Waking takes about this long, so a shorter pause in a burst is cheaper to spin through.
 constexpr auto kSpin = 80us;
 constexpr auto kShutGatePause = 100us;
-// The thread polls a stream once in so many of its steps, and the answer serves for this long.
-constexpr uint64_t kStepsPerPoll = 32;
-constexpr auto kFreshPoll = 300us;
+// The thread polls a stream this often while it feeds it, and the answer serves for this long.
+constexpr auto kPollEvery = 100us;
+constexpr auto kFreshPoll = 400us;
 // A slow call of another thread waits for at most this many steps.
 constexpr int kStepsPerEntry = 16;
 
@@ -116,12 +116,9 @@ uint32_t Submitter::runSome(uint32_t at, uint32_t written) {
   const Step& step = stepAt(at);
   if (step.stream == 0) return at + step.words;
   auto& timeline = registry_.get<Timeline>(step.stream);
-  uint32_t next = at;
-  timeline.device().withContext([&] {
-    if (timeline.batches) next = runGroup(timeline, at, written);
-    if (next == at) next = runOne(timeline, at);
-  });
-  return next;
+  timeline.device().adoptThread();
+  const uint32_t next = timeline.batches ? runGroup(timeline, at, written) : at;
+  return next != at ? next : runOne(timeline, at);
 }
 
 // Folds the launches that are waiting now, if there are enough. It never waits for more.
@@ -166,9 +163,10 @@ uint32_t Submitter::runOne(Timeline& timeline, uint32_t at) {
 void Submitter::finishSteps(Timeline& timeline, size_t steps) {
   try {
     timeline.mark(steps);
-    if (timeline.issued() % kStepsPerPoll >= steps) return;
-    timeline.poll();
-    timeline.polledAt.store(nanoseconds(Clock::now()), std::memory_order_relaxed);
+    const auto now = Clock::now();
+    if (timeline.polledAt.load(std::memory_order_relaxed) > nanoseconds(now - kPollEvery)) return;
+    timeline.pollRoughly();
+    timeline.polledAt.store(nanoseconds(now), std::memory_order_relaxed);
   } catch (const Error&) {
     // JavaScript's own poll meets the same error.
   }

@@ -7,6 +7,8 @@ namespace gpu {
 namespace {
 
 constexpr size_t kMaxAwaited = 256;
+constexpr size_t kRoughLag = 4;
+constexpr size_t kMaxRoughStride = 256;
 std::atomic<uint64_t> timelinesMade{0};
 
 }  // namespace
@@ -47,13 +49,29 @@ void Timeline::waitFor(Timeline& other, uint64_t ticket) {
 uint64_t Timeline::poll() {
   const std::lock_guard lock(mutex_);
   settleOwedMark();
-  for (size_t count = countReached(); count > 0; --count) {
-    auto& [ticket, event] = marks_.front();
-    reached_.store(ticket, std::memory_order_release);
+  dropMarks(countReached());
+  return reached_;
+}
+
+void Timeline::pollRoughly() {
+  const std::lock_guard lock(mutex_);
+  if (marks_.empty()) return;
+  // Launches are under way for a few microseconds, however short. Slower work is asked about a bit at a time.
+  const size_t count =
+      std::clamp(marks_.size() - std::min(marks_.size(), kRoughLag), size_t{1}, roughStride_);
+  const bool done = marks_[count - 1].event->done();
+  roughStride_ = done ? std::min(2 * roughStride_, kMaxRoughStride) : (count + 1) / 2;
+  if (done) dropMarks(count);
+}
+
+void Timeline::dropMarks(size_t count) {
+  if (count == 0) return;
+  reached_.store(marks_[count - 1].ticket, std::memory_order_release);
+  for (; count > 0; --count) {
+    auto& event = marks_.front().event;
     if (event.use_count() == 1) device_->spareEvents.put(std::move(event));
     marks_.pop_front();
   }
-  return reached_;
 }
 
 bool Timeline::ended() noexcept {

@@ -32,6 +32,8 @@ class Timeline final : public Resource {
 
   // Asks the driver how far the stream has come, and returns that.
   uint64_t poll();
+  // The same with one query at most, which leaves out the newest marks. It suits a stream that is being fed.
+  void pollRoughly();
   // Whether every mark has been reached, or never will be.
   bool ended() noexcept;
   // The event of an issued ticket, or null once it is known to have been reached. Sharing it takes it out of
@@ -61,6 +63,7 @@ class Timeline final : public Resource {
   std::shared_ptr<Event> recordEvent();
   void settleOwedMark();
   size_t countReached() const;
+  void dropMarks(size_t count);
 
   std::shared_ptr<Device> device_;
   std::unique_ptr<Stream> stream_;
@@ -74,6 +77,7 @@ class Timeline final : public Resource {
   std::mutex mutex_;
   std::deque<Mark> marks_;
   std::multimap<uint64_t, Wake> issueAlarms_;
+  size_t roughStride_ = 64;
   uint64_t firstSkipped_ = 0;
   std::exception_ptr skipCause_;
 };
