@@ -14,7 +14,7 @@ def load(path, index):
 
     Single-threaded, it does not wait for the run before.
     """
-    import torch._inductor
+    import torch._inductor.codecache
 
     return torch._inductor.aoti_load_package(str(path), run_single_threaded=True, device_index=index).loader
 
