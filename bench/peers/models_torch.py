@@ -1,4 +1,4 @@
-"""Calls a .pt2 model from Python in the quickest way that PyTorch has."""
+"""Calls a .pt2 model from Python as PyTorch's manual does, and in the quickest way that PyTorch has."""
 
 from functools import cache
 from pathlib import Path
@@ -9,14 +9,18 @@ from protocol import Absent, serve
 
 
 @cache
+def load_package(path, index, **options):
+    import torch._inductor.codecache
+
+    return torch._inductor.aoti_load_package(str(path), device_index=index, **options)
+
+
 def load(path, index):
     """The loader itself takes a flat list, and so leaves out the cost of PyTorch's argument trees.
 
     Single-threaded, it does not wait for the run before.
     """
-    import torch._inductor.codecache
-
-    return torch._inductor.aoti_load_package(str(path), run_single_threaded=True, device_index=index).loader
+    return load_package(path, index, run_single_threaded=True).loader
 
 
 def open_torch(index):
@@ -44,16 +48,24 @@ class Models:
         saved = [torch.frombuffer(bytearray(file.read_bytes()), dtype=dtype).view(-1, *row).cuda() for file in files]
         self.inputs = [rows[torch.arange(size) % len(rows)] for rows in saved]
         self.model = load(folder / "model.pt2", self.index)
+        self.usual_model = load_package(folder / "model.pt2", self.index)
         row = self.model.run(self.inputs)[0][0].cpu()
         eager = torch.frombuffer(bytearray((folder / "eager.bin").read_bytes()), dtype=torch.float32)[: len(row)]
         assert (row - eager).norm() < 0.02 * eager.norm()
 
-    def runs(self, count, streams):
+    def usual_runs(self, count):
+        return self.time(count, 1, lambda: self.usual_model(*self.inputs))
+
+    def tuned_runs(self, count, streams):
+        return self.time(count, streams, lambda: self.model.run(self.inputs))
+
+    def time(self, count, streams, call):
         def measure():
             start = perf_counter()
             for run in range(count):
-                self.torch.cuda.set_stream(self.streams[run % streams])
-                self.model.run(self.inputs)
+                if run == 0 or streams > 1:
+                    self.torch.cuda.set_stream(self.streams[run % streams])
+                call()
             self.torch.cuda.synchronize()
             return {"time": (perf_counter() - start) * 1e6 / count}
 

@@ -9,7 +9,9 @@ from torch.nn import functional
 def _compile(folder, model, args, dynamic_shapes, kwargs=None):
     with torch.no_grad():
         program = torch.export.export(model, args, kwargs, dynamic_shapes=dynamic_shapes)
-        torch._inductor.aoti_compile_and_package(program, package_path=str(folder / "model.pt2"))
+        settings = {"aot_inductor.precompile_headers": False}  # That would pay only from a second model on.
+        path = str(folder / "model.pt2")
+        torch._inductor.aoti_compile_and_package(program, package_path=path, inductor_configs=settings)
 
 
 class _Mixed(nn.Module):

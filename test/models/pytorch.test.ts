@@ -10,6 +10,7 @@ import { openForTest } from '../support/devices.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { allContentsOf, mixedCase, refusal, tensor, withModels } from './support.ts';
 
+const FAULT = new URL('scripts/fault.mjs', import.meta.url);
 const LOAD = new URL('scripts/load.mjs', import.meta.url);
 
 const REPACK = `
@@ -89,6 +90,14 @@ const suiteFor =
           refusal('DRIVER', /PyTorch failed.*index out of bounds/s),
         );
         expect(await allContentsOf(stream, await model.run(stream, inputs))).toEqual(expected);
+      },
+    );
+
+    test.runIf(target === 'cuda')(
+      'reports that fault, after which the model and the device still close',
+      async () => {
+        const result = await runScript(FAULT, { device: info.id, args: [paths.mixed] });
+        expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(/DEVICE_FAULT\nclosed\n$/) });
       },
     );
 

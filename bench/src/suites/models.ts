@@ -9,6 +9,11 @@ import { FIRST_RUN_SECONDS, longestTick, makeModels, relativeError } from '../su
 
 const BATCH_SIZES = [1, 32, 256];
 const ROUND_MICROSECONDS = 50_000;
+const MATCHES = [
+  ['one stream', 'PyTorch, the usual call'],
+  ['one stream', 'PyTorch tuned, one stream'],
+  ['two streams', 'PyTorch tuned, two streams'],
+] as const;
 
 /** Fills the inputs of a batch with the samples that were saved beside the model, over and over. */
 async function inputsOf(model: Model, folder: string, size: number, stream: Stream): Promise<DeviceBuffer[]> {
@@ -75,15 +80,14 @@ async function measure(bench: Bench, title: string, folder: string, torch: Peer 
       contestants: {
         'gpu-streams, one stream': () => measurePer(count, () => run([first], count)),
         'gpu-streams, two streams': () => measurePer(count, () => run([first, second], count)),
-        'PyTorch, one stream': torch?.round('runs', count, 1),
-        'PyTorch, two streams': torch?.round('runs', count, 2),
+        'PyTorch, the usual call': torch?.round('usual_runs', count),
+        'PyTorch tuned, one stream': torch?.round('tuned_runs', count, 1),
+        'PyTorch tuned, two streams': torch?.round('tuned_runs', count, 2),
       },
     });
-    for (const streams of ['one stream', 'two streams']) {
-      const time = (who: string) => result(`${who}, ${streams}`, 'time').median;
-      bench.target(`${name}, ${streams}, speed over PyTorch`, time('PyTorch') / time('gpu-streams'), {
-        atLeast: 0.97,
-      });
+    for (const [ours, theirs] of MATCHES) {
+      const ratio = result(theirs, 'time').median / result(`gpu-streams, ${ours}`, 'time').median;
+      bench.target(`${name}, speed on ${ours} over ${theirs}`, ratio, { atLeast: 0.97 });
     }
     for (const input of inputs) input.close();
   }
