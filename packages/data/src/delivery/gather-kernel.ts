@@ -77,9 +77,9 @@ const source = (unit: string) => `
     }
   }`;
 
-/** Compiles the kernel that gathers rows in units of `unit` bytes. */
-export function compileGather(device: Device, unit: number): Promise<Program> {
-  return device.compile(source(UNIT_TYPES.get(unit) ?? 'uchar'));
+/** The kernel that gathers rows in units of `unit` bytes. */
+export function gatherSource(unit: number): string {
+  return source(UNIT_TYPES.get(unit) ?? 'uchar');
 }
 
 export function gatherKernel(program: Program, dtype: DType) {

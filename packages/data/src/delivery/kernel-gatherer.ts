@@ -2,7 +2,7 @@ import type { DeviceBuffer, GpuEvent, Program, Stream } from 'gpu-streams';
 import { addon, type Selection } from '#native';
 import type { StoredRows } from '../sources/source.js';
 import { type Column, type RowView, range, through } from '../storage/column.js';
-import { compileGather, gatherGeometry, gatherKernel, widestUnit } from './gather-kernel.js';
+import { gatherGeometry, gatherKernel, gatherSource, widestUnit } from './gather-kernel.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
 import type { Resources } from './resources.js';
@@ -71,7 +71,7 @@ export class KernelGatherer {
       Number(base.pointer % 16n),
       ...used.flatMap(({ byte, stride }) => [byte, stride]),
     ]);
-    const program = this.#programs.get(unit) ?? this.#resources.own(await compileGather(device, unit));
+    const program = this.#programs.get(unit) ?? this.#resources.own(await device.compile(gatherSource(unit)));
     this.#programs.set(unit, program);
     const kernel = gatherKernel(program, layout.dtype);
 
