@@ -1,5 +1,7 @@
 #include "models/model_thread.h"
 
+#include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -8,20 +10,27 @@
 
 namespace gpu::models {
 
+constexpr std::chrono::microseconds kLinger(400);
+
 struct ModelThread::Worker {
   std::mutex mutex;
   std::condition_variable posted;
   std::deque<std::function<void()>> tasks;
+  std::atomic<bool> hasTasks{false};
+  std::atomic<bool> lingers{false};
 
   [[noreturn]] void serve() {
     for (;;) next()();
   }
 
   std::function<void()> next() {
+    const auto until = std::chrono::steady_clock::now() + kLinger;
+    while (lingers && !hasTasks && std::chrono::steady_clock::now() < until) std::this_thread::yield();
     std::unique_lock lock(mutex);
     posted.wait(lock, [this] { return !tasks.empty(); });
     auto task = std::move(tasks.front());
     tasks.pop_front();
+    hasTasks = !tasks.empty();
     return task;
   }
 };
@@ -40,7 +49,7 @@ SpareWorkers& spare() {
 
 }  // namespace
 
-ModelThread::ModelThread() {
+ModelThread::ModelThread(bool lingers) {
   std::lock_guard lock(spare().mutex);
   if (spare().workers.empty()) {
     worker_ = new Worker;
@@ -49,6 +58,7 @@ ModelThread::ModelThread() {
     worker_ = spare().workers.back();
     spare().workers.pop_back();
   }
+  worker_->lingers = lingers;
 }
 
 ModelThread::~ModelThread() {
@@ -60,6 +70,7 @@ void ModelThread::post(std::function<void()> task) const {
   {
     std::lock_guard lock(worker_->mutex);
     worker_->tasks.push_back(std::move(task));
+    worker_->hasTasks = true;
   }
   worker_->posted.notify_one();
 }

@@ -11,7 +11,9 @@ namespace gpu::models {
 // the next model instead.
 class ModelThread {
  public:
-  ModelThread();
+  // With `lingers`, the thread polls for a moment after each task before it sleeps. That suits tasks which
+  // only enqueue, since the next often follows at once.
+  explicit ModelThread(bool lingers = false);
   ~ModelThread();
   ModelThread(const ModelThread&) = delete;
   ModelThread& operator=(const ModelThread&) = delete;

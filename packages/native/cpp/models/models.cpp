@@ -15,7 +15,7 @@ namespace models {
 namespace {
 
 struct Model final : Resource {
-  explicit Model(std::shared_ptr<Device> device) : device(std::move(device)) {}
+  Model(std::shared_ptr<Device> device, bool onCuda) : device(std::move(device)), thread(onCuda) {}
   ~Model() override {
     device->withContext([this] { runner.reset(); });
   }
@@ -89,7 +89,7 @@ Napi::Value onModelThread(const Call& call, std::shared_ptr<Model> model, bool s
 
 Napi::Value load(const Call& call, Id device, Placement placement,
                  std::function<std::unique_ptr<Runner>(Device&)> open) {
-  const auto model = std::make_shared<Model>(call.registry.share<Device>(device));
+  const auto model = std::make_shared<Model>(call.registry.share<Device>(device), placement.ordinal >= 0);
   const auto work = [model, placement, open = std::move(open)] {
     model->runner = open(*model->device);
     if (placement.staged) model->runner = stage(std::move(model->runner), *model->device);

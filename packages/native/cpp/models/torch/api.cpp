@@ -38,7 +38,7 @@ Api::Api(const std::string& folder) : folder(folder), library(openGlobally(folde
 #undef REQUIRE
   library.find(aoti_torch_create_cuda_stream_guard, "aoti_torch_create_cuda_stream_guard");
   library.find(aoti_torch_delete_cuda_stream_guard, "aoti_torch_delete_cuda_stream_guard");
-  library.find(cudaDeviceSynchronize, "cudaDeviceSynchronize");
+  library.find(cudaStreamSynchronize, "cudaStreamSynchronize");
 }
 
 void open(const std::string& folder) {

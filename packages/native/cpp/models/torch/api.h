@@ -39,7 +39,7 @@ struct Api {
   // Null in a build without CUDA.
   Status (*aoti_torch_create_cuda_stream_guard)(void* stream, int32_t deviceIndex, RawGuard* guard);
   Status (*aoti_torch_delete_cuda_stream_guard)(RawGuard guard);
-  Status (*cudaDeviceSynchronize)();
+  Status (*cudaStreamSynchronize)(void* stream);
 };
 
 // Opens the libtorch in `folder`. A process can hold only one, so another folder is refused.

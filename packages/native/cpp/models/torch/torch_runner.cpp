@@ -109,6 +109,7 @@ class TorchRunner final : public Runner {
     const ErrorCapture errors;
     const std::string device = ordinal < 0 ? "cpu" : "cuda:" + std::to_string(ordinal);
     container_ = (package.usesDispatcher ? openDispatchingContainer : openPlainContainer)(package, device);
+    finishLegacyStream();  // The weights are uploaded there, and our streams do not wait for it.
     description.inputTree = container_->inputTree;
     description.outputTree = container_->outputTree;
     // Only the small files of the CUDA kernels must stay, since each is loaded when it is first launched.
@@ -117,8 +118,7 @@ class TorchRunner final : public Runner {
 
   ~TorchRunner() override {
     // A container that fails to free its weights ends the process, so after a fault it is left alone.
-    const auto synchronize = api().cudaDeviceSynchronize;
-    if (ordinal_ >= 0 && synchronize && synchronize() != 0) static_cast<void>(container_.release());
+    if (!finishLegacyStream()) static_cast<void>(container_.release());
   }
 
   std::unique_ptr<Outputs> run(const Tensors& inputs, const Tensors&, Handle stream) override {
@@ -129,6 +129,12 @@ class TorchRunner final : public Runner {
   }
 
  private:
+  // False if the device has faulted.
+  bool finishLegacyStream() const {
+    const auto synchronize = api().cudaStreamSynchronize;
+    return ordinal_ < 0 || !synchronize || synchronize(nullptr) == 0;
+  }
+
   ScratchFolder folder_;
   int ordinal_;
   std::unique_ptr<Container> container_;
