@@ -22,11 +22,10 @@ bool isDriverCode(void (*handler)(int)) {
 }
 
 // The application may have set a handler of its own meanwhile, which must stay.
-bool wasDisturbed(int number) {
+bool wasTakenOver(int number) {
   struct sigaction now {};
   sigaction(number, nullptr, &now);
-  return now.sa_handler == saved[number].sa_handler ? now.sa_flags != saved[number].sa_flags
-                                                    : isDriverCode(now.sa_handler);
+  return now.sa_handler != saved[number].sa_handler && isDriverCode(now.sa_handler);
 }
 
 }  // namespace
@@ -41,7 +40,7 @@ SignalGuard::~SignalGuard() {
   const std::lock_guard lock(mutex);
   --guards;
   for (int number = 1; number < kSignals; ++number) {
-    if (number != SIGFPE && wasDisturbed(number)) sigaction(number, &saved[number], nullptr);
+    if (number != SIGFPE && wasTakenOver(number)) sigaction(number, &saved[number], nullptr);
   }
 }
 
