@@ -3,7 +3,7 @@ import type { Device } from 'gpu-streams';
 
 const TILE_BYTES = 16_384;
 /** Reading is faster into a little memory, which stays in the CPU's cache, than into a whole chunk. */
-const PIECE_BYTES = 2 ** 20;
+const PIECE_BYTES = 2 ** 22;
 
 const KERNELS = `
   // Each block of 256 threads counts one tile in local memory, then adds its counts to the chunk's.
@@ -55,21 +55,23 @@ export async function compileScan(device: Device) {
 
   return async function* scan(file: FileHandle, size: number, chunkBytes: number): AsyncGenerator<Chunk> {
     // Node reads on four threads. With more chunks than that in flight, those never wait for the device.
-    await using pool = device.createPool({ streams: 6 });
+    await using pool = device.createPool({ streams: 8 });
+    const idleArrays: Uint8Array[] = [];
     yield* pool.map(offsets(size, chunkBytes), async (offset, stream) => {
       const length = Math.min(chunkBytes, size - offset);
-      using shared = await device.allocShared('u8', Math.min(PIECE_BYTES, length));
+      const array =
+        idleArrays.pop() ?? new Uint8Array(new SharedArrayBuffer(Math.min(PIECE_BYTES, chunkBytes)));
       using bytes = await device.allocAsync('u8', length);
       using counts = await device.allocAsync('u32', 256);
       using entropy = await device.allocAsync('f32', 1);
 
-      // The file is read straight into memory that the device can copy from.
+      // A borrowed SharedArrayBuffer is uploaded by other threads, so this one never touches the file's bytes.
       for (const start of offsets(length, PIECE_BYTES)) {
-        const piece = shared.subarray(0, Math.min(PIECE_BYTES, length - start));
-        await readFully(file, await stream.mapBuffer(piece, 'write'), offset + start);
-        stream.unmapBuffer(piece);
-        stream.copy(bytes.subarray(start, start + piece.length), piece);
+        const piece = array.subarray(0, length - start);
+        await readFully(file, piece, offset + start);
+        await stream.write(bytes.subarray(start, start + piece.length), piece, { borrow: true });
       }
+      idleArrays.push(array);
       stream.fill(counts, 0);
       stream.launch(countBytes, { grid: Math.ceil(length / TILE_BYTES), block: 256 }, [
         bytes,
