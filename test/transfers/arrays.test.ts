@@ -51,6 +51,25 @@ onEachDevice('ordinary arrays', ({ open }) => {
     },
   );
 
+  test('large writes that overlap in time keep their own values, after an earlier one has ended', async () => {
+    const { device, stream } = await rig(open);
+    const source = new Uint8Array(10 * 2 ** 20);
+    const writeBehindGate = async (values) => {
+      const gate = held(stream);
+      const reads = values.map((value) => {
+        const part = source.fill(value).subarray(value);
+        const buffer = device.alloc('u8', part.length);
+        stream.write(buffer, part);
+        return stream.read(buffer);
+      });
+      gate.release();
+      return (await Promise.all(reads)).map((read, i) => Buffer.alloc(read.length, values[i]).equals(read));
+    };
+    expect(await writeBehindGate([2])).toEqual([true]);
+    expect(await writeBehindGate([1, 3, 4])).toEqual([true, true, true]);
+    expect(source.every((value) => value === 4)).toBe(true);
+  });
+
   test('an aborted read never gives its unfilled array, however late it is awaited', async () => {
     const { device, stream } = await rig(open);
     const controller = new AbortController();

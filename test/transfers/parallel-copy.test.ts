@@ -16,11 +16,13 @@ test.for([0, 2])(
 );
 
 test('a range that leaves its array is refused', () => {
-  expect(() => addon().copyToNewArray(new Uint8Array(8), new Uint8Array(8), 1, false, 4)).toThrow(TypeError);
+  expect(() => addon().copyBetweenArrays(new Uint8Array(8), new Uint8Array(8), 1, false, false, 4)).toThrow(
+    TypeError,
+  );
 });
 
 test('the helpers stop running after a copy', async () => {
-  addon().copyToNewArray(new Uint8Array(2 ** 22), new Uint8Array(2 ** 22), 0, false, 4);
+  addon().copyBetweenArrays(new Uint8Array(2 ** 22), new Uint8Array(2 ** 22), 0, false, false, 4);
   const isRunning = (id) => /\) R /.test(readFileSync(`/proc/self/task/${id}/stat`, 'latin1'));
   await eventually(() => readdirSync('/proc/self/task').filter(isRunning)).toEqual([String(process.pid)]);
 });

@@ -13,12 +13,13 @@ export interface HostCopyAddon {
   hostCopy(...copy: [...Copy, threads: number]): void;
   /** Only for an array that nobody can detach or shrink meanwhile. */
   hostCopyAsync(...copy: Copy): Promise<void>;
-  /** Fills all of `to`, whose pages have not been touched, with the bytes of `from` from `byteOffset` on. */
-  copyToNewArray(
+  /** Fills all of `to` with the bytes of `from` from `byteOffset` on. */
+  copyBetweenArrays(
     to: NodeJS.TypedArray,
     from: NodeJS.TypedArray,
     byteOffset: number,
     hasHugePages: boolean,
+    streaming: boolean,
     threads: number,
   ): void;
   /** Asks the system to back an array with huge pages, where it has them. */

@@ -20,12 +20,13 @@ const cases = fc.record({
   to: fc.nat(MARGIN),
   threads: fc.constantFrom(1, 2, 4, 100),
   hasHugePages: fc.boolean(),
+  streaming: fc.boolean(),
 });
 fc.assert(
-  fc.property(cases, ({ bytes, from, to, threads, hasHugePages }) => {
+  fc.property(cases, ({ bytes, from, to, threads, hasHugePages, streaming }) => {
     const range = target.fill(0, 0, to + bytes + MARGIN).subarray(to, to + bytes);
     if (hasHugePages) addon().adviseHugePages(range);
-    addon().copyToNewArray(range, source, from, hasHugePages, threads);
+    addon().copyBetweenArrays(range, source, from, hasHugePages, streaming, threads);
     ok(range.equals(source.subarray(from, from + bytes)));
     ok(zeros.subarray(0, to).equals(target.subarray(0, to)));
     ok(zeros.equals(target.subarray(to + bytes, to + bytes + MARGIN)));

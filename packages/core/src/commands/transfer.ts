@@ -83,6 +83,7 @@ export abstract class Transfer {
       const { connection } = this.view.allocation;
       return copyOffThread(
         connection,
+        () => this.wanted(command),
         this.array,
         offset - this.arrayStart,
         slot.address,

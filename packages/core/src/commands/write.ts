@@ -1,9 +1,9 @@
-import { checkArrayFor, checkFlag, dtypes } from '#support';
+import { checkArrayFor, checkFlag } from '#support';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import type { Command } from '../engine/command.js';
 import type { Label, Step } from '../engine/operation.js';
-import { copyOf } from '../memory/host-arrays.js';
+import { releaseSnapshot, takeSnapshot } from '../memory/host-arrays.js';
 import { checkBuffer } from './arguments.js';
 import type { DeviceCommand, User } from './operation.js';
 import { type Piece, Transfer } from './transfer.js';
@@ -16,6 +16,7 @@ export class Write extends Transfer implements DeviceCommand {
   readonly options = OPTIONS;
   /** True until `write` returns, for an array that the caller may change after that. */
   #atCall: boolean;
+  #hasSnapshot = false;
   #sent = 0;
   /** Pieces with a slot that have not gone to the device, and those of them that are ready to. */
   readonly #unsent = new Set<Piece>();
@@ -58,6 +59,7 @@ export class Write extends Transfer implements DeviceCommand {
 
   end(): void {
     for (const { slot } of this.#unsent) slot.release();
+    if (this.#hasSnapshot) releaseSnapshot(this.array);
   }
 
   label(): Label {
@@ -69,8 +71,8 @@ export class Write extends Transfer implements DeviceCommand {
     if (!this.#atCall) return;
     this.#atCall = false;
     if (this.claimed === this.bytes) return;
-    const { dtype } = this.view;
-    this.array = copyOf(dtype, this.array, this.claimed, (this.bytes - this.claimed) / dtypes[dtype].bytes);
+    this.array = takeSnapshot(this.view.dtype, this.array, this.claimed, this.bytes - this.claimed);
+    this.#hasSnapshot = true;
     this.arrayStart = this.claimed;
     this.offThread = true;
   }

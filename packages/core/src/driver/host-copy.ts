@@ -1,7 +1,7 @@
 // The addon's copies between typed arrays and page-locked memory.
 
 import { availableParallelism } from 'node:os';
-import type { TypedArray } from '#support';
+import { limitConcurrency, type TypedArray } from '#support';
 import { native } from './addon.js';
 import type { Connection } from './connection.js';
 
@@ -28,19 +28,26 @@ export function copyOnThisThread(...[array, byteOffset, address, bytes, toArray,
   native.hostCopy(array, byteOffset, address, bytes, toArray, streaming, threadsFor(bytes));
 }
 
-/** Only for an array that nobody can detach or shrink meanwhile. */
-export function copyOffThread(connection: Connection, ...copy: HostCopy): Promise<void> {
-  return connection.guard(native.hostCopyAsync(...copy));
+/** With a thread for every piece in flight, this one would have to wait for a core. */
+const limitThreads = limitConcurrency(Math.max(COPY_THREADS, 2));
+
+/** Only for an array that nobody can detach or shrink meanwhile. Does nothing if no longer `wanted` at its turn. */
+export function copyOffThread(
+  connection: Connection,
+  wanted: () => boolean,
+  ...copy: HostCopy
+): Promise<void> {
+  return connection.guard(limitThreads(async () => (wanted() ? native.hostCopyAsync(...copy) : undefined)));
 }
 
-/** Fills `to`, which was just allocated, with the bytes of `from` from `byteOffset` on. */
-export function copyToNewArray(
+/** Fills `to` with the bytes of `from` from `byteOffset` on. */
+export function copyBetweenArrays(
   to: TypedArray,
   from: TypedArray,
   byteOffset: number,
-  hasHugePages: boolean,
+  { hasHugePages, streaming }: Record<'hasHugePages' | 'streaming', boolean>,
 ): void {
-  native.copyToNewArray(to, from, byteOffset, hasHugePages, threadsFor(to.byteLength));
+  native.copyBetweenArrays(to, from, byteOffset, hasHugePages, streaming, threadsFor(to.byteLength));
 }
 
 export function adviseHugePages(array: TypedArray): void {

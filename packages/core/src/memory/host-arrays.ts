@@ -2,7 +2,7 @@
 
 import { constants } from 'node:buffer';
 import { type ArrayOf, createArray, type DType, dtypes, type TypedArray } from '#support';
-import { adviseHugePages, copyToNewArray } from '../driver/host-copy.js';
+import { adviseHugePages, copyBetweenArrays } from '../driver/host-copy.js';
 
 /** Clearing less than this is not worth avoiding. */
 const UNCLEARED_BYTES = 16 * 2 ** 10;
@@ -18,9 +18,29 @@ export function unfilledArray<D extends DType>(dtype: D, length: number): ArrayO
   return array;
 }
 
-/** A copy of `length` elements of `array`, from the byte `byteOffset` on. */
-export function copyOf(dtype: DType, array: TypedArray, byteOffset: number, length: number): TypedArray {
-  const copy = unfilledArray(dtype, length);
-  copyToNewArray(copy, array, byteOffset, copy.byteLength >= HUGE_PAGES_BYTES);
-  return copy;
+/** The memory of the last large snapshot that is no longer needed, until the garbage collector takes it. */
+let spare: WeakRef<ArrayBufferLike> | undefined;
+
+function takeSpare(bytes: number): ArrayBufferLike | undefined {
+  const memory = bytes >= HUGE_PAGES_BYTES ? spare?.deref() : undefined;
+  if (!memory || memory.byteLength < bytes) return undefined;
+  spare = undefined;
+  return memory;
+}
+
+/** A private copy of a range of `array`. */
+export function takeSnapshot(dtype: DType, array: TypedArray, byteOffset: number, bytes: number): TypedArray {
+  const length = bytes / dtypes[dtype].bytes;
+  const used = takeSpare(bytes);
+  const snapshot = used ? createArray(dtype, used, 0, length) : unfilledArray(dtype, length);
+  copyBetweenArrays(snapshot, array, byteOffset, {
+    hasHugePages: bytes >= HUGE_PAGES_BYTES,
+    streaming: used !== undefined,
+  });
+  return snapshot;
+}
+
+/** Lets the next snapshot use the memory of this one. */
+export function releaseSnapshot({ buffer }: TypedArray): void {
+  if (buffer.byteLength >= HUGE_PAGES_BYTES) spare = new WeakRef(buffer);
 }

@@ -42,10 +42,11 @@ Napi::Value hostCopyAsync(const Call& call, Napi::TypedArray array, size_t offse
 }
 
 // Threads that touch the same new huge page would each clear one, so each takes whole pages.
-void copyToNewArray(const Call&, Napi::TypedArray to, Napi::TypedArray from, size_t offset, bool hasHugePages,
-                    unsigned threads) {
+void copyBetweenArrays(const Call&, Napi::TypedArray to, Napi::TypedArray from, size_t offset,
+                       bool hasHugePages, bool streaming, unsigned threads) {
   const auto [data, bytes] = bytesOf(to);
-  copyInParallel({data, rangeOf(from, offset, bytes), bytes}, threads, hasHugePages ? kHugePage : kPartBytes);
+  copyInParallel({data, rangeOf(from, offset, bytes), bytes, streaming}, threads,
+                 hasHugePages ? kHugePage : kPartBytes);
 }
 
 void adviseHugePages(const Call&, Napi::TypedArray array) {
@@ -59,7 +60,7 @@ void adviseHugePages(const Call&, Napi::TypedArray array) {
 void exportHostCopy(Napi::Object exports) {
   GPU_EXPORT(hostCopy);
   GPU_EXPORT(hostCopyAsync);
-  GPU_EXPORT(copyToNewArray);
+  GPU_EXPORT(copyBetweenArrays);
   GPU_EXPORT(adviseHugePages);
 }
 
