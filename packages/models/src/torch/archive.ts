@@ -1,7 +1,7 @@
 // A .pt2 file is a zip archive. Each compiled model has a folder data/aotinductor/NAME in it, with a shared library
 // that holds the weights, that library's C++ source, a file for each CUDA kernel, and some JSON.
 
-import { createWriteStream } from 'node:fs';
+import { createReadStream, createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { crc32 } from 'node:zlib';
@@ -9,14 +9,19 @@ import yauzl from 'yauzl';
 import { GpuError, messageOf, show } from '#support';
 import { refusal } from '../errors.js';
 
+/** Large enough to copy quickly, and small enough that its checksum does not hold the event loop. */
+const CHUNK_BYTES = 2 ** 19;
+const STORED = 0;
 const MEMBER = /(?:^|\/)data\/aotinductor\/([^/]+)\/([^/]+)$/;
 
 /** The files of one compiled model in an open .pt2 archive. */
 export class Archive implements Disposable {
+  readonly #path: string;
   readonly #zip: yauzl.ZipFile;
   readonly #entries: ReadonlyMap<string, yauzl.Entry>;
 
-  private constructor(zip: yauzl.ZipFile, entries: ReadonlyMap<string, yauzl.Entry>) {
+  private constructor(path: string, zip: yauzl.ZipFile, entries: ReadonlyMap<string, yauzl.Entry>) {
+    this.#path = path;
     this.#zip = zip;
     this.#entries = entries;
   }
@@ -30,7 +35,7 @@ export class Archive implements Disposable {
         const [, model, file] = MEMBER.exec(entry.fileName) ?? [];
         if (model && file) models.set(model, (models.get(model) ?? new Map()).set(file, entry));
       }
-      return new Archive(zip, choose(models, name));
+      return new Archive(path, zip, choose(models, name));
     } catch (error) {
       zip.close();
       return corrupt(error);
@@ -55,12 +60,24 @@ export class Archive implements Disposable {
     this.#zip.close();
   }
 
+  /** PyTorch stores its files uncompressed, and those are read in larger chunks than yauzl's. */
+  async #open(entry: yauzl.Entry): Promise<AsyncIterable<Buffer>> {
+    if (entry.compressionMethod !== STORED || entry.compressedSize === 0)
+      return this.#zip.openReadStreamPromise(entry);
+    const { fileDataStart: start } = await this.#zip.readLocalFileHeaderPromise(entry, { minimal: true });
+    return createReadStream(this.#path, {
+      start,
+      end: start + entry.compressedSize - 1,
+      highWaterMark: CHUNK_BYTES,
+    });
+  }
+
   /** PyTorch itself does not verify checksums, and a damaged library could crash or compute anything. */
   async *#read(file: string): AsyncGenerator<Buffer> {
     const entry = this.#entries.get(file) as yauzl.Entry;
     let checksum = 0;
     try {
-      for await (const chunk of await this.#zip.openReadStreamPromise(entry)) {
+      for await (const chunk of await this.#open(entry)) {
         checksum = crc32(chunk, checksum);
         yield chunk;
       }

@@ -1,12 +1,11 @@
 import { execFile } from 'node:child_process';
-import { access } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { refusal } from '../errors.js';
 import { findFile, namedLibrary } from '../find-library.js';
 
 const FILE_NAME = 'libtorch.so';
-const IN_PREFIX = `lib{,64}/python3*/{site,dist}-packages/torch/lib/${FILE_NAME}`;
+const IN_PREFIX = [/^lib(64)?$/, /^python3/, /^(site|dist)-packages$/, `torch/lib/${FILE_NAME}`];
 
 /** Prints the folder of the package torch without importing it, and without looking in the working directory. */
 const WHERE_IS_TORCH = `
@@ -17,7 +16,7 @@ print(importlib.util.find_spec('torch').submodule_search_locations[0])`;
 /** The folder of libtorch: the one that is named, or that of the active Python environment's PyTorch. */
 export async function findLibtorch(named = process.env.GPU_STREAMS_LIBTORCH): Promise<string> {
   const found = named
-    ? await namedLibrary(named, FILE_NAME)
+    ? await namedLibrary(named, 'libtorch')
     : ((await lookInEnvironment()) ?? (await askPython()));
   if (found) return dirname(found);
   throw refusal(
@@ -29,16 +28,12 @@ export async function findLibtorch(named = process.env.GPU_STREAMS_LIBTORCH): Pr
 
 async function lookInEnvironment(): Promise<string | undefined> {
   const prefix = process.env.VIRTUAL_ENV || process.env.CONDA_PREFIX || (await prefixOfPython());
-  return prefix && findFile(prefix, IN_PREFIX);
+  return prefix && findFile(prefix, ...IN_PREFIX);
 }
 
 async function prefixOfPython(): Promise<string | undefined> {
   for (const folder of process.env.PATH?.split(delimiter) ?? []) {
-    const hasPython = await access(join(folder, 'python3')).then(
-      () => true,
-      () => false,
-    );
-    if (hasPython) return dirname(folder);
+    if (await findFile(folder, 'python3')) return dirname(folder);
   }
   return undefined;
 }

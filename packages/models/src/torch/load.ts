@@ -1,9 +1,10 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { addon, type NativeModel } from '#native';
 import { messageOf } from '#support';
 import { refusal } from '../errors.js';
+import { findFile } from '../find-library.js';
 import type { LoadedModel, LoadRequest } from '../runtime.js';
 import { Archive } from './archive.js';
 import { findLibtorch } from './find-libtorch.js';
@@ -68,7 +69,7 @@ async function openLibtorch(folder: string, forCuda: boolean): Promise<void> {
     const reason = `the libtorch in ${folder} cannot be used: ${messageOf(cause)}`;
     // Node has already loaded the system's C++ library, and a process can hold only one.
     const isTooNew = /GLIBCXX_|CXXABI_/.test(reason);
-    const own = isTooNew && (await realpath(join(folder, 'libstdc++.so.6')).catch(() => {}));
+    const own = isTooNew && (await findFile(folder, 'libstdc++.so.6'));
     const remedy = own
       ? `. It needs its own C++ library: start Node with LD_PRELOAD=${folder}/libstdc++.so.6`
       : '';
