@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { loadModel } from 'gpu-streams/models';
 import { expect, test } from 'vitest';
 import { failureOf, gpuError } from '../conformance/support/rig.ts';
+import { runScript } from '../support/child.ts';
 import { openForTest } from '../support/devices.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { contentsOf, mixedCase, refusal, tensor, withModels } from './support.ts';
@@ -107,6 +108,16 @@ await withModels(
       for (const [path, code, message] of refusals) {
         expect(await failureOf(loadModel(device, path, options))).toEqual(refusal(code, message));
       }
+    });
+
+    test('says what to install where there is no runtime', async () => {
+      const { stdout } = await runScript(new URL('scripts/load.mjs', import.meta.url), {
+        device: info.id,
+        args: [paths.mixed, JSON.stringify(options)],
+        nodeArgs: ['--import', new URL('scripts/hide-onnxruntime.mjs', import.meta.url).href],
+        env: { GPU_STREAMS_ONNXRUNTIME: undefined },
+      });
+      expect(stdout).toMatch(/^UNSUPPORTED: .*ONNX Runtime was not found.*npm install onnxruntime-node/);
     });
 
     test('says what is wrong with a library that is named', async () => {

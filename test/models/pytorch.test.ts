@@ -13,6 +13,10 @@ import { allContentsOf, mixedCase, refusal, tensor, withModels } from './support
 const FAULT = new URL('scripts/fault.mjs', import.meta.url);
 const LOAD = new URL('scripts/load.mjs', import.meta.url);
 
+const LACKED_ISA = ['AMX_TILE', 'AVX512_VNNI'].find(
+  (name) => process.arch === 'x64' && !readFileSync('/proc/cpuinfo', 'latin1').includes(name.toLowerCase()),
+);
+
 const REPACK = `
 import re, sys, zipfile
 source, target, ending, pattern, replacement = sys.argv[1:]
@@ -145,6 +149,14 @@ const suiteFor =
       for (const [path, message] of refusals)
         expect(await failureOf(load(path))).toEqual(refusal('WRONG_DEVICE', message));
     });
+
+    test.runIf(target === 'cpu' && LACKED_ISA)(
+      'refuses a model whose instructions this processor lacks',
+      async () => {
+        const path = withMetadata('AOTI_CPU_ISA', `AVX2 ${LACKED_ISA}`);
+        expect(await failureOf(load(path))).toEqual(refusal('WRONG_DEVICE', /compiled for a processor with/));
+      },
+    );
 
     test('says how to get libtorch where there is none', async () => {
       const env = {

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { refusal } from '../errors.js';
 import { findFile, namedLibrary } from '../find-library.js';
