@@ -19,8 +19,7 @@ export type LaunchConfig = (
   cluster?: Extent | undefined;
 };
 
-/** The kernel, the grid, the block and the shared bytes come first in a `gpu::LaunchRecord`. */
-export const HEADER_WORDS = 8;
+/** Where each part stands in the header of a `gpu::LaunchRecord`. */
 const [KERNEL, GRID, BLOCK, SHARED_BYTES] = [0, 1, 4, 7];
 
 const AXES = [0, 1, 2];

@@ -6,11 +6,13 @@ import type { Label } from '../engine/operation.js';
 import { addressOf, type ByteRange } from '../memory/allocation.js';
 import type { View } from '../memory/view.js';
 import { checkBuffer } from './arguments.js';
-import { Geometry, HEADER_WORDS, type LaunchConfig } from './geometry.js';
+import { Geometry, type LaunchConfig } from './geometry.js';
 import type { Argument, KernelEntry } from './kernel-entry.js';
 import { layOutLocals } from './launch-values.js';
 import type { Recordable, User } from './operation.js';
 
+/** The length of `Geometry.words`. As a constant of this file, it lets the compiler unroll their copy. */
+const HEADER_WORDS = 8;
 const NO_VALUES: number[] = [];
 
 /** Gives the `__local` arguments in `values` their final form, and returns the geometry with room for them. */
@@ -31,7 +33,7 @@ export class Launch implements Recordable {
   readonly #values: number[];
 
   constructor(connection: Connection, entry: KernelEntry, config: LaunchConfig, args: readonly unknown[]) {
-    const { arity, valueWords } = entry;
+    const { arity, valueWords, arguments: all } = entry;
     connection.assertOwns(entry.connection, 'the kernel');
     if (entry.program.closed) throw closedError("kernel's program", 'launch');
     if (checkArray('args', args).length !== arity)
@@ -41,7 +43,7 @@ export class Launch implements Recordable {
     const buffers = new Array<View | null>(entry.writes.length);
     const values = valueWords > 0 ? new Array<number>(valueWords) : NO_VALUES;
     for (let i = 0, word = 0, pointers = 0; i < arity; i++) {
-      const { name, dtype, encode, pack, words } = entry.arguments[i] as Argument;
+      const { name, dtype, encode, pack, words } = all[i] as Argument;
       const value = args[i];
       if (encode) {
         encode(name, value);
@@ -97,15 +99,20 @@ export class Launch implements Recordable {
     const all = this.#kernel.arguments;
     let at = encoder.launch(HEADER_WORDS + values.length + 2 * buffers.length);
     const record = encoder.words;
-    for (let i = 0; i < HEADER_WORDS; i++) record[at++] = header[i] as number;
+    for (let i = 0; i < HEADER_WORDS; i++) record[at + i] = header[i] as number;
+    at += HEADER_WORDS;
     for (let i = 0, word = 0, pointers = 0; i < all.length; i++) {
-      const end = word + (all[i] as Argument).words;
-      if (end === word) {
+      const { words } = all[i] as Argument;
+      if (words === 0) {
         const buffer = buffers[pointers++] as View | null;
         encoder.setLong(at, buffer === null ? 0 : addressOf(buffer));
         at += 2;
+      } else if (words === 2) {
+        record[at++] = values[word++] as number;
+        record[at++] = values[word++] as number;
+      } else {
+        for (const end = word + words; word < end; ) record[at++] = values[word++] as number;
       }
-      while (word < end) record[at++] = values[word++] as number;
     }
     return 'done';
   }
