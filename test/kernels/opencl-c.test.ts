@@ -29,6 +29,7 @@ onEachCompiler('OpenCL C', ({ open, rewrites }) => {
     ['-DV=40 + 2 -DW=1', '(V) * W'],
     ['-D V="40 + 2"', 'V'],
     [['-D', 'V=42'], 'V'],
+    [['--define-macro=V=42'], 'V'],
     [['-DA=40 -DB=2'], 'A + B'],
     [['-DT=float', '-DU=uchar'], '(T)42.5f + (U)256'],
     [['-DTWICE(x)=2 * (x)'], 'TWICE(21)'],

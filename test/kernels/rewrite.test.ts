@@ -84,7 +84,7 @@ describe.skipIf(!nvrtc)('the rewrite, compiled but not run (needs NVRTC)', () =>
     expect(notes).toEqual(['a', 'b', 'c'].map((name, i) => ({ name, requiredBlock: [i + 1, 4, 1] })));
   });
 
-  test.for(['--std=c++20', '-cl-unknown'])('refuses the option %s', async (option) => {
+  test.for(['--std=c++20', '-cl-unknown', '--pre-include=a.h'])('refuses the option %s', async (option) => {
     expect((await failureOf(compile('kernel void k() {}', option))).log).toContain(option);
   });
 

@@ -24,6 +24,13 @@ const NEXT_OPTION = /"[^"]*"|(\s+)(?=--?[A-Za-z])/g;
 /** In an element of an array, `-DV=a -b` is one option, but `-DA -DB` is two. */
 const NEXT_KNOWN_OPTION = /"[^"]*"|(\s+)(?=-(?:[DUI]|cl-|Werror|w(?:\s|$)))/g;
 
+/** NVRTC's long names for the options that every compiler has. */
+const LONG_FORMS = new Map([
+  ['--define-macro=', '-D'],
+  ['--undefine-macro=', '-U'],
+  ['--include-path=', '-I'],
+]);
+
 function split(text: string, boundary: RegExp): string[] {
   return text
     .replace(boundary, (match, gap) => (gap ? '\0' : match))
@@ -46,7 +53,7 @@ export function parseOptions(given: string | readonly string[], quotesGroup: boo
       : Array.from(checkArray('options', given), (option) => split(text(option), NEXT_KNOWN_OPTION)).flat();
   const options: BuildOptions = { macros: [], folders: [], warningsAreErrors: false, flags: [] };
   for (let i = 0; i < list.length; i++) {
-    const option = list[i] as string;
+    const option = (list[i] as string).replace(/^--[\w-]+=/, (name) => LONG_FORMS.get(name) ?? name);
     const [, letter, attached] = /^-([DUI])\s*(.*)$/s.exec(option) ?? [];
     if (option === '-Werror') options.warningsAreErrors = true;
     else if (!letter) options.flags.push(...flagsOf(option, typeof given === 'string' || quotesGroup));

@@ -42,8 +42,8 @@ function nvrtcFlags({ flags }: BuildOptions): string[] {
   const translated = flags.flatMap((flag) => {
     if (flag === '-cl-fast-relaxed-math') return '--use_fast_math';
     if (NEEDLESS_FLAGS.test(flag) || /^(-g|--?std=c\+\+(03|1\d))$/.test(flag)) return [];
-    // From C++20 on, a vector literal would compile, and set only the first lane.
-    if (/^(-cl-|--?std=c\+\+)/.test(flag))
+    // From C++20 on a vector literal would compile, and set only the first lane. An included file would not be rewritten.
+    if (/^(-cl-|-include|--pre-include|--?std=c\+\+)/.test(flag))
       throw compileError(`error: the option ${flag} cannot be rewritten for NVRTC`);
     return flag;
   });
