@@ -1,5 +1,5 @@
-import { fromGpuEvent, fromStream, mapIterableGpu } from 'gpu-streams/rx';
-import { defer, of, repeat, retry, takeWhile, tap } from 'rxjs';
+import { concatMapGpu, fromGpuEvent, fromPipeline, fromStream, mapIterableGpu } from 'gpu-streams/rx';
+import { BehaviorSubject, defer, of, repeat, retry, takeWhile, tap } from 'rxjs';
 import { expect, test } from 'vitest';
 import { rig } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
@@ -27,6 +27,23 @@ const LOOPS = {
   },
   'mapIterableGpu of an endless source': ({ device }) =>
     mapIterableGpu(device.createPool(), endless(), String),
+  'fromPipeline of an endless source': ({ device }) => fromPipeline(device.createPool().pipeline(endless())),
+  'fromPipeline of nothing, repeated': ({ device }, goOn) => {
+    const nothing = fromPipeline(device.createPool().pipeline([]));
+    return defer(() => (goOn() ? nothing : of(0))).pipe(repeat());
+  },
+  'an operator, fed by its subscriber': ({ device }) => {
+    const source = new BehaviorSubject(0);
+    return source.pipe(
+      concatMapGpu(device.createPool(), String),
+      tap((value) => source.next(value)),
+    );
+  },
+  'an operator on a closed pool, retried': async ({ device }, goOn) => {
+    const pool = device.createPool();
+    await pool.close();
+    return defer(() => (goOn() ? of(0).pipe(concatMapGpu(pool, String)) : of(0))).pipe(retry());
+  },
   'mapIterableGpu of nothing, repeated': ({ device }, goOn) => {
     const nothing = mapIterableGpu(device.createPool(), [], String);
     return defer(() => (goOn() ? nothing : of(0))).pipe(repeat());

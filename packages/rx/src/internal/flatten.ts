@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { GpuError, type PoolWork, type StreamPool } from 'gpu-streams';
 import { Observable, type Observer, type OperatorFunction, Subject, type Subscriber, takeUntil } from 'rxjs';
-import { giveBack, Queue } from '#support';
+import { giveBack, pace, Queue } from '#support';
 import type { GpuWork, OperatorOptions, Overflow } from '../options.js';
 
 /** What tells the operators apart: how many jobs they run, and what they do with a value that comes meanwhile. */
@@ -146,8 +146,10 @@ class Flattener<Value, Result> implements Observer<Value> {
         this.#subscriber.next(result);
         this.#advance();
       },
-      (error) => {
+      async (error) => {
         if (!started) giveBack(onDrop, value);
+        // A closed pool refuses at once, so `retry` would otherwise never leave this turn.
+        if (!started && !cohort.abandoned) await pace();
         if (!cohort.abandoned) this.error(error);
       },
     );
