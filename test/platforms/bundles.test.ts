@@ -7,14 +7,10 @@ import { ADDON } from '../../scripts/lib/workspace.js';
 import { runScript } from '../support/child.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
-// In ESM output, esbuild leaves CommonJS dependencies without `require`. This is its usual remedy.
-const REQUIRE =
-  "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);";
-
 test.for([
-  ['cjs', 'app.cjs', ''],
-  ['esm', 'app.mjs', REQUIRE],
-])("esbuild's %s bundle asks for GPU_STREAMS_ADDON, and runs with it", async ([format, name, js]) => {
+  ['cjs', 'app.cjs'],
+  ['esm', 'app.mjs'],
+])("esbuild's %s bundle asks for GPU_STREAMS_ADDON, and runs with it", async ([format, name]) => {
   const folder = scratchFolder();
   const [outfile, data] = [name, 'data.bin'].map((file) => join(folder, file));
   writeFileSync(data, Uint8Array.of(1, 2));
@@ -23,7 +19,7 @@ test.for([
     entryPoints,
     outfile,
     format,
-    banner: { js },
+
     bundle: true,
     platform: 'node',
     logLevel: 'silent',

@@ -1,6 +1,9 @@
-import { DataLoader } from 'gpu-streams/data';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createNpyWriter, DataLoader, loadTensors, saveTensors } from 'gpu-streams/data';
 import { beforeEach, expect, test } from 'vitest';
 import { onEachDevice } from '../support/devices.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 const { Float16Array } = globalThis;
 const bitsOf = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength);
@@ -33,6 +36,13 @@ onEachDevice('Float16Array', ({ open }) => {
     expect(await stream.read(buffer, { into: new Float16Array(5) })).toEqual(halves(5));
   });
 
+  test('is uploaded as f16', async () => {
+    const stream = (await open()).defaultStream;
+    const buffer = stream.upload(halves(5));
+    expect(buffer.dtype).toBe('f16');
+    expect(await stream.read(buffer, { into: new Float16Array(5) })).toEqual(halves(5));
+  });
+
   test('is a pattern for fill', async () => {
     const device = await open();
     const buffer = device.alloc('f16', 4);
@@ -56,4 +66,17 @@ onEachDevice('Float16Array', ({ open }) => {
     }
     expect(values).toEqual([0.5, -3, 1.5, -3]);
   });
+});
+
+test('a Float16Array is saved bit for bit', async () => {
+  const [tensors, npy] = ['x.safetensors', 'x.npy'].map((name) => join(scratchFolder(), name));
+  const values = halves(4);
+  await saveTensors(tensors, { values });
+  const loaded = (await loadTensors(tensors)).values;
+  expect([loaded.dtype, bitsOf(loaded.data)]).toEqual(['f16', bitsOf(values)]);
+
+  const writer = await createNpyWriter(npy, { dtype: 'f16', shape: [1, 4] });
+  await writer.write([0], values);
+  await writer.close();
+  expect(readFileSync(npy).subarray(-values.byteLength)).toEqual(bitsOf(values));
 });
