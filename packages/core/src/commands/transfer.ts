@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import type { TypedArray } from '#support';
-import { COPY_THREADS, copyOffThread, copyOnThisThread } from '../driver/host-copy.js';
+import { COPY_THREADS, copyOffThread, copyOnThisThread, type HostCopy } from '../driver/host-copy.js';
 import type { Command } from '../engine/command.js';
 import { addressOf } from '../memory/allocation.js';
 import { copyInTurn, hasTimeToCopy } from '../memory/host-copy.js';
@@ -66,31 +66,14 @@ export abstract class Transfer {
     return this.bytes <= INLINE_BYTES || (this.bytes <= PIECE_BYTES && !this.offThread && hasTimeToCopy());
   }
 
-  protected copyNow({ slot, offset, bytes }: Piece, toArray: boolean): void {
-    copyOnThisThread(
-      this.array,
-      offset - this.arrayStart,
-      slot.address,
-      bytes,
-      toArray,
-      this.#streams(toArray),
-    );
+  protected copyNow(piece: Piece, toArray: boolean): void {
+    copyOnThisThread(this.#copyOf(piece, toArray));
   }
 
   protected async copyLater(command: Command, piece: Piece, toArray: boolean): Promise<void> {
-    const { slot, offset, bytes } = piece;
-    if (this.offThread && bytes >= OFF_THREAD_BYTES) {
+    if (this.offThread && piece.bytes >= OFF_THREAD_BYTES) {
       const { connection } = this.view.allocation;
-      return copyOffThread(
-        connection,
-        () => this.wanted(command),
-        this.array,
-        offset - this.arrayStart,
-        slot.address,
-        bytes,
-        toArray,
-        this.#streams(toArray),
-      );
+      return copyOffThread(connection, this.#copyOf(piece, toArray), () => this.wanted(command));
     }
     return copyInTurn(() => {
       if (this.wanted(command)) this.copyNow(piece, toArray);
@@ -101,8 +84,9 @@ export abstract class Transfer {
     return !command.failure;
   }
 
-  /** Only the device reads a slot. The pages of a new array are in the cache already, from being cleared. */
-  #streams(toArray: boolean): boolean {
-    return toArray ? this.bytes >= LARGE_BYTES && !this.#owned : this.bytes >= STREAMING_BYTES;
+  #copyOf({ slot, offset, bytes }: Piece, toArray: boolean): HostCopy {
+    // Only the device reads a slot. The pages of a new array are in the cache already, from being cleared.
+    const streaming = toArray ? this.bytes >= LARGE_BYTES && !this.#owned : this.bytes >= STREAMING_BYTES;
+    return [this.array, offset - this.arrayStart, slot.address, bytes, toArray, streaming];
   }
 }

@@ -14,7 +14,7 @@ function threadsFor(bytes: number): number {
 }
 
 /** `streaming` writes past the cache. */
-type HostCopy = [
+export type HostCopy = [
   array: TypedArray,
   byteOffset: number,
   address: number,
@@ -24,7 +24,7 @@ type HostCopy = [
 ];
 
 /** Other threads help, and have finished when this returns. So it is safe for any array. */
-export function copyOnThisThread(...[array, byteOffset, address, bytes, toArray, streaming]: HostCopy): void {
+export function copyOnThisThread([array, byteOffset, address, bytes, toArray, streaming]: HostCopy): void {
   native.hostCopy(array, byteOffset, address, bytes, toArray, streaming, threadsFor(bytes));
 }
 
@@ -32,11 +32,7 @@ export function copyOnThisThread(...[array, byteOffset, address, bytes, toArray,
 const limitThreads = limitConcurrency(Math.max(COPY_THREADS, 2));
 
 /** Only for an array that nobody can detach or shrink meanwhile. Does nothing if no longer `wanted` at its turn. */
-export function copyOffThread(
-  connection: Connection,
-  wanted: () => boolean,
-  ...copy: HostCopy
-): Promise<void> {
+export function copyOffThread(connection: Connection, copy: HostCopy, wanted: () => boolean): Promise<void> {
   return connection.guard(limitThreads(async () => (wanted() ? native.hostCopyAsync(...copy) : undefined)));
 }
 
