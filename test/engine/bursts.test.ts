@@ -162,7 +162,7 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     await Promise.all(before);
     const error = await failureOf(refused);
     expect(error).toMatchObject({ code: 'DRIVER' });
-    for (const event of behind) expect((await failureOf(event)).message).toBe(error.message);
+    for (const event of behind) expect(await failureOf(event)).toBe(error);
     range(100, () => stream.launch(add, ONE, [x, 1, 1]));
     await other.launch(add, ONE, [y, 1, 1]);
     expect([await download(x), await download(y), await download(z)]).toEqual([[200], [1], [100]]);

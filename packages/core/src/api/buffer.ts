@@ -126,7 +126,7 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
       throw new RangeError(`The buffer's start is not aligned for ${dtype}`);
     const shape =
       bytes === dtypes[this.dtype].bytes ? this.shape : [...this.shape.slice(0, -1), rowBytes / bytes];
-    return this.#derive('view', shape, 0, false, dtype) as never;
+    return this.#derive('view', shape, 0, dtype) as never;
   }
 
   /**
@@ -136,7 +136,8 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
    * @throws `CLOSED`.
    */
   lease(): this {
-    return this.#derive('lease', this.shape, 0, true);
+    this.#assertOpen('lease');
+    return this.#wrap(this.#view.derive(this.#view, 0, true));
   }
 
   /**
@@ -162,9 +163,12 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
     this.close();
   }
 
-  #derive(operation: string, shape: Shape, start: number, isLease = false, dtype: DType = this.dtype): this {
+  #derive(operation: string, shape: Shape, start: number, dtype: DType = this.dtype): this {
     this.#assertOpen(operation);
-    const view = this.#view.derive(formatOf(dtype, shape), start * dtypes[dtype].bytes, isLease);
+    return this.#wrap(this.#view.derive(formatOf(dtype, shape), start * dtypes[dtype].bytes));
+  }
+
+  #wrap(view: View): this {
     return new (this.constructor as typeof DeviceBuffer<D>)(INTERNAL, view, this) as this;
   }
 

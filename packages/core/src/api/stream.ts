@@ -33,7 +33,7 @@ import { collected } from '../driver/resource.js';
 import type { Command } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
 import type { Lane } from '../engine/lane.js';
-import { drained, flushed, isIdle, whenReady } from '../engine/lane-waits.js';
+import { drained, flushed, isIdle, reportFailures, whenReady } from '../engine/lane-waits.js';
 import type { Marker } from '../engine/marker.js';
 import type { TrackSource } from '../engine/track.js';
 import type { DeviceBuffer, SharedBuffer } from './buffer.js';
@@ -345,7 +345,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     try {
       const signal = signalOf('synchronize', options);
       this.#submitter.assertOpen('synchronize');
-      return this.drain(signal);
+      return drained(this.#lane, this.#tail(), signal);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -388,9 +388,12 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     return new StreamIterator(this, this.#submitter);
   }
 
-  /** @internal `synchronize`, for a stream that may have been closed. */
-  drain(signal?: AbortSignal): Promise<void> {
-    return drained(this.#lane, this.#tail(), signal);
+  /** @internal `synchronize`, for a stream that may have been closed. With nothing to wait for, it reports at once. */
+  drainUnlessIdle(): Promise<void> | undefined {
+    const tail = this.#tail();
+    if (tail) return drained(this.#lane, tail, undefined);
+    reportFailures(this.#lane, Infinity);
+    return undefined;
   }
 
   /** @internal */

@@ -77,7 +77,7 @@ export function checkDeadlock(target: Awaited): void {
 function breakCycles(waiter: Scope, wait: Wait): void {
   for (let stuck = stuckBehind(wait.target, waiter); stuck; stuck = stuckBehind(wait.target, waiter)) {
     const victim = wait.refuse ? { scope: waiter, wait } : callbackWaitAmong(stuck);
-    victim?.scope.waits.delete(victim.wait);
+    victim?.scope.removeWait(victim.wait);
     victim?.wait.refuse?.(deadlock(victim.scope));
     if (!victim || victim.wait === wait) return;
   }
@@ -101,12 +101,12 @@ export function addWait(scope: Scope, target: Awaited, refuse: Wait['refuse']): 
   // A moment later, a callback that only started the wait has returned, and so is not waiting for itself.
   soon(() => {
     if (over || !scope.active) return;
-    scope.waits.add(wait);
+    scope.addWait(wait);
     breakCycles(scope, wait);
   });
   return () => {
     over = true;
-    scope.waits.delete(wait);
+    scope.removeWait(wait);
   };
 }
 

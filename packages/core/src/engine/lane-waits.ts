@@ -19,17 +19,20 @@ export async function whenReady(lane: Lane): Promise<void> {
     await ended(lane.at(lane.pending - HIGH_WATER_MARK));
 }
 
-/** Waits for `tail`, the lane's last command, and then throws the first failure up to there that nobody has seen. */
+/** Throws the device's fault, or the lane's first failure before `sequence` that nobody has seen. */
+export function reportFailures(lane: Lane, sequence: number): void {
+  lane.services.connection.throwIfLost();
+  lane.failures.report((failure) => failure.lane === lane && failure.sequence < sequence);
+}
+
+/** Waits for `tail`, the lane's last command, and then reports the failures up to there. */
 export function drained(
   lane: Lane,
   tail: Command | undefined,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const { nextSequence } = lane;
-  const report = () => {
-    lane.services.connection.throwIfLost();
-    lane.failures.report((failure) => failure.lane === lane && failure.sequence < nextSequence);
-  };
+  const report = () => reportFailures(lane, nextSequence);
   return tail ? waitFor(tail, report, signal) : alreadyEnded(report, signal);
 }
 

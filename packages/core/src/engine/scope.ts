@@ -18,6 +18,7 @@ export interface Wait {
 
 const storage = new AsyncLocalStorage<readonly Scope[]>();
 const NONE: readonly Scope[] = [];
+const NO_WAITS: ReadonlySet<Wait> = new Set();
 let running = 0;
 let disableQueued = false;
 
@@ -27,7 +28,7 @@ let disableQueued = false;
  */
 export class Scope implements Awaited {
   readonly kind: 'callback' | 'job';
-  readonly waits = new Set<Wait>();
+  #waits: Set<Wait> | undefined = undefined;
   #active = false;
 
   constructor(kind: 'callback' | 'job') {
@@ -36,6 +37,19 @@ export class Scope implements Awaited {
 
   get active(): boolean {
     return this.#active;
+  }
+
+  get waits(): ReadonlySet<Wait> {
+    return this.#waits ?? NO_WAITS;
+  }
+
+  addWait(wait: Wait): void {
+    this.#waits ??= new Set();
+    this.#waits.add(wait);
+  }
+
+  removeWait(wait: Wait): void {
+    this.#waits?.delete(wait);
   }
 
   /** Calls `fn` inside this scope, which stays active until {@link end}. */
@@ -50,7 +64,7 @@ export class Scope implements Awaited {
   end(): void {
     if (!this.#active) return;
     this.#active = false;
-    this.waits.clear();
+    this.#waits = undefined;
     if (--running > 0 || disableQueued) return;
     // Before Node 24 an enabled store slows every promise in the process, so it is on only while needed.
     disableQueued = true;

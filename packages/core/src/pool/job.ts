@@ -1,5 +1,5 @@
 import { AsyncResource } from 'node:async_hooks';
-import { giveBack } from '#support';
+import { giveBack, pace } from '#support';
 import type { Stream } from '../api/stream.js';
 import { Scope } from '../engine/scope.js';
 import type { PoolWork } from './options.js';
@@ -79,22 +79,19 @@ export class Job<Result = unknown> {
       this.#result = { value: await work(stream, new SignalOf(this)) };
     } catch (error) {
       this.#failure = { error };
-      await undefined; // A job never ends inside the call that started it.
+      await pace(); // Also so that a job never ends inside the call that started it.
     }
-    if (stream) await this.#drain(stream);
-    this.scope.end();
-  }
-
-  async #drain(stream: Stream): Promise<void> {
     // Again if a callback has queued more meanwhile.
-    do {
+    for (let first = true; stream && (first || stream.pending > 0); first = false) {
       try {
-        await stream.drain();
+        const wait = stream.drainUnlessIdle() ?? pace();
+        if (wait) await wait;
       } catch (error) {
         this.#failure ??= { error };
         stream.close(); // The next job gets a new stream, or the device's reason for refusing one.
       }
-    } while (stream.pending > 0);
+    }
+    this.scope.end();
   }
 
   #settle(outcome: Outcome<Result>): void {

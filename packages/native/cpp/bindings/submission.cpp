@@ -41,13 +41,8 @@ void settle(const Call& call, bool insideGate) { call.instance.submitter.settle(
 
 Napi::Value takeRefusals(const Call& call) {
   return toArray(call.env, call.instance.submitter.takeRefusals(), [&](const Submitter::Refusal& refusal) {
-    Fields fields(call.env);
-    try {
-      std::rethrow_exception(refusal.cause);
-    } catch (...) {
-      fields("error", call.instance.currentError(call.env).Value());
-    }
-    return fields("stream", refusal.stream)("ticket", refusal.ticket);
+    return Fields(call.env)("stream", refusal.stream)("ticket", refusal.ticket)(
+        "error", call.instance.errorFor(call.env, refusal.cause));
   });
 }
 

@@ -24,6 +24,19 @@ Napi::Error Instance::currentError(Napi::Env env) const {
   }
 }
 
+Napi::Object Instance::errorFor(Napi::Env env, const std::exception_ptr& cause) {
+  constexpr size_t kRemembered = 16;
+  for (const auto& [known, error] : recentRefusals_) {
+    if (known == cause) return error.Value();
+  }
+  if (recentRefusals_.size() == kRemembered) recentRefusals_.pop_front();
+  try {
+    std::rethrow_exception(cause);
+  } catch (...) {
+    return recentRefusals_.emplace_back(cause, Napi::Persistent(currentError(env).Value())).second.Value();
+  }
+}
+
 std::function<void()> Instance::waker(double token) {
   return [mailbox = mailbox, token] {
     mailbox->post([token](Napi::Env env) { of(env).onWake.Call({Napi::Number::New(env, token)}); });

@@ -2,6 +2,8 @@
 
 #include <napi.h>
 
+#include <deque>
+
 #include "backend.h"
 #include "runtime/alarm_clock.h"
 #include "runtime/driver_gate.h"
@@ -22,6 +24,9 @@ class Instance {
 
   // The exception being handled, as JavaScript should see it.
   Napi::Error currentError(Napi::Env env) const;
+
+  // The same for a refusal, which gives one object however many streams it has spread to.
+  Napi::Object errorFor(Napi::Env env, const std::exception_ptr& cause);
 
   // A function that any thread may call, at any time, to have `onWake(token)` run on this one.
   std::function<void()> waker(double token);
@@ -44,6 +49,8 @@ class Instance {
 
  private:
   void tearDown();
+
+  std::deque<std::pair<std::exception_ptr, Napi::ObjectReference>> recentRefusals_;
 };
 
 }  // namespace gpu
