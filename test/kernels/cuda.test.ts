@@ -69,7 +69,9 @@ describe.skipIf(!cuda || !toolkit)("the toolkit's headers (needs CUDA and a tool
   });
 
   test('a stream that batches launches keeps the cooperative ones apart', async () => {
-    const { device, program } = await rig(`${GROUPS} __global__ void add(unsigned* x) { x[threadIdx.x]++; }`);
+    const { device, program } = await rig(
+      `${GROUPS}\n__global__ void add(unsigned* x) { x[threadIdx.x]++; }`,
+    );
     const stream = device.createStream({ batchLaunches: true });
     const [mirror, add] = [program.kernel('mirror'), program.kernel('add')];
     const [out, scratch] = [device.alloc('u32', 128), device.alloc('u32', 128)];

@@ -6,6 +6,9 @@ import { compileError } from './request.js';
 /** The dynamic shared memory, in which a launch lays out the `__local` arguments. */
 const LOCAL_BYTES = '__gpu_streams_local_bytes';
 
+/** The only kernel of a program that has no other. */
+export const PLACEHOLDER_KERNEL = '__gpu_streams_placeholder';
+
 /**
  * What OpenCL's runtime puts in `%envreg0` onwards: the offsets of the first group and of the first work-item,
  * the number of groups, and the number of axes.
@@ -66,6 +69,14 @@ function withPlainParameters(ptx: string): string {
   return edited.replace(/^\.address_size 64$/m, `$&\n.extern .shared .align 128 .b8 ${LOCAL_BYTES}[];`);
 }
 
+/** CUDA loads no module without a kernel, nor one with a sampler that only a dropped kernel used. */
+function withoutLeftovers(ptx: string): string {
+  const code = ptx.replace(/^\.global \.samplerref ([\w$]+).*/gm, (line, name: string) =>
+    new RegExp(`[[,] ?${literally(name)}[,\\]]`).test(ptx) ? line : '',
+  );
+  return /^(\.visible )?\.entry /m.test(code) ? code : `${code}\n.entry ${PLACEHOLDER_KERNEL}() { ret; }\n`;
+}
+
 /** Only `vprintf` may be left for the driver to supply. It crashes on one that is not declared `.extern`. */
 function withExternalFunctions(ptx: string): string {
   return ptx.replace(PROTOTYPE, (prototype, declaration: string, name: string) => {
@@ -98,6 +109,6 @@ export function adaptPtx(ptx: string): string {
   if (!/^\.address_size 64$/m.test(ptx)) throw unknownConvention('a binary format other than 64-bit PTX');
   const code = ptx.replace(/^\.metadata_section\b[\s\S]*?^\} \/\/ end of \.metadata_section$/m, '');
   return withCudaPrintf(
-    withExternalFunctions(withPlainParameters(withoutConstantSpace(withEnvironment(code)))),
+    withExternalFunctions(withoutLeftovers(withPlainParameters(withoutConstantSpace(withEnvironment(code))))),
   );
 }

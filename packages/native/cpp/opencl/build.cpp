@@ -80,7 +80,8 @@ struct Builder {
     std::string macros;
     for (const auto& kernel : built.descriptions) {
       if (kernel.parameters.empty())
-        macros += "#define " + kernel.symbol + "(none) " + kernel.symbol + "(int gpu_streams_unused)\n";
+        macros +=
+            "#define " + kernel.symbol + "(gpu_streams_void) " + kernel.symbol + "(int gpu_streams_unused)\n";
     }
     for (const auto& described : buildWithParameters((macros + source).c_str(), options).descriptions) {
       for (auto& kernel : built.descriptions) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "opencl/api.h"
+#include "opencl/row_copier.h"
 
 namespace gpu::opencl {
 
@@ -10,7 +11,10 @@ struct Context {
   explicit Context(RawDevice device)
       : device(device),
         owned(own(GPU_CL_CREATE(clCreateContext, nullptr, 1, &device, nullptr, nullptr),
-                  api().clReleaseContext)) {}
+                  api().clReleaseContext)) {
+    if (!(deviceInfo<uint64_t>(kDeviceType) & kTypeCpu))
+      rowCopier = std::make_unique<RowCopier>(raw(), device);
+  }
 
   RawContext raw() const { return owned.get(); }
 
@@ -29,6 +33,8 @@ struct Context {
 
   RawDevice device;
   Owned<RawContext> owned;
+  // Absent on a CPU, where any memory can back a buffer object, and where building it would be slow.
+  std::unique_ptr<RowCopier> rowCopier;
 };
 
 using ContextRef = std::shared_ptr<const Context>;

@@ -33,7 +33,10 @@ struct OpenClProgram final : Program, std::enable_shared_from_this<OpenClProgram
 RawKernel OpenClKernel::bind(const LaunchRecord& record) const {
   for (uint32_t i = 0; i < sizes.size(); ++i) {
     const uint64_t& slot = record.arguments[firstSlots[i]];
-    if (sizes[i] == kPointer) {
+    if (sizes[i] == kPointer && slot == 0) {
+      // Given a null SVM pointer, NVIDIA keeps the argument of the launch before.
+      GPU_CL(clSetKernelArg, raw, i, sizeof(RawBuffer), &slot);
+    } else if (sizes[i] == kPointer) {
       GPU_CL(clSetKernelArgSVMPointer, raw, i, reinterpret_cast<void*>(slot));
     } else if (sizes[i] == kLocal) {
       GPU_CL(clSetKernelArg, raw, i, std::max<uint64_t>(slot, 4), nullptr);  // 0 is refused.

@@ -44,8 +44,14 @@ class OpenClStream final : public Stream {
     enqueue("clEnqueueSVMMemcpy", api().clEnqueueSVMMemcpy, false, pointer(to), pointer(from), bytes);
   }
 
-  // Shared virtual memory has no such copy, but a buffer object can be laid over it.
+  // Shared virtual memory has no such copy, so this takes a kernel, or buffer objects laid over it.
   void copy2D(const RowCopy& rows) override {
+    if (context_->rowCopier) {
+      return context_->rowCopier->copy(rows, [&](RawKernel kernel, size_t threads) {
+        enqueue("clEnqueueNDRangeKernel", api().clEnqueueNDRangeKernel, kernel, 1, nullptr, &threads,
+                nullptr);
+      });
+    }
     const auto over = [&](Address address, size_t pitch) {
       return own(GPU_CL_CREATE(clCreateBuffer, context_->raw(), kReadWrite | kUseHost,
                                (rows.height - 1) * pitch + rows.width, pointer(address)),
