@@ -1,11 +1,15 @@
 """Calls a .pt2 model from Python as PyTorch's manual does, and in the quickest way that PyTorch has."""
 
+import os
 from functools import cache
 from pathlib import Path
 from time import perf_counter
 
 from meters import with_cpu
 from protocol import Absent, serve
+
+# Otherwise loading a package first builds and runs a trial program for each vector instruction set of the CPU.
+os.environ.setdefault("TORCHINDUCTOR_VEC_ISA_OK", "1")
 
 
 @cache

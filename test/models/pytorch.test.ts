@@ -34,9 +34,11 @@ function edited(path, ending, pattern, replacement) {
   return copy;
 }
 
-const suiteFor =
-  (target) =>
-  ({ info, paths, options, setUp }) => {
+await withModels(
+  'loadModel',
+  ['cpu', 'cuda'],
+  ['mixed', 'awkward'],
+  ({ target, info, paths, options, setUp }) => {
     const load = async (path, more = {}) => loadModel(await openForTest(info), path, { ...options, ...more });
     const withMetadata = (key, value) =>
       edited(paths.mixed, '_metadata.json', `"${key}": "[^"]*"`, `"${key}": "${value}"`);
@@ -193,7 +195,5 @@ const suiteFor =
       const advice = /LD_PRELOAD=(\S+)/.exec(first)?.[1];
       expect(advice ? await loadWith(advice) : first).toBe('loaded\n');
     });
-  };
-
-for (const target of ['cpu', 'cuda'])
-  await withModels('loadModel', target, ['mixed', 'awkward'], suiteFor(target));
+  },
+);

@@ -308,4 +308,4 @@ function suite({ info, paths, options, setUp }) {
   );
 }
 
-for (const target of ['onnx', 'cpu', 'cuda']) await withModels('model.run', target, ['mixed'], suite);
+await withModels('model.run', ['onnx', 'cpu', 'cuda'], ['mixed'], suite);

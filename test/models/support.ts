@@ -59,12 +59,19 @@ print(os.path.exists(u.find_spec('torch').submodule_search_locations[0] + '/lib/
 }
 
 /**
- * Declares a suite for each device that models of `target` run on. `body` gets the device's `info`, the models' `paths`,
- * the `options` that load them there, and `setUp`. A suite that lacks its runtime is skipped, and says so.
+ * Declares a suite for each target, and each device that its models run on. `body` gets the `target`, the device's
+ * `info`, the models' `paths`, the `options` that load them there, and `setUp`. A suite that lacks its runtime is
+ * skipped, and says so.
  */
-export async function withModels(title, target, names, body) {
-  const suitable = devices.filter(({ backend }) => target !== 'cuda' || backend === 'cuda');
-  const paths = suitable.length > 0 ? await makeModels(target, ...names) : undefined;
+export async function withModels(title, targets, names, body) {
+  const made = [targets].flat().map(async (target) => {
+    const suitable = devices.filter(({ backend }) => target !== 'cuda' || backend === 'cuda');
+    return { target, suitable, paths: suitable.length > 0 ? await makeModels(target, ...names) : undefined };
+  });
+  for (const models of await Promise.all(made)) declareSuites(title, names, body, models);
+}
+
+function declareSuites(title, names, body, { target, suitable, paths }) {
   const kind = target === 'onnx' ? 'ONNX' : `PyTorch for ${target}`;
   if (!paths)
     return test.skip(`${title}, ${kind}: needs ${suitable.length > 0 ? 'that runtime' : 'a CUDA device'}`);
@@ -76,7 +83,8 @@ export async function withModels(title, target, names, body) {
       const model = await loadModel(device, paths[name], { ...options, ...loadOptions });
       return { device, model, stream: device.createStream(), other: device.createStream() };
     }
-    describe(`${title}, ${kind}, on ${info.id} (${info.name})`, () => body({ info, paths, options, setUp }));
+    describe(`${title}, ${kind}, on ${info.id} (${info.name})`, () =>
+      body({ target, info, paths, options, setUp }));
   }
 }
 

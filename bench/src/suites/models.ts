@@ -8,7 +8,7 @@ import { startCudaPeer } from '../support/floor.js';
 import { FIRST_RUN_SECONDS, longestTick, makeModels, relativeError } from '../support/models.js';
 
 const BATCH_SIZES = [1, 32, 256];
-const ROUND_MICROSECONDS = 50_000;
+const ROUND_MICROSECONDS = 80_000;
 const MATCHES = [
   ['one stream', 'PyTorch, the usual call'],
   ['one stream', 'PyTorch tuned, one stream'],
@@ -71,11 +71,12 @@ async function measure(bench: Bench, title: string, folder: string, torch: Peer 
     const count = 2 * Math.ceil(ROUND_MICROSECONDS / 2 / (await timePer(4, () => run([first], 4))));
 
     await checkAgainstEager(model, folder, inputs, first);
-    await torch?.call('prepare', folder, size);
+    await bench.attempt('PyTorch', async () => torch?.call('prepare', folder, size));
 
     const name = `${title}, batches of ${size}`;
     const result = await bench.compare({
       title: name,
+      rounds: 7,
       metrics: { time: 'µs a run', CPU: CORE },
       contestants: {
         'gpu-streams, one stream': () => measurePer(count, () => run([first], count)),

@@ -105,7 +105,11 @@ class Run {
     try {
       const predicted = session.predict(shapes);
       const expected = predicted ? await this.#expect(predicted, command) : [];
-      const held = await addon().runModel(session.id, command.stream, this.#inputs, expected, slow);
+      // When runs queue up for the model's thread, it has work while this one wakes. Otherwise that time is lost.
+      const isUrgent = session.onCuda && !slow && session.idle;
+      const running = session.run(command.stream, this.#inputs, expected, slow);
+      if (isUrgent) command.stayAwakeFor(running);
+      const held = await running;
       if (held) {
         session.learn(shapes, held.layouts);
         await this.#deliver(held, command, slow);

@@ -1,6 +1,12 @@
 import type { GpuEvent } from 'gpu-streams';
 import { type ForeignDevice, whenEnded } from '#foreign';
-import { addon, type NativeLayout, type NativePlacement } from '#native';
+import {
+  addon,
+  type NativeLayout,
+  type NativeOutputs,
+  type NativePlacement,
+  type NativeTensor,
+} from '#native';
 import { abortable } from '#support';
 import type { Format } from './element-types.js';
 
@@ -18,6 +24,7 @@ export class Session {
   readonly runs = new Set<GpuEvent>();
   /** The outputs of the last run with each set of input shapes. Null once those have been seen to vary. */
   readonly #layouts = new Map<string, readonly NativeLayout[] | null>();
+  #calls = 0;
   #holders = 0;
   #onUnheld: (() => void) | undefined;
   #freeing: Promise<void> | undefined;
@@ -40,6 +47,26 @@ export class Session {
 
   release(): void {
     if (--this.#holders === 0) this.#onUnheld?.();
+  }
+
+  /** Whether the model's thread has nothing to do. */
+  get idle(): boolean {
+    return this.#calls === 0;
+  }
+
+  /** Runs the model, or on CUDA enqueues it. Resolves with nothing if the outputs fit `expected` and were put there. */
+  async run(
+    stream: bigint,
+    inputs: NativeTensor[],
+    expected: NativeTensor[],
+    slow: boolean,
+  ): Promise<NativeOutputs | undefined> {
+    this.#calls++;
+    try {
+      return await addon().runModel(this.id, stream, inputs, expected, slow);
+    } finally {
+      this.#calls--;
+    }
   }
 
   /** Whether a run with these input shapes has succeeded, so that the runtime has loaded the kernels for them. */

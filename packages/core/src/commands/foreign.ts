@@ -1,3 +1,4 @@
+import { now, setImmediate } from '#support';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import { runRecords } from '../driver/submission.js';
@@ -10,6 +11,9 @@ import { checkBuffer } from './arguments.js';
 import type { DeviceCommand, User } from './operation.js';
 import { inScope } from './user-code.js';
 
+/** The longest that the event loop is kept turning for one job. */
+const MAX_AWAKE_MS = 3;
+
 /** Where a foreign call puts its work. */
 export interface ForeignTarget {
   /** The device's id in the addon. */
@@ -18,6 +22,11 @@ export interface ForeignTarget {
   readonly stream: bigint;
   /** Makes the command the writer of a new buffer. Only for the time until the call's promise settles. */
   produce(buffer: unknown): void;
+  /**
+   * Keeps the event loop from sleeping until a short job settles, where the device's waits may poll. A thread that has
+   * slept takes some hundreds of microseconds to wake and to regain its speed.
+   */
+  stayAwakeFor(job: Promise<unknown>): void;
 }
 
 /** A call into another library that may hold its caller for long, and so runs on a native thread. */
@@ -95,6 +104,9 @@ export class Foreign implements DeviceCommand {
         const view = checkBuffer(services.connection, 'the buffer produced', buffer);
         if (!command.retired) touch(command, view, true);
       },
+      stayAwakeFor(job) {
+        if (services.policy.wait !== 'sleep') keepTurning(job);
+      },
     };
     const call = async () => {
       await undefined; // The step that began this is handed over first.
@@ -107,4 +119,16 @@ export class Foreign implements DeviceCommand {
     this.#phase = 'calling';
     command.include(call());
   }
+}
+
+function keepTurning(job: Promise<unknown>): void {
+  let until = now() + MAX_AWAKE_MS;
+  const stop = () => {
+    until = 0;
+  };
+  const turn = () => {
+    if (now() < until) setImmediate(turn);
+  };
+  job.then(stop, stop);
+  turn();
 }
