@@ -54,6 +54,16 @@ onEachDevice('scan', ({ info, open: openDevice }) => {
     );
   });
 
+  test('counts a chunk that is uploaded in several pieces', async () => {
+    const runs = [2 ** 23, 2 ** 23, 5];
+    const bytes = Buffer.concat(runs.map((length, value) => Buffer.alloc(length, value)));
+    const scan = await compileScan(await openDevice());
+    await using file = await open(fileOf(bytes));
+    const found = [];
+    for await (const { counts } of scan(file, bytes.length, 2 ** 25)) found.push([...counts.subarray(0, 4)]);
+    expect(found).toEqual([[...runs, 0]]);
+  });
+
   test('holds only a few chunks at once', async () => {
     const scan = await compileScan(await openDevice({ memoryLimit: 20 * CHUNK }));
     await using file = await open(fileOf(noise(200 * CHUNK)));

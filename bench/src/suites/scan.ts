@@ -8,8 +8,8 @@ import { MIB } from '../support/data.js';
 import { fileOfPackage } from '../support/package.js';
 import { createRandomFile } from './loader-file.js';
 
-/** As many as libuv has threads. */
-const READERS = 4;
+/** Twice as many as libuv has threads, so that none of those waits for the next request. */
+const READERS = 8;
 
 /** Runs the command in a fresh process, as a user does, and gives the figures of its report. */
 async function scan(path: string, deviceId: string) {
@@ -64,7 +64,7 @@ export default defineSuite({
       title,
       metrics: { rate: 'GB/s', 'longest gap of a 1 ms timer': 'ms', CPU: CORE },
       warmUps: 0,
-      rounds: 3,
+      rounds: 2,
       contestants: { 'gpu-streams scan': () => scan(file.path, id), ...Object.fromEntries(readers) },
     });
     const reading = Math.max(...readers.map(([name]) => result(name, 'rate').median));

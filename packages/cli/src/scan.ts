@@ -1,9 +1,10 @@
 import type { FileHandle } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Device } from 'gpu-streams';
 
 const TILE_BYTES = 16_384;
-/** Reading is faster into a little memory, which stays in the CPU's cache, than into a whole chunk. */
-const PIECE_BYTES = 2 ** 22;
+/** A chunk is read and uploaded this much at a time. */
+const PIECE_BYTES = 2 ** 23;
 
 const KERNELS = `
   // Each block of 256 threads counts one tile in local memory, then adds its counts to the chunk's.
@@ -57,7 +58,7 @@ export async function compileScan(device: Device) {
     // Node reads on four threads. With more chunks than that in flight, those never wait for the device.
     await using pool = device.createPool({ streams: 8 });
     const idleArrays: Uint8Array[] = [];
-    yield* pool.map(offsets(size, chunkBytes), async (offset, stream) => {
+    yield* pool.map(oneEachTurn(offsets(size, chunkBytes)), async (offset, stream) => {
       const length = Math.min(chunkBytes, size - offset);
       const array =
         idleArrays.pop() ?? new Uint8Array(new SharedArrayBuffer(Math.min(PIECE_BYTES, chunkBytes)));
@@ -83,6 +84,11 @@ export async function compileScan(device: Device) {
       return { length, counts: found, entropy: bits };
     });
   };
+}
+
+/** Starting all the first jobs in one turn, before V8 has compiled their code, would hold the event loop for 10 ms. */
+async function* oneEachTurn<T>(items: Iterable<T>): AsyncGenerator<T> {
+  for (const item of items) yield await nextTurn(item);
 }
 
 /** Where each chunk starts. */

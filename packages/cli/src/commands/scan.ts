@@ -31,9 +31,9 @@ export interface ScanReport {
   trace?: string;
 }
 
-/** A power of two that cuts a file into about 64 chunks, from 64 KiB to 8 MiB each. */
+/** A power of two that cuts a file into about 64 chunks, from 64 KiB to 32 MiB each. */
 function chunkBytesFor(size: number): number {
-  return 2 ** Math.min(Math.max(Math.ceil(Math.log2(size / 64)), 16), 23);
+  return 2 ** Math.min(Math.max(Math.ceil(Math.log2(size / 64)), 16), 25);
 }
 
 async function collect(chunks: AsyncIterable<Chunk>, advance: Advance) {
