@@ -4,7 +4,7 @@ import { held, rig } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 
 /** The sizes at which a transfer changes its way of copying, and one byte to either side. */
-const SIZES = [2 ** 14, 2 ** 15, 2 ** 17, 2 ** 19, 2 ** 21, 2 ** 23].flatMap((size) => [
+const SIZES = [2 ** 14, 2 ** 15, 2 ** 17, 2 ** 19, 2 ** 21, 2 ** 23, 2 ** 25].flatMap((size) => [
   size - 1,
   size,
   size + 1,
@@ -34,7 +34,7 @@ onEachDevice('ordinary arrays', ({ open }) => {
     }
   });
 
-  test.for([4, 2 ** 14, 2 ** 22])(
+  test.for([4, 2 ** 14, 2 ** 23])(
     'a read of %i elements has an ArrayBuffer of its own, which can be transferred',
     async (length) => {
       const { device, stream } = await rig(open);

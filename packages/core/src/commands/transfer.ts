@@ -3,6 +3,7 @@ import type { TypedArray } from '#support';
 import { COPY_THREADS, copyOffThread, copyOnThisThread, type HostCopy } from '../driver/host-copy.js';
 import type { Command } from '../engine/command.js';
 import { addressOf } from '../memory/allocation.js';
+import { HUGE_PAGES_BYTES } from '../memory/host-arrays.js';
 import { copyInTurn, hasTimeToCopy } from '../memory/host-copy.js';
 import type { Slot } from '../memory/staging.js';
 import type { View } from '../memory/view.js';
@@ -12,7 +13,7 @@ const PIECE_BYTES = 2 * 2 ** 20;
 const INLINE_BYTES = 32 * 2 ** 10;
 /** From this size on, another thread is worth waking. */
 const OFF_THREAD_BYTES = 512 * 2 ** 10;
-/** An array of this size does not stay in the CPU's cache. Below it, several threads fill one within a turn. */
+/** An array of this size does not stay in the CPU's cache. */
 const LARGE_BYTES = 8 * 2 ** 20;
 /** Writing past the cache has a fixed cost, which is not repaid below this size. */
 const STREAMING_BYTES = 16 * 2 ** 10;
@@ -48,9 +49,10 @@ export abstract class Transfer {
     this.bytes = view.byteLength;
     this.array = array;
     this.#owned = owned;
+    // Where several threads can share each piece of a new array, that is faster until it has huge pages.
     this.offThread =
       this.bytes >= OFF_THREAD_BYTES &&
-      (owned ? this.bytes >= LARGE_BYTES || COPY_THREADS < 4 : types.isSharedArrayBuffer(array.buffer));
+      (owned ? this.bytes >= HUGE_PAGES_BYTES || COPY_THREADS < 4 : types.isSharedArrayBuffer(array.buffer));
   }
 
   protected claim({ lane }: Command): Piece | undefined {

@@ -6,8 +6,10 @@ import { adviseHugePages, copyBetweenArrays } from '../driver/host-copy.js';
 
 /** Clearing less than this is not worth avoiding. */
 const UNCLEARED_BYTES = 16 * 2 ** 10;
-/** From this size on there are enough huge pages for several threads to take one each. */
-const HUGE_PAGES_BYTES = 8 * 2 ** 20;
+/** From this size on, malloc always maps new pages, and there are enough huge ones for each thread to take its own. */
+export const HUGE_PAGES_BYTES = 32 * 2 ** 20;
+/** The smallest snapshot whose memory is kept for the next one. */
+const SPARE_BYTES = 8 * 2 ** 20;
 
 /** An ordinary array with unspecified contents. The user must not see it until all of it has been written. */
 export function unfilledArray<D extends DType>(dtype: D, length: number): ArrayOf<D> {
@@ -22,7 +24,7 @@ export function unfilledArray<D extends DType>(dtype: D, length: number): ArrayO
 let spare: WeakRef<ArrayBufferLike> | undefined;
 
 function takeSpare(bytes: number): ArrayBufferLike | undefined {
-  const memory = bytes >= HUGE_PAGES_BYTES ? spare?.deref() : undefined;
+  const memory = bytes >= SPARE_BYTES ? spare?.deref() : undefined;
   if (!memory || memory.byteLength < bytes) return undefined;
   spare = undefined;
   return memory;
@@ -42,5 +44,5 @@ export function takeSnapshot(dtype: DType, array: TypedArray, byteOffset: number
 
 /** Lets the next snapshot use the memory of this one. */
 export function releaseSnapshot({ buffer }: TypedArray): void {
-  if (buffer.byteLength >= HUGE_PAGES_BYTES) spare = new WeakRef(buffer);
+  if (buffer.byteLength >= SPARE_BYTES) spare = new WeakRef(buffer);
 }
