@@ -62,6 +62,13 @@ describe('the choice of NVRTC', () => {
       ['cuda_runtime', 'cuda_cccl'].map((wheel) => join(wheels, wheel, 'include')),
     );
     expect(await findHeaders(library, 11)).toBeUndefined();
+
+    const whole = scratchFolder();
+    for (const folder of ['crt', 'cub']) mkdirSync(join(whole, 'include', folder), { recursive: true });
+    for (const name of ['cuda_runtime_api.h', 'crt/mma.h'])
+      writeFileSync(join(whole, 'include', name), '#define CUDART_VERSION 12040');
+    setEnv('CUDA_PATH', whole);
+    expect((await findHeaders(library, 12)).folders).toEqual([join(whole, 'include')]);
   });
 });
 

@@ -49,6 +49,21 @@ onEachCompiler('OpenCL C', ({ open, rewrites }) => {
     expect(error.log).toContain('careful');
   });
 
+  test('the options of one compile do not reach the next', async () => {
+    const { device, run } = await open();
+    const unique = () => `// ${Math.random()}`;
+    const flags = '-w -cl-single-precision-constant -cl-fast-relaxed-math';
+    for (const options of ['-Werror', flags]) await device.compile(storing(1, unique()), { options });
+    const source = `#warning careful
+      #ifdef __FAST_RELAXED_MATH__
+      #error relaxed
+      #endif
+      __kernel void k(__global float* o) { o[0] = isnan(o[0] * 0.0f); o[1] = sizeof(1.0); } ${unique()}`;
+    expect(await run(source, Float32Array.of(Infinity, 0))).toEqual([1, 8]);
+    const strict = device.compile(storing(1, `#warning careful\n${unique()}`), { options: '-Werror' });
+    expect(await failureOf(strict)).toEqual(gpuError('COMPILE'));
+  });
+
   test('macros in the options leave the line numbers of the log alone', async () => {
     const { device } = await open();
     const error = await failureOf(device.compile(storing('misspelt', '\n'), { options: '-DA -DB' }));

@@ -100,6 +100,7 @@ onEachCompiler('signatures', ({ info, open, rewrites }) => {
         }
       }
       expect(program.kernel('plain').signature).toEqual(['i32']);
+      expect((await compiled('__kernel void only(read_only image2d_t in) {}')).kernelNames).toEqual(['only']);
     },
   );
 });

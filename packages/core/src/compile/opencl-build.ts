@@ -68,8 +68,8 @@ export async function buildOpenCl<Built extends { kernels: NativeKernelInfo[] }>
 ): Promise<{ built: Built; kernels: KernelDescription[] }> {
   const { macros, flags, warningsAreErrors } = request.options;
   const preamble = `${compiler.preamble}${directivesOf(macros)}#line 1 "${SOURCE_NAME}"\n`;
-  // NVIDIA's own cache goes by the source's text, and would miss a change to an included file.
-  const unique = (await readsUsersFiles(request)) ? `\n\n// ${randomUUID()}\n` : '';
+  // NVIDIA's own cache goes by the source's text, so it would miss a change to an included file, and the warnings.
+  const unique = warningsAreErrors || (await readsUsersFiles(request)) ? `\n\n// ${randomUUID()}\n` : '';
   const source = preamble + request.source + unique;
 
   return withIncludeFolders(request, async (paths, headerFolder) => {

@@ -69,7 +69,7 @@ function withPlainParameters(ptx: string): string {
   return edited.replace(/^\.address_size 64$/m, `$&\n.extern .shared .align 128 .b8 ${LOCAL_BYTES}[];`);
 }
 
-/** CUDA loads no module without a kernel, nor one with a sampler that only a dropped kernel used. */
+/** Removes the samplers that only dropped kernels used. If no kernel is left, adds one, since CUDA needs one. */
 function withoutLeftovers(ptx: string): string {
   const code = ptx.replace(/^\.global \.samplerref ([\w$]+).*/gm, (line, name: string) =>
     new RegExp(`[[,] ?${literally(name)}[,\\]]`).test(ptx) ? line : '',

@@ -1,5 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { missingFrom } from './includes.js';
 
 // Where the parts of a CUDA toolkit lie: in NVIDIA's own layout, in conda's and Debian's, and in pip's wheels.
 
@@ -49,24 +50,31 @@ export interface ToolkitHeaders {
   versionFile: string;
 }
 
-/** The headers beside the NVRTC at `library`, or else those of any toolkit with the same major version. */
+/** The headers in `folder`, if they are of that major version. */
+async function headersIn(folder: string, major: number): Promise<ToolkitHeaders | undefined> {
+  const versionFile = join(folder, 'cuda_runtime_api.h');
+  const version = /#define\s+CUDART_VERSION\s+(\d+)/.exec(
+    await readFile(versionFile, 'utf8').catch(() => ''),
+  );
+  if (Math.floor(Number(version?.[1]) / 1000) !== major) return undefined;
+  // CUDA 13 keeps CUB in a folder of its own, and the wheels of CUDA 12 keep it and crt/ in wheels of their own.
+  const siblings = await entriesOf(join(folder, '../..'), /^cuda_(cccl|nvcc)$/);
+  const others = [...(await entriesOf(folder, /^cccl$/)), ...siblings.map((wheel) => join(wheel, 'include'))];
+  return { folders: [folder, ...others], versionFile };
+}
+
+/**
+ * The headers beside the NVRTC at `library`, or else those of any toolkit with the same major version.
+ * A whole set is preferred, since the wheels that PyTorch installs lack some.
+ */
 export async function findHeaders(library: string, major: number): Promise<ToolkitHeaders | undefined> {
+  let partial: ToolkitHeaders | undefined;
   for (const lib of [dirname(library), ...(await libraryFolders())].filter(isSet)) {
     for (const include of ['../include', '../../include', '../../cuda_runtime/include']) {
-      const folder = join(lib, include);
-      const versionFile = join(folder, 'cuda_runtime_api.h');
-      const version = /#define\s+CUDART_VERSION\s+(\d+)/.exec(
-        await readFile(versionFile, 'utf8').catch(() => ''),
-      );
-      if (Math.floor(Number(version?.[1]) / 1000) !== major) continue;
-      // CUDA 13 keeps CUB in a folder of its own, and the wheels of CUDA 12 keep it and crt/ in wheels of their own.
-      const siblings = await entriesOf(join(folder, '../..'), /^cuda_(cccl|nvcc)$/);
-      const others = [
-        ...(await entriesOf(folder, /^cccl$/)),
-        ...siblings.map((wheel) => join(wheel, 'include')),
-      ];
-      return { folders: [folder, ...others], versionFile };
+      const headers = await headersIn(join(lib, include), major);
+      if (headers && (await missingFrom(headers.folders, ['crt/mma.h', 'cub'])).length === 0) return headers;
+      partial ??= headers;
     }
   }
-  return undefined;
+  return partial;
 }

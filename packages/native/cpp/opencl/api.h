@@ -53,6 +53,7 @@ using RawKernel = struct OpaqueKernel*;
   X(kTypeCpu, CL_DEVICE_TYPE_CPU, 2) \
   X(kTypeAll, CL_DEVICE_TYPE_ALL, 0xFFFFFFFF) \
   X(kDeviceType, CL_DEVICE_TYPE, 0x1000) \
+  X(kVendorId, CL_DEVICE_VENDOR_ID, 0x1001) \
   X(kComputeUnits, CL_DEVICE_MAX_COMPUTE_UNITS, 0x1002) \
   X(kMaxGroupSize, CL_DEVICE_MAX_WORK_GROUP_SIZE, 0x1004) \
   X(kMaxItemSizes, CL_DEVICE_MAX_WORK_ITEM_SIZES, 0x1005) \

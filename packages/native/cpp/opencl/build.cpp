@@ -6,6 +6,8 @@
 namespace gpu::opencl {
 namespace {
 
+constexpr uint32_t kNvidia = 0x10DE;
+
 ParameterInfo describeParameter(const Api& driver, RawKernel kernel, uint32_t index) {
   const auto get = driver.clGetKernelArgInfo;
   const auto space = query<uint32_t>(get, kernel, index, kArgumentSpace);
@@ -42,10 +44,11 @@ struct Builder {
     const RawProgram raw =
         create("clCreateProgramWithSource", driver.clCreateProgramWithSource, context, 1, &source, nullptr);
     built.program = own(raw, driver.clReleaseProgram);
-    if (const Status status = driver.clBuildProgram(raw, 1, &device, options.c_str(), nullptr, nullptr)) {
-      throw compileError("compile", errorName(status),
-                         queryText(driver.clGetProgramBuildInfo, raw, device, kBuildLog));
-    }
+    const auto log = [&] { return queryText(driver.clGetProgramBuildInfo, raw, device, kBuildLog); };
+    Status status = driver.clBuildProgram(raw, 1, &device, options.c_str(), nullptr, nullptr);
+    if (status == 0 && refusesWarnings && log().find(": warning: ") != std::string::npos)
+      status = kBuildFailure;
+    if (status != 0) throw compileError("compile", errorName(status), log());
     for (RawKernel kernel : listKernels(raw)) built.kernels.push_back(own(kernel, driver.clReleaseKernel));
     for (const auto& kernel : built.kernels)
       built.descriptions.push_back(describe(driver, device, kernel.get()));
@@ -95,13 +98,27 @@ struct Builder {
   const Api& driver;
   RawContext context;
   RawDevice device;
+  bool refusesWarnings = false;
 };
+
+// Takes every `option` out of `options`, and says whether there was one.
+bool takeOption(std::string& options, const std::string& option) {
+  const size_t length = (options = " " + options + " ").size();
+  for (size_t at; (at = options.find(" " + option + " ")) != std::string::npos;)
+    options.erase(at, option.size() + 1);
+  return options.size() < length;
+}
 
 }  // namespace
 
 Build buildSource(const Api& driver, RawContext context, RawDevice device, const char* source,
-                  const std::string& options) {
-  const Builder builder{driver, context, device};
+                  std::string options) {
+  Builder builder{driver, context, device};
+  // NVIDIA's compiler applies these two to every later build of the process, so it is never given them.
+  if (query<uint32_t>(driver.clGetDeviceInfo, device, kVendorId) == kNvidia) {
+    const bool ignoresWarnings = takeOption(options, "-w");
+    builder.refusesWarnings = takeOption(options, "-Werror") && !ignoresWarnings;
+  }
   try {
     return builder.buildWithParameters(source, options);
   } catch (const Error& error) {

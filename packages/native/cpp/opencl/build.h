@@ -14,6 +14,6 @@ struct Build {
 
 // Slow. Throws COMPILE with the compiler's log.
 Build buildSource(const Api& driver, RawContext context, RawDevice device, const char* source,
-                  const std::string& options);
+                  std::string options);
 
 }  // namespace gpu::opencl
