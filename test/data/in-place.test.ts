@@ -99,6 +99,26 @@ onEachDevice('loading in place', ({ info, open }) => {
     await expectSameEpoch(await warm(loaderOf(dataset, { ...options, device })), loaderOf(dataset, options));
   });
 
+  inPlace('keeps groups small for a consumer that retains many batches', async () => {
+    const device = await open();
+    const loader = await warm(loaderOf(await datasetOf({ x: rows() }), { device, batchSize: 1 }));
+    async function bytesKeptByOne(others) {
+      const kept = (
+        await collect(
+          loader,
+          (batch) => batch.index % 100 === 0 && batch.index <= 100 * others && batch.retain(),
+        )
+      ).filter(Boolean);
+      const { liveBytes } = device.stats();
+      kept[0].release();
+      const freed = liveBytes - device.stats().liveBytes;
+      for (const batch of kept) batch.release();
+      return freed;
+    }
+    await bytesKeptByOne(10);
+    expect(await bytesKeptByOne(0)).toBe(13 * 4 * WIDTH);
+  });
+
   inPlace('ends with its data set, and leaves queued work its rows', async () => {
     const device = await open();
     const dataset = await datasetOf({ x: rows() });

@@ -67,8 +67,17 @@ export class Load {
     this.#holders++;
   }
 
+  /** Gives up the ring's own hold. */
+  vacate(): void {
+    const meter = this.#meter;
+    meter.retainedLoads++;
+    this.release();
+    meter.mostRetainedLoads = Math.max(meter.mostRetainedLoads, meter.retainedLoads);
+  }
+
   release(): void {
     if (--this.#holders > 0) return;
+    this.#meter.retainedLoads--;
     for (const buffer of this.#buffers.splice(0)) buffer.close();
   }
 }

@@ -38,6 +38,9 @@ export class Meter implements Tally {
   samples = 0;
   skipped = 0;
   sourceMilliseconds = 0;
+  /** The loads that have left the ring but have a retained batch, now and at most. */
+  retainedLoads = 0;
+  mostRetainedLoads = 0;
   readonly milliseconds = { reading: 0, copying: 0, consumer: 0 };
   #held = 0;
   #holders = 0;

@@ -9,6 +9,8 @@ import { finishAll, inParallel, steps } from './settle.js';
 const SLOT_BYTES = [2 ** 16, 2 ** 20, 2 ** 24];
 
 export const CHUNK_BYTES = 2 ** 24;
+/** With no room for this much, it is better to fail than to crawl. */
+const MIN_CHUNK_BYTES = 2 ** 14;
 const CHUNKS_AT_ONCE = 4;
 
 /** Copies whole columns to a device, a few chunks at a time, so that the host memory that it takes is bounded. */
@@ -32,7 +34,7 @@ export class Uploader {
     const link = this.#link;
     const { bytes } = dtypes[target.dtype];
     const limit = Math.min(CHUNK_BYTES, Math.floor(link.room / (2 * CHUNKS_AT_ONCE)));
-    const chunkRows = Math.max(1, Math.floor(limit / column.rowBytes));
+    const chunkRows = Math.max(1, Math.floor(Math.max(limit, MIN_CHUNK_BYTES) / column.rowBytes));
 
     const uploadChunk = async (first: number) => {
       this.#signal?.throwIfAborted();

@@ -34,6 +34,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
     this.#from = from;
     this.#parts = parts;
     setMaxListeners(0, this.#ending.signal); // Every running get() may listen.
+    onAbort(this.#ending.signal, () => {}); // Or each wait would add and remove the listener that they share.
     this.#prefetcher = this.#start(from, after);
     this.#prefetcher.catch(() => {}); // next() reports it.
     const { signal } = parts.settings;

@@ -20,6 +20,8 @@ import { Ring } from './ring.js';
 import { resolveSettings, type Settings, type SourceKind } from './settings.js';
 import type { LoaderOptions } from './types.js';
 
+const FEW_LOADS = 4;
+
 /** What the epochs of one loader share. */
 export interface Parts {
   settings: Settings;
@@ -63,9 +65,11 @@ export function createParts(data: unknown, options: LoaderOptions): Parts {
 
 /** The ring of the next epoch. It is sized once a cache has taken its memory, and again if the route has changed. */
 export function ringFor(parts: Parts): Ring {
-  const { source, settings, route, link } = parts;
-  if (parts.ring?.route === route.name) return parts.ring;
-  const ring = new Ring(source.fields, settings, route.name, link?.room);
+  const { source, settings, route, link, meter } = parts;
+  // A retained batch keeps its whole load allocated, so a consumer that keeps many gets no large loads.
+  const isForInPlace = route.name === 'in-place' && meter.mostRetainedLoads <= FEW_LOADS;
+  if (parts.ring?.isForInPlace === isForInPlace) return parts.ring;
+  const ring = new Ring(source.fields, settings, isForInPlace, link?.room);
   const allVacant = Promise.all(parts.vacancies).then(() => {});
   parts.vacancies = Array.from({ length: ring.depth }, () => allVacant);
   parts.ring = ring;

@@ -70,7 +70,7 @@ export class Prefetcher {
 
   #vacate(load: Load): void {
     this.#parts.vacancies.push(load.whenIdle());
-    load.release();
+    load.vacate();
   }
 
   #topUp(): void {

@@ -1,4 +1,3 @@
-import type { LoaderRoute } from '../delivery/stats.js';
 import { byteLengthOf, type Fields, sum } from '../storage/fields.js';
 import type { Settings } from './settings.js';
 
@@ -13,9 +12,9 @@ const STREAMING = { ringBytes: 64 * MIB, batches: 64, loadBytes: 8 * MIB, fewest
 
 /**
  * In place, rows arrive at the link's rate while the thread sleeps, and each wake-up is shared by half of the ring.
- * That has to last a few milliseconds, and a kernel has to be long beside the 10 µs between two.
+ * That has to last a few milliseconds, and loads have to be few, since each costs about 0.2 ms of CPU.
  */
-const IN_PLACE = { ringBytes: 256 * MIB, batches: 255, loadBytes: 32 * MIB, fewestLoads: 8 };
+const IN_PLACE = { ringBytes: 256 * MIB, batches: 255, loadBytes: 80 * MIB, fewestLoads: 4 };
 
 /**
  * The size of the prefetch ring.
@@ -24,8 +23,8 @@ const IN_PLACE = { ringBytes: 256 * MIB, batches: 255, loadBytes: 32 * MIB, fewe
  * several share a load, provided that each starts as aligned as any vector type needs.
  */
 export class Ring {
-  /** The route that it was sized for. */
-  readonly route: LoaderRoute;
+  /** Whether it was asked to suit reading in place. */
+  readonly isForInPlace: boolean;
   readonly batchesPerLoad: number;
   readonly #mostLoads: number;
   /** The bytes that the loads may have in all, if their size shows only as they come. */
@@ -33,14 +32,14 @@ export class Ring {
   #largestLoad: number | undefined;
 
   /** `room` is what the device's `memoryLimit` has left. With the default `prefetch`, the ring takes at most half. */
-  constructor(fields: Fields, settings: Settings, route: LoaderRoute, room = Infinity) {
+  constructor(fields: Fields, settings: Settings, isForInPlace: boolean, room = Infinity) {
     const { kind, device, transform, batchSampler, collate, batchSize, prefetch } = settings;
     const sizes = Object.values(fields).map((field) => batchSize * byteLengthOf(field));
     const fitting = (bytes: number) => Math.floor(bytes / (sum(sizes) || 1));
     const isStreamed = kind === 'a data set' && device !== undefined && !transform && !batchSampler;
     const canShare = isStreamed && sizes.every((size) => size % 128 === 0);
     const isRoomy = (device?.info.memoryBytes ?? 0) >= 32 * IN_PLACE.ringBytes;
-    const limits = route === 'in-place' && canShare && isRoomy ? IN_PLACE : STREAMING;
+    const limits = isForInPlace && canShare && isRoomy ? IN_PLACE : STREAMING;
     const wanted = Math.max(
       isStreamed ? Math.min(fitting(limits.ringBytes), limits.batches) : 0,
       DEFAULT_PREFETCH,
@@ -50,7 +49,7 @@ export class Ring {
     const batches =
       prefetch === undefined ? Math.max(1, Math.min(wanted + 1, fitting(budget))) : prefetch + 1;
     const sharing = Math.min(fitting(limits.loadBytes), Math.floor(batches / limits.fewestLoads));
-    this.route = route;
+    this.isForInPlace = isForInPlace;
     this.batchesPerLoad = canShare ? Math.max(1, sharing) : 1;
     this.#mostLoads = Math.floor(batches / this.batchesPerLoad);
     if (prefetch === undefined && room < UNLIMITED && (batchSampler || collate)) this.#budget = budget;
