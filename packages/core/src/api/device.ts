@@ -137,6 +137,7 @@ export class Device implements AsyncDisposable {
   /**
    * Compiles OpenCL C, on either back end, or CUDA C++, and loads its kernels.
    *
+   * @param options The language, the compiler's options, headers to include, and templates to instantiate.
    * @throws Rejects with `COMPILE`, which has the compiler's `log`, or with `UNSUPPORTED` if there is no compiler.
    */
   compile(source: string, options?: CompileOptions): Promise<Program> {

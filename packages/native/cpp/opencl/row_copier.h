@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "opencl/build.h"
+#include "runtime/signal_guard.h"
 
 namespace gpu::opencl {
 
@@ -11,8 +12,10 @@ namespace gpu::opencl {
 class RowCopier {
  public:
   // Slow.
-  RowCopier(RawContext context, RawDevice device)
-      : build_(buildSource(api(), context, device, kSource, "")) {}
+  RowCopier(RawContext context, RawDevice device) {
+    const SignalGuard signals;
+    build_ = buildSource(api(), context, device, kSource, "");
+  }
 
   // Calls `enqueue(kernel, threads)` with the arguments set.
   template <class Enqueue>
