@@ -83,12 +83,12 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     };
     for (const [name, way] of Object.entries(ways)) {
       const [stream, x] = [device.createStream(), await upload([0])];
-      for (let i = 0; i < 100; i++) stream.launch(add, ONE, [x, 1, 1]);
+      for (let i = 0; i < 160; i++) stream.launch(add, ONE, [x, 1, 1]);
       await way(stream, x);
       expect([...(await stream.read(x))], name).toEqual([7]);
     }
     const [stream, x] = [device.createStream(), await upload([0])];
-    const last = range(100, () => stream.launch(add, ONE, [x, 1, 1])).at(-1);
+    const last = range(160, () => stream.launch(add, ONE, [x, 1, 1])).at(-1);
     driver.waitForEvent(last.handle);
     expect(last.query()).toBe(true);
   });
@@ -99,12 +99,12 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     await stream.launch(add, ONE, [x, 0, 1]);
     const { handle } = stream;
     busy(stream, 100);
-    for (let i = 0; i < 600; i++) stream.launch(add, ONE, [x, 1, 1]);
+    for (let i = 0; i < 700; i++) stream.launch(add, ONE, [x, 1, 1]);
     foreign(device).finish(handle);
     const before = stream.pending;
     for (let i = 0; i < 16; i++) stream.launch(add, ONE, [x, 1, 1]);
     expect(stream.pending).toBeLessThan(before);
-    expect([...(await stream.read(x))]).toEqual([616]);
+    expect([...(await stream.read(x))]).toEqual([716]);
   });
 
   test('refills it under a trace too', async () => {
@@ -113,12 +113,12 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     const { handle } = stream;
     const recording = device.startTrace();
     busy(stream, 100);
-    for (let i = 0; i < 600; i++) stream.launch(add, ONE, [x, 1, 1]);
+    for (let i = 0; i < 700; i++) stream.launch(add, ONE, [x, 1, 1]);
     foreign(device).finish(handle);
     const before = stream.pending;
     for (let i = 0; i < 16; i++) stream.launch(add, ONE, [x, 1, 1]);
     expect(stream.pending).toBeLessThan(before);
-    expect((await recording.stop()).spans).toHaveLength(617);
+    expect((await recording.stop()).spans).toHaveLength(717);
   });
 
   test('leaves the submission thread asleep', async ({ skip }) => {
@@ -130,7 +130,7 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     const x = await upload([0]);
     // On a busy machine a loop may be too slow to count as a burst.
     await eventually(async () => {
-      await range(300, () => stream.launch(add, ONE, [x, 1, 1])).at(-1);
+      await range(400, () => stream.launch(add, ONE, [x, 1, 1])).at(-1);
       return submitterStates().length;
     }).toBe(1);
     await eventually(submitterStates).toEqual(['S']);

@@ -15,6 +15,8 @@ export type Route = 'direct' | 'ring' | 'detour';
 /** A burst is this many steps within one turn of the event loop, at the pace below or faster. */
 const BURST_STEPS = 8;
 const BURST_MS = 0.15;
+/** A thread that has slept starts cold, which costs more than it saves on fewer steps than this. */
+const STEPS_TO_WAKE = 128;
 
 let steps = 0;
 let windowStart = 0;
@@ -38,11 +40,13 @@ export function endBurst(): void {
   bursting = false;
 }
 
-/** Whether a step given to the thread now would start at once. If not, the thread is woken for later ones. */
+/** Whether a step given to the thread now would start at once. If not, a long burst wakes it for later ones. */
 export function isThreadReady(): boolean {
   if (isThreadAwake()) return true;
-  if (!threadCalled) native.wakeSubmitter();
-  threadCalled = true;
+  if (steps >= STEPS_TO_WAKE && !threadCalled) {
+    threadCalled = true;
+    native.wakeSubmitter();
+  }
   return false;
 }
 

@@ -73,10 +73,10 @@ export class Forecast {
     const agree = longest - shortest < 0.1 * shortest + 2 * BLIND_POLL_MS;
     if (shortest < BLIND_POLL_MS || !agree) return BLIND;
     const affordable = Math.min(Math.max(shortest / 4, BLIND_POLL_MS), MAX_MARGIN_MS);
-    const margin = Math.min(this.#lateness + 0.05 + shortest / 200, affordable);
+    const margin = Math.min(this.#lateness + 0.03 + shortest / 200, affordable);
     const resumeUntil = Math.min(longest, shortest + MAX_MARGIN_MS) + margin / 2;
     const trusted = shortest <= MAX_TRUSTED_MS && this.#current.credit >= CREDIT.needed;
-    return { until: BRIEF_POLL_MS, resumeAt: shortest - margin, resumeUntil, trusted };
+    return { until: trusted ? 0 : BRIEF_POLL_MS, resumeAt: shortest - margin, resumeUntil, trusted };
   }
 
   #historyOf(likeness: number): History {

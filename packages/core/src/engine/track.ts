@@ -29,7 +29,7 @@ import type { DeviceOperation } from './operation.js';
 import type { Services } from './services.js';
 
 /** The most entries of the driver's queue that one stream takes, and how few make it nearly idle. */
-const MAX_LOAD = 448;
+const MAX_LOAD = 512;
 const NEARLY_IDLE = 8;
 /** An error that every poll has met for this long is as lasting as a fault. */
 const MAX_POLL_FAILURE_MS = 5000;
@@ -206,8 +206,8 @@ export class Track implements Holdable {
 
   /** The first ticket that anything is waiting for, or else the last. */
   nextWanted(): number {
-    // A full stream is refilled when half empty, so that the device never runs dry.
-    const limit = this.#full ? Math.ceil(this.#steps.length / 2) : this.#steps.length;
+    // A full stream is refilled while it has three eighths left, so that the device never runs dry.
+    const limit = this.#full ? Math.ceil((5 * this.#steps.length) / 8) : this.#steps.length;
     for (let i = 0; i < limit - 1; i++) {
       const command = this.#steps.at(i);
       const ticket = this.#reached + i + 1;

@@ -137,6 +137,7 @@ napi_value trampoline(napi_env env, napi_callback_info info) {
   void* data = nullptr;
   napi_get_cb_info(env, info, &count, values, nullptr, &data);
   auto& instance = *static_cast<Instance*>(data);
+  const Submitter::Ordered ordered(instance.submitter);
   return Napi::details::WrapCallback(env, [&]() -> napi_value {
     try {
       return invoke(function, {env, instance, instance.registry}, values, std::make_index_sequence<kArity>());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "cuda/api.h"
 #include "runtime/owned.h"
@@ -42,6 +43,8 @@ class Context : public std::enable_shared_from_this<Context> {
   class Current {
    public:
     explicit Current(const Context& context) {
+      if (adopted_ == context.raw_) return;
+      relaxed_.emplace();
       api().cuCtxGetCurrent(&previous_);
       changed_ = previous_ != context.raw_;
       if (changed_) api().cuCtxSetCurrent(context.raw_);
@@ -53,10 +56,18 @@ class Context : public std::enable_shared_from_this<Context> {
     Current& operator=(const Current&) = delete;
 
    private:
-    RelaxedCapture relaxed_;
+    std::optional<RelaxedCapture> relaxed_;
     RawContext previous_ = nullptr;
     bool changed_ = false;
   };
+
+  // The same for good, on a thread that is the addon's own. It saves the calls above for each launch.
+  void adoptThread() const {
+    if (adopted_ == raw_) return;
+    int mode = kCaptureRelaxed;
+    api().cuThreadExchangeStreamCaptureMode(&mode);
+    api().cuCtxSetCurrent(adopted_ = raw_);
+  }
 
   // Ties a handle to this context. A failure to destroy it, as after a fault, leaves nothing to be done.
   template <class T>
@@ -71,6 +82,8 @@ class Context : public std::enable_shared_from_this<Context> {
   const bool wakesByHostFunction;
 
  private:
+  static inline thread_local RawContext adopted_ = nullptr;
+
   int device_;
   RawContext raw_ = nullptr;
 };

@@ -108,11 +108,7 @@ class CudaDevice final : public Device {
     return free;
   }
 
-  void adoptThread() override {
-    RawContext current = nullptr;
-    api().cuCtxGetCurrent(&current);
-    if (current != context_->raw()) api().cuCtxSetCurrent(context_->raw());
-  }
+  void adoptThread() override { context_->adoptThread(); }
 
   void withContext(const std::function<void()>& fn) override {
     Context::Current current(*context_);

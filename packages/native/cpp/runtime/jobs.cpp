@@ -35,6 +35,7 @@ void Jobs::settle(Napi::Env env, uint64_t id, std::exception_ptr failure) {
   if (node.empty()) return;
   const Pending& job = node.mapped();
   mailbox_->release(env);
+  const Submitter::Ordered ordered(Instance::of(env).submitter);
   try {
     if (failure) std::rethrow_exception(failure);
     job.deferred.Resolve(job.finish ? job.finish(env) : env.Undefined());

@@ -115,7 +115,11 @@ bool Submitter::enterGate() {
 uint32_t Submitter::runSome(uint32_t at, uint32_t written) {
   const Step& step = stepAt(at);
   if (step.stream == 0) return at + step.words;
-  auto& timeline = registry_.get<Timeline>(step.stream);
+  // The next step was written on another core, so it is fetched while the driver works on this one.
+  for (uint32_t ahead = 0; ahead < 3; ++ahead) __builtin_prefetch(&stepAt(at + step.words + 16 * ahead));
+  // Shared, because JavaScript may release the stream as soon as its last step has its mark.
+  const auto shared = registry_.share<Timeline>(step.stream);
+  Timeline& timeline = *shared;
   timeline.device().adoptThread();
   const uint32_t next = timeline.batches ? runGroup(timeline, at, written) : at;
   return next != at ? next : runOne(timeline, at);

@@ -47,6 +47,18 @@ class Submitter {
   // Drops the steps that are left.
   void stop();
 
+  // JavaScript's own atomics on `control` order its calls of the addon against the thread's work. Doing the
+  // same again around a call lets ThreadSanitizer see that.
+  struct Ordered {
+#ifdef __SANITIZE_THREAD__
+    explicit Ordered(Submitter& submitter) : control(submitter.control) { control.done.load(); }
+    ~Ordered() { control.written.fetch_add(0); }
+    Control& control;
+#else
+    explicit Ordered(Submitter&) {}
+#endif
+  };
+
   Control control;
 
  private:
