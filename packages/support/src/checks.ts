@@ -41,10 +41,14 @@ function notAnInteger(name: string, value: unknown, min: number, max: number): E
 /** A copy of an array of sizes, one for each axis. */
 export function checkShape(name: string, value: unknown): number[] {
   if (!Array.isArray(value)) throw wrongType(name, 'an array of sizes', value);
-  checkInteger(`the number of axes of ${name}`, value.length, 0, MAX_AXES);
-  return Array.from(value, (size, axis) =>
-    isCount(size) ? size : checkInteger(`${name}[${axis}]`, size, 0),
-  );
+  const { length } = value;
+  if (length > MAX_AXES) throw notAnInteger(`the number of axes of ${name}`, length, 0, MAX_AXES);
+  const sizes: number[] = [];
+  for (let axis = 0; axis < length; axis++) {
+    const size = value[axis];
+    sizes.push(isCount(size) ? size : checkInteger(`${name}[${axis}]`, size, 0));
+  }
+  return sizes;
 }
 
 /** A job's priority, which is any number but NaN. */
