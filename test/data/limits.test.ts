@@ -208,4 +208,9 @@ test('shuffled rows of a file that is not cached are read without their neighbou
   const read = bytesRead() - before;
   skip(read === 0, 'The temporary folder is not on a disk');
   expect(read).toBeLessThan(8 * 1000 * 2048);
+
+  // Whether to read in place goes by this balance, where Linux does not tell what is cached.
+  const cold = dataset.anyColumn.diskBalance;
+  for await (const _ of loaderOf(dataset, { batchSize: 1000, shuffle: true, seed: 1, prefetch: 0 })) break;
+  expect([cold > 0, dataset.anyColumn.diskBalance < cold]).toEqual([true, true]);
 });

@@ -103,6 +103,8 @@ export interface GatherAddon {
   createRowTable(elements: number, segments: readonly Segment[]): RowTable;
   /** Throws if one of the table's files has shrunk. It touches the last page of each. */
   checkFiles(table: RowTable): void;
+  /** How many more copies of the table's scattered rows have needed the disk than have not. */
+  diskBalance(table: RowTable): number;
   /** Gives up handles, which may be done twice. Unmapping happens off this thread, once nothing needs the bytes. */
   releaseRows(handles: readonly (Region | RowTable)[]): Promise<void>;
   createCrew(threads: number): Crew;

@@ -26,7 +26,7 @@ const debug = debuglog('gpu-streams');
 
 /**
  * Delivers by a kernel that reads the rows where they are, in the page cache or in the data set's memory. That takes
- * no copy on the host and hardly any CPU. Rows are staged until it is ready, and wherever it does not apply.
+ * no copy on the host and little CPU. Rows are staged until it is ready, and wherever it does not apply.
  */
 export class InPlaceRoute implements Route {
   readonly #dataset: Dataset;
@@ -37,6 +37,7 @@ export class InPlaceRoute implements Route {
   #gatherer: KernelGatherer | undefined;
   /** False from the start of an attempt to read in place, unless that may succeed in a later epoch. */
   #isWorthTrying = true;
+  #diskBalanceAtStart = 0;
 
   constructor(dataset: Dataset, link: Link) {
     this.#dataset = dataset;
@@ -46,6 +47,10 @@ export class InPlaceRoute implements Route {
 
   get name(): 'in-place' | 'staged' {
     return this.#gatherer ? 'in-place' : 'staged';
+  }
+
+  async prepare(): Promise<void> {
+    if (this.#isWorthTrying) this.#diskBalanceAtStart = this.#diskBalance();
   }
 
   improve(): void {
@@ -76,6 +81,16 @@ export class InPlaceRoute implements Route {
     this.#resources[Symbol.dispose]();
   }
 
+  #diskBalance(): number {
+    return sum(Object.values(this.#dataset.columns).map(({ diskBalance }) => diskBalance));
+  }
+
+  /** Linux says that a file is all cached if the user may not write to it, so the epoch's own reads count too. */
+  async #isMostlyCached(regions: Region[], bytes: number): Promise<boolean> {
+    const resident = await addon().residentBytes(regions);
+    return resident < bytes ? resident >= bytes / 2 : this.#diskBalance() <= this.#diskBalanceAtStart;
+  }
+
   async #open(): Promise<void> {
     const link = this.#link;
     const { signal } = this.#closing;
@@ -92,7 +107,7 @@ export class InPlaceRoute implements Route {
       throw new Error('its samples are a small part of their files');
     if (regionBytes > totalmem() / 2) throw new Error("its files take over half of the machine's memory");
     // Locking reads the rest of a file, so it waits until the epochs themselves have read most of that.
-    if ((await addon().residentBytes([...regions.keys()])) < regionBytes / 2) {
+    if (!(await this.#isMostlyCached([...regions.keys()], regionBytes))) {
       this.#isWorthTrying = true;
       debug('The loader does not read in place yet: less than half of its files is in the page cache');
       return;

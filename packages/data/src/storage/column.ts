@@ -48,6 +48,12 @@ export class Column implements RowView {
     return new Column(this.layout, this.#table, view, owners);
   }
 
+  /** Rises while most gathers of scattered rows need the disk, and falls while most do not. */
+  get diskBalance(): number {
+    this.checkOpen();
+    return addon().diskBalance(this.#table);
+  }
+
   checkOpen(): void {
     for (const owner of this.#owners) owner.checkOpen();
   }

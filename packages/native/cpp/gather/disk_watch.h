@@ -16,12 +16,17 @@ class DiskWatch {
     const long before = diskUse();
     const int quiet = quietCopies_.load(std::memory_order_relaxed);
     copy(quiet < kEnough);
-    if (diskUse() != before) {
+    const bool usedDisk = diskUse() != before;
+    balance_.fetch_add(usedDisk ? 1 : -1, std::memory_order_relaxed);
+    if (usedDisk) {
       quietCopies_.store(0, std::memory_order_relaxed);
     } else if (quiet < kEnough) {
       quietCopies_.fetch_add(1, std::memory_order_relaxed);
     }
   }
+
+  // How many more copies have needed the disk than have not.
+  long balance() const { return balance_; }
 
  private:
   static constexpr int kEnough = 64;
@@ -33,6 +38,7 @@ class DiskWatch {
   }
 
   std::atomic<int> quietCopies_{0};
+  std::atomic<long> balance_{0};
 };
 
 }  // namespace gpu::gather

@@ -23,6 +23,8 @@ Reference createRowTable(const Call& call, size_t elements, std::vector<Napi::Ob
 
 void checkFiles(const Call&, Reference table) { unwrap<RowTable>(table)->checkFiles(); }
 
+double diskBalance(const Call&, Reference table) { return unwrap<RowTable>(table)->disk.balance(); }
+
 Napi::Value releaseRows(const Call& call, std::vector<Reference> references) {
   std::vector<std::shared_ptr<Resource>> last;
   for (const auto& reference : references) last.push_back(std::move(*reference.Data()));
@@ -66,6 +68,7 @@ void gpu::exportGather(Napi::Env, Napi::Object exports) {
   exportRegions(exports);
   GPU_EXPORT(createRowTable);
   GPU_EXPORT(checkFiles);
+  GPU_EXPORT(diskBalance);
   GPU_EXPORT(releaseRows);
   GPU_EXPORT(createCrew);
   GPU_EXPORT(gatherRows);
