@@ -61,6 +61,7 @@ struct Value;
   X(98, ReleaseTypeInfo, void, TypeInfo*)                                                              \
   X(99, ReleaseTensorTypeAndShapeInfo, void, TensorInfo*)                                              \
   X(100, ReleaseSessionOptions, void, SessionOptions*)                                                 \
+  X(130, AddSessionConfigEntry, Status*, SessionOptions*, const char* key, const char* value)          \
   X(133, RunWithBinding, Status*, Session*, const RunOptions*, const Binding*)                         \
   X(134, CreateIoBinding, Status*, Session*, Binding**)                                                \
   X(135, ReleaseIoBinding, void, Binding*)                                                             \

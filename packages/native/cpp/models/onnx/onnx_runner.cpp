@@ -48,6 +48,8 @@ class OnnxRunner final : public Runner {
     const auto options = GPU_ONNX_MAKE(ReleaseSessionOptions, CreateSessionOptions);
     GPU_ONNX(SetSessionLogSeverityLevel, options.get(), kLogFatalErrors);
     GPU_ONNX(SetIntraOpNumThreads, options.get(), threads);
+    // Otherwise its threads spin after each run, on the cores that the stream's next commands need.
+    GPU_ONNX(AddSessionConfigEntry, options.get(), "session.force_spinning_stop", "1");
     provider_->configure(options.get(), runOptions_.get());
     session_ = GPU_ONNX_MAKE(ReleaseSession, CreateSession, api.environment, path.c_str(), options.get());
     description = describe(api, session_.get());
