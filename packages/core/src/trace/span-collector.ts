@@ -14,6 +14,8 @@ export class SpanCollector {
   readonly #engine: Engine;
   readonly #spans: TraceSpan[] = [];
   readonly #timebase = new Timebase<NativeEvent>();
+  /** Making and destroying two events would cost each command more than its launch. */
+  readonly #spareEvents: NativeEvent[] = [];
   #admitted = 0;
   #dropped = 0;
 
@@ -29,6 +31,7 @@ export class SpanCollector {
     // Measuring takes its turn with the driver, so this comes after the last of it.
     await new Promise<void>((resolve) => whenDriverFree(resolve));
     this.#timebase.close();
+    for (const event of this.#spareEvents.splice(0)) event.close();
     const spans = this.#spans.sort((a, b) => a.start - b.start);
     const first = spans[0]?.start ?? 0;
     return { spans: spans.map((span) => ({ ...span, start: span.start - first })), dropped: this.#dropped };
@@ -40,8 +43,8 @@ export class SpanCollector {
       return undefined;
     }
     const { connection } = this.#engine;
-    const start = NativeEvent.withFlags(connection, TIMED);
-    const end = NativeEvent.withFlags(connection, TIMED);
+    const start = this.#spareEvents.pop() ?? NativeEvent.withFlags(connection, TIMED);
+    const end = this.#spareEvents.pop() ?? NativeEvent.withFlags(connection, TIMED);
     const measure = (succeeded: boolean) => {
       try {
         if (!succeeded || connection.freed) return;
@@ -50,8 +53,9 @@ export class SpanCollector {
       } catch {
         this.#dropped++; // A wrapped OpenCL queue may have no profiling.
       } finally {
-        start.close();
-        end.close();
+        if (this.#timebase.holds(start)) start.close();
+        else this.#spareEvents.push(start);
+        this.#spareEvents.push(end);
       }
     };
     return { start, end, finish: (succeeded) => whenDriverFree(() => measure(succeeded)) };

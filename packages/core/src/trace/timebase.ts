@@ -29,6 +29,11 @@ export class Timebase<T extends Instant<T>> {
     return time;
   }
 
+  /** Whether later events will be measured from this one, which must then stay as it is. */
+  holds(event: T): boolean {
+    return event === this.#origin;
+  }
+
   close(): void {
     this.#origin?.release();
     this.#origin = undefined;

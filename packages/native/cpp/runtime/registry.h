@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <type_traits>
 #include <typeinfo>
 #include <vector>
 
@@ -84,10 +84,13 @@ class Registry {
  private:
   template <class T>
   static T* as(Resource* resource) {
-    if constexpr (std::is_final_v<T>) {
-      if (resource && &typeid(*resource) == &typeid(T)) return static_cast<T*>(resource);  // The launch path.
-    }
-    return dynamic_cast<T*>(resource);
+    // A launch cannot afford dynamic_cast, and most often meets the type that the one before it met.
+    static std::atomic<const std::type_info*> known{nullptr};
+    if (!resource) return nullptr;
+    if (&typeid(*resource) == known.load(std::memory_order_relaxed)) return static_cast<T*>(resource);
+    T* cast = dynamic_cast<T*>(resource);
+    if (cast) known.store(&typeid(*resource), std::memory_order_relaxed);
+    return cast;
   }
 
   struct Entry {

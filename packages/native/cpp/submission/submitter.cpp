@@ -14,6 +14,7 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kSpin = 80us;
 constexpr auto kShutGatePause = 100us;
 // The thread polls a stream this often while it feeds it, and the answer serves for this long.
+constexpr uint64_t kStepsPerLook = 4;
 constexpr auto kPollEvery = 100us;
 constexpr auto kFreshPoll = 400us;
 // A slow call of another thread waits for at most this many steps.
@@ -167,6 +168,7 @@ uint32_t Submitter::runOne(Timeline& timeline, uint32_t at) {
 void Submitter::finishSteps(Timeline& timeline, size_t steps) {
   try {
     timeline.mark(steps);
+    if (timeline.issued() % kStepsPerLook >= steps) return;
     const auto now = Clock::now();
     if (timeline.polledAt.load(std::memory_order_relaxed) > nanoseconds(now - kPollEvery)) return;
     timeline.pollRoughly();
