@@ -36,7 +36,7 @@ export default defineSuite({
     const [probeHealth, samples, ours, python] = await Promise.all([
       startHealthProbe(),
       samplesOf(folders.bert),
-      startExampleServer(bench, 'embedding-server.js', [path]),
+      startExampleServer(bench, 'embedding-server.js', [path, `--max-length=${TOKENS}`]),
       startCudaPeer(bench, 'aiohttp', 'embedding_aiohttp.py'),
     ]);
     const seconds = bench.quick ? 0.2 : 1;
@@ -48,17 +48,25 @@ export default defineSuite({
       const ask = async (worker: Worker, index: number): Promise<number> => {
         const own = samples.filter((_, client) => client % WORKERS === index);
         worker.postMessage({ url, seconds, samples: own } satisfies ClientsTask);
-        return (await once(worker, 'message'))[0];
+        const [reply] = await once(worker, 'message');
+        return typeof reply === 'number' ? reply : Promise.reject(new Error(reply));
       };
-      const [probes, ...rates] = await Promise.all([probeHealth({ url, seconds }), ...workers.map(ask)]);
+      const [probing, ...asking] = [probeHealth({ url, seconds }), ...workers.map(ask)];
+      await Promise.allSettled([probing, ...asking]); // A failed round must leave no reply for the next.
+      const [probes, rates] = [await probing, await Promise.all(asking)];
       return {
         rate: rates.reduce((sum, rate) => sum + rate),
         health: probes.map(({ ms }) => ms),
         CPU: (1e5 * ((await cpuSeconds()) - cpuBefore)) / (performance.now() - start),
       };
     };
-    const aiohttp = async (threaded: number) =>
-      python && load(await python.call('start', path, threaded), () => python.call('cpu_seconds'));
+    const aiohttp = async (threaded: number) => {
+      let url: string | undefined;
+      await bench.attempt('Starting aiohttp', async () => {
+        url = await python?.call<string>('start', path, threaded);
+      });
+      return python && url ? load(url, () => python.call('cpu_seconds')) : undefined;
+    };
 
     const [onThreads, onLoop] = ['aiohttp, model on threads', 'aiohttp, model on the loop'];
     const result = await bench.compare({

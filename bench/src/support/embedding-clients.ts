@@ -1,8 +1,11 @@
 // A worker whose clients each ask an embedding server for one sequence's vector, over and over.
 import { ok } from 'node:assert';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort } from 'node:worker_threads';
 import { callJson } from './http-client.js';
 import { relativeError } from './models.js';
+
+const PATIENCE_MS = 3000;
 
 /** A sequence of token ids, and the vector that eager PyTorch gives for it. */
 export interface Sample {
@@ -10,7 +13,7 @@ export interface Sample {
   embedding: number[];
 }
 
-/** A message to the worker, which runs a client for each sample, and posts how many answers came in a second. */
+/** A message to the worker, which runs a client for each sample, and posts how many answers came in a second, or what went wrong. */
 export interface ClientsTask {
   url: string;
   samples: Sample[];
@@ -28,6 +31,9 @@ async function countAnswers(url: string, { ids, embedding }: Sample, end: number
 
 parentPort?.on('message', async ({ url, samples, seconds }: ClientsTask) => {
   const end = performance.now() + seconds * 1000;
-  const counts = await Promise.all(samples.map((sample) => countAnswers(url, sample, end)));
-  parentPort?.postMessage(counts.reduce((sum, count) => sum + count) / seconds);
+  const rate = Promise.all(samples.map((sample) => countAnswers(url, sample, end))).then(
+    (counts) => counts.reduce((sum, count) => sum + count) / seconds,
+  );
+  const late = sleep(1000 * seconds + PATIENCE_MS, 'the server stopped answering');
+  parentPort?.postMessage(await Promise.race([rate.catch(String), late]));
 });

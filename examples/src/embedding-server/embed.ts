@@ -1,26 +1,49 @@
 import type { Stream } from 'gpu-streams';
 import type { Model } from 'gpu-streams/models';
 
-/** A model's first run with each shape is slow, so batches are padded to a multiple of this many tokens. */
-const LENGTH_STEP = 16;
+/** The largest input that the model takes. */
+export interface Limits {
+  maxBatch: number;
+  maxLength: number;
+}
 
-/** Runs the model once for a batch of token sequences, none longer than `maxLength`, and gives a vector for each. */
+const SHORTEST = 32;
+
+/** `least`, its doublings, and `most`. A model's first run with each shape is slow, so inputs are padded to these few sizes. */
+function sizes(least: number, most: number): number[] {
+  return least >= most ? [most] : [least, ...sizes(2 * least, most)];
+}
+
+const padded = (size: number, least: number, most: number) =>
+  sizes(least, most).find((each) => each >= size) ?? most;
+
+/** Runs the model with every shape that `embed` uses, so that no request waits while it prepares for one. */
+export async function warmUp(model: Model, limits: Limits, stream: Stream): Promise<void> {
+  for (const rows of sizes(1, limits.maxBatch)) {
+    for (const length of sizes(SHORTEST, limits.maxLength)) {
+      await embed(model, new Array(rows).fill(new Array(length).fill(0)), limits, stream);
+    }
+  }
+}
+
+/** Runs the model once for a batch of token sequences, and gives a vector for each. */
 export async function embed(
   model: Model,
   sequences: readonly (readonly number[])[],
-  maxLength: number,
+  { maxBatch, maxLength }: Limits,
   stream: Stream,
 ): Promise<Float32Array[]> {
-  const longest = Math.max(...sequences.map(({ length }) => length));
-  const length = Math.min(Math.ceil(longest / LENGTH_STEP) * LENGTH_STEP, maxLength);
-  const paddedIds = new BigInt64Array(sequences.length * length);
+  const rows = padded(sequences.length, 1, maxBatch);
+  const length = padded(Math.max(...sequences.map((sequence) => sequence.length)), SHORTEST, maxLength);
+  const paddedIds = new BigInt64Array(rows * length);
   const paddedMask = new BigInt64Array(paddedIds.length);
-  for (const [row, sequence] of sequences.entries()) {
+  for (let row = 0; row < rows; row++) {
+    const sequence = sequences[row] ?? [0];
     paddedIds.set(sequence.map(BigInt), row * length);
     paddedMask.fill(1n, row * length, row * length + sequence.length);
   }
 
-  using ids = await model.device.allocAsync('i64', [sequences.length, length]);
+  using ids = await model.device.allocAsync('i64', [rows, length]);
   using mask = await model.device.allocAsync('i64', ids.shape);
   stream.write(ids, paddedIds);
   stream.write(mask, paddedMask);

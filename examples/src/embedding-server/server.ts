@@ -1,13 +1,11 @@
 import type { StreamPool } from 'gpu-streams';
 import type { Model } from 'gpu-streams/models';
 import { HttpError, type JsonServer, readJson, serveJson } from '../json-server.js';
-import { embed } from './embed.js';
+import { embed, type Limits, warmUp } from './embed.js';
 
-export interface Settings {
+export interface Settings extends Limits {
   port: number;
   vocabulary: number;
-  maxLength: number;
-  maxBatch: number;
 }
 
 /** An id outside the model's table would fault the device, so it must never get that far. */
@@ -30,12 +28,12 @@ export async function serve(model: Model, pool: StreamPool, settings: Settings):
     (sequences: number[][], stream) => {
       totals.requests += sequences.length;
       totals.batches++;
-      return embed(model, sequences, settings.maxLength, stream);
+      return embed(model, sequences, settings, stream);
     },
     { maxSize: settings.maxBatch },
   );
-  // The first run loads the model's kernels, and shows that it takes and gives what this server expects.
-  await pool.run((stream) => embed(model, [[0]], settings.maxLength, stream));
+  // This also shows that the model takes and gives what this server expects.
+  await pool.run((stream) => warmUp(model, settings, stream));
 
   return serveJson(
     {
