@@ -21,6 +21,8 @@ const PTX = `.version 8.0
 .global .align 1 .b8 _$_str[3] = {37, 100};
 .const .align 4 .b8 table[8] = {1, 0, 0, 0, 2};
 
+.global .samplerref nearest = { filter_mode = nearest };
+
 .entry picture(
 	.param .texref picture_param_0
 )
@@ -60,7 +62,7 @@ const PTX = `.version 8.0
 describe("the edits to the driver's PTX", () => {
   test("replace each of OpenCL's conventions", () => {
     const edited = adaptPtx(PTX).replace(/\s+/g, ' ');
-    expect(edited).not.toMatch(/envreg|\.const|\.ptr|metadata|picture/);
+    expect(edited).not.toMatch(/envreg|\.const|\.ptr|metadata|picture|sampler/);
     expect(edited).toContain('%r1, 0; mov.b32 %r2, %nctaid.y; mov.b32 %r3, 3; ld.global.nc.u32');
     expect(edited.match(/add\.u64 %rd\d/g)).toEqual(['add.u64 %rd1']);
     expect(edited).toContain('.extern .func');

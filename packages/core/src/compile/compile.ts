@@ -20,7 +20,6 @@ import { checkImage, variablesOf } from './image.js';
 import { buildOpenCl } from './opencl-build.js';
 import { compileOpenClForCuda } from './opencl-on-cuda.js';
 import { checkText, parseOptions } from './options.js';
-import { PLACEHOLDER_KERNEL } from './ptx.js';
 import type { Request } from './request.js';
 
 /** The options of `device.compile`. */
@@ -107,12 +106,10 @@ async function openClOnOpenCl(connection: Connection, request: Request): Promise
 async function openClOnCuda(connection: Connection, request: Request): Promise<LoadedProgram> {
   const { code, compiler, notes, unloaded } = await compileOpenClForCuda(connection, request);
   const program = await loadOnCuda(connection, code, compiler);
-  const kernels = program.kernels
-    .filter(({ name }) => name !== PLACEHOLDER_KERNEL)
-    .map((kernel) => ({
-      ...kernel,
-      ...notes.find(({ name }) => name === kernel.name),
-    }));
+  const kernels = program.kernels.map((kernel) => ({
+    ...kernel,
+    ...notes.find(({ name }) => name === kernel.name),
+  }));
   const missing = unloaded.filter((other) => !kernels.some(({ name }) => name === other.name));
   return { ...program, kernels: [...kernels, ...missing] };
 }

@@ -17,7 +17,7 @@ export interface DriverBinary {
 }
 
 /** Part of the cache's key. Raise it when the same request would give another {@link DriverBinary}. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 /** The driver's own `get_global_size` overflows at 2^31 work-items. */
 const PREAMBLE = `size_t __gpu_streams_global_size(uint d) { return get_num_groups(d) * get_local_size(d); }

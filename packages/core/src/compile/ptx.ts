@@ -6,9 +6,6 @@ import { compileError } from './request.js';
 /** The dynamic shared memory, in which a launch lays out the `__local` arguments. */
 const LOCAL_BYTES = '__gpu_streams_local_bytes';
 
-/** The only kernel of a program that has no other. */
-export const PLACEHOLDER_KERNEL = '__gpu_streams_placeholder';
-
 /**
  * What OpenCL's runtime puts in `%envreg0` onwards: the offsets of the first group and of the first work-item,
  * the number of groups, and the number of axes.
@@ -69,12 +66,11 @@ function withPlainParameters(ptx: string): string {
   return edited.replace(/^\.address_size 64$/m, `$&\n.extern .shared .align 128 .b8 ${LOCAL_BYTES}[];`);
 }
 
-/** Removes the samplers that only dropped kernels used. If no kernel is left, adds one, since CUDA needs one. */
-function withoutLeftovers(ptx: string): string {
-  const code = ptx.replace(/^\.global \.samplerref ([\w$]+).*/gm, (line, name: string) =>
+/** Removes the samplers that only dropped kernels used, since CUDA loads no module that has one. */
+function withoutSamplers(ptx: string): string {
+  return ptx.replace(/^\.global \.samplerref ([\w$]+).*/gm, (line, name: string) =>
     new RegExp(`[[,] ?${literally(name)}[,\\]]`).test(ptx) ? line : '',
   );
-  return /^(\.visible )?\.entry /m.test(code) ? code : `${code}\n.entry ${PLACEHOLDER_KERNEL}() { ret; }\n`;
 }
 
 /** Only `vprintf` may be left for the driver to supply. It crashes on one that is not declared `.extern`. */
@@ -109,6 +105,6 @@ export function adaptPtx(ptx: string): string {
   if (!/^\.address_size 64$/m.test(ptx)) throw unknownConvention('a binary format other than 64-bit PTX');
   const code = ptx.replace(/^\.metadata_section\b[\s\S]*?^\} \/\/ end of \.metadata_section$/m, '');
   return withCudaPrintf(
-    withExternalFunctions(withoutLeftovers(withPlainParameters(withoutConstantSpace(withEnvironment(code))))),
+    withExternalFunctions(withoutSamplers(withPlainParameters(withoutConstantSpace(withEnvironment(code))))),
   );
 }

@@ -144,6 +144,7 @@ using RawKernel = struct OpaqueKernel*;
   X(Status, clGetProgramInfo, RawProgram, GPU_CL_INFO) \
   X(Status, clGetProgramBuildInfo, RawProgram, RawDevice, GPU_CL_INFO) \
   X(Status, clReleaseProgram, RawProgram) \
+  X(RawKernel, clCreateKernel, RawProgram, const char*, Status*) \
   X(Status, clCreateKernelsInProgram, RawProgram, uint32_t, RawKernel*, uint32_t*) \
   X(Status, clGetKernelInfo, RawKernel, GPU_CL_INFO) \
   X(Status, clGetKernelArgInfo, RawKernel, uint32_t, GPU_CL_INFO) \
