@@ -12,7 +12,7 @@ const TO_DEVICE = 'gpu-streams, a synchronous get, to the device';
 export default defineSuite({
   title: "Samples from the user's code",
   async run(bench) {
-    const length = bench.quick ? 2 ** 14 : 2 ** 18;
+    const length = bench.quick ? 2 ** 14 : 2 ** 16;
     const row = new Float32Array(WIDTH).fill(1);
     const get = (index: number) => ({ x: row, label: index });
     const source = { length, fields: FIELDS, get };
