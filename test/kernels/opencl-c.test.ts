@@ -103,7 +103,8 @@ onEachCompiler('OpenCL C', ({ open, rewrites }) => {
     const [kernel, out] = [program.kernel('k'), device.alloc('i32', 3)];
     stream.launch(kernel, { threads: [17, 4] }, [out]);
     expect([...(await stream.read(out))]).toEqual([8, 4, 3]);
-    expect(() => stream.launch(kernel, { grid: 1, block: 32 }, [out])).toThrow(/requires.*8 x 4 x 1/);
+    const refusal = stream.device.info.backend === 'cuda' ? /requires.*8 x 4 x 1/ : /CL_INVALID_WORK_/;
+    await expect(async () => stream.launch(kernel, { grid: 1, block: 32 }, [out])).rejects.toThrow(refusal);
   });
 
   test('bad headers and options are refused by name', async () => {

@@ -87,7 +87,8 @@ function headerOf(kernel: KernelEntry, config: Settings): number[] {
   let blockThreads = 1;
   for (let axis = 0; axis < 3; axis++) {
     const size = along(axis, 'block', block, 1, connection.traits.maxBlock[axis] as number);
-    if (info.requiredBlock[0] > 0 && size !== info.requiredBlock[axis])
+    // An OpenCL driver refuses such a launch itself, which fails its event.
+    if (connection.info.backend === 'cuda' && info.requiredBlock[0] > 0 && size !== info.requiredBlock[axis])
       throw new RangeError(
         expectation('block', `what ${info.name} requires, ${info.requiredBlock.join(' x ')}`, block),
       );

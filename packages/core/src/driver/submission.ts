@@ -16,7 +16,7 @@ export type Route = 'direct' | 'ring' | 'detour';
 const BURST_STEPS = 8;
 const BURST_MS = 0.15;
 /** A thread that has slept starts cold, which costs more than it saves on fewer steps than this. */
-const STEPS_TO_WAKE = 128;
+const STEPS_TO_WAKE = 32;
 
 let steps = 0;
 let windowStart = 0;

@@ -1,9 +1,19 @@
-import { firstIndex } from '#support';
 import type { Command } from '../engine/command.js';
 import { LastUses } from './last-uses.js';
 
 const MAX_CHILDREN = 32;
 const MIN_SWEEP = 16;
+
+/** The index of the node that has the byte at `offset`. Every access to a view comes here, so it makes no closure. */
+function childAt(children: readonly Node[], offset: number): number {
+  let low = 0;
+  for (let high = children.length - 1; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if ((children[middle] as Node).end > offset) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
 
 /** A run of bytes. Its children, if it has any, are in order and cover all of it. */
 class Node {
@@ -40,7 +50,7 @@ class Node {
     if (writes) this.wholeReaders?.precede(command);
     (writes ? this.writers : this.readers).add(command);
     let added = 0;
-    let i = firstIndex(children.length, (index) => (children[index] as Node).end > start);
+    let i = childAt(children, start);
     for (; i < children.length && (children[i] as Node).start < end; i++) {
       const child = children[i] as Node;
       const lacksStart = child.start < start;
@@ -77,7 +87,7 @@ class Node {
     this.end = rest.start;
     rest.children = moved;
     rest.wholeReaders = new LastUses();
-    rest.wholeReaders.copyFrom(this.wholeReaders as LastUses);
+    rest.wholeReaders.addAll(this.wholeReaders as LastUses);
     this.#summarise();
     rest.#summarise();
     return rest;
@@ -129,24 +139,20 @@ class Node {
   /** Keeps the bytes before `at`, and returns the rest with the same history. */
   #cut(at: number): Node {
     const rest = new Node(at, this.end);
-    rest.writers.copyFrom(this.writers);
-    rest.readers.copyFrom(this.readers);
+    rest.writers.addAll(this.writers);
+    rest.readers.addAll(this.readers);
     this.end = at;
     return rest;
   }
 
   #summarise(): void {
-    const children = this.children as Node[];
-    const gather = (into: LastUses, from: LastUses[]) => {
-      const commands = from.flatMap((uses) => [...uses.pending()]).sort((a, b) => a.sequence - b.sequence);
-      into.clear();
-      for (const command of commands) into.add(command);
-    };
-    gather(
-      this.writers,
-      children.map((child) => child.writers),
-    );
-    gather(this.readers, [this.wholeReaders as LastUses, ...children.map((child) => child.readers)]);
+    this.writers.clear();
+    this.readers.clear();
+    this.readers.addAll(this.wholeReaders as LastUses);
+    for (const child of this.children as Node[]) {
+      this.writers.addAll(child.writers);
+      this.readers.addAll(child.readers);
+    }
   }
 }
 
