@@ -5,9 +5,6 @@ import { CONDA_PREFIX, hasConda } from '../../scripts/lib/conda.js';
 /** The conda-forge environment that `npm test` installs, or undefined where it could not. */
 export const condaPrefix = hasConda() ? CONDA_PREFIX : undefined;
 
-/** That environment's NVRTC, which compiles without a GPU. */
-export const condaNvrtc = condaPrefix && join(condaPrefix, 'lib/libnvrtc.so.13');
-
 const HAS_MODULES = 'import sys, importlib.util as u; sys.exit(not all(map(u.find_spec, sys.argv[1:])))';
 
 /**

@@ -3,7 +3,7 @@
 // between a wrong shape and a wrong result.
 
 import type { DeviceBuffer } from 'gpu-streams';
-import { checkArray, checkString, expectation, show } from '#support';
+import { checkArray, checkString, expectation, show, wrongType } from '#support';
 import type { ElementType } from './element-types.js';
 import type { LoadModelOptions, TensorInfo } from './options.js';
 
@@ -98,7 +98,7 @@ export function checkInputs(ports: readonly InputPort[], buffers: readonly Devic
 /** Throws unless the buffer has the port's dtype, rank and fixed sizes, as far as those are known. */
 export function checkFixedParts(what: string, { type, axes }: Port, { dtype, shape }: DeviceBuffer): void {
   if (type && dtype !== type.dtype) {
-    throw new TypeError(expectation(`the dtype of ${what}`, show(type.dtype), dtype));
+    throw wrongType(`the dtype of ${what}`, show(type.dtype), dtype);
   }
   if (!axes) return;
   if (

@@ -1,4 +1,4 @@
-import { expectation } from './errors.js';
+import { wrongType } from './checks.js';
 import { checkOptions } from './options.js';
 
 /** The option of every wait that can be given up. */
@@ -9,7 +9,7 @@ export interface AbortOptions {
 
 export function checkSignal(signal: unknown): AbortSignal | undefined {
   if (signal === undefined || signal instanceof AbortSignal) return signal;
-  throw new TypeError(expectation('signal', 'an AbortSignal', signal));
+  throw wrongType('signal', 'an AbortSignal', signal);
 }
 
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();

@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { checkChoice } from './checks.js';
+import { checkChoice, wrongType } from './checks.js';
 import { expectation } from './errors.js';
 
 /** Each element type's size in bytes, and the typed array that holds it on the host. */
@@ -59,7 +59,7 @@ export function isArrayOf(dtype: DType, value: unknown): value is TypedArray {
 /** Checks that `value` is a live typed array with exactly the buffer's type and length. */
 export function checkArrayFor(name: string, value: unknown, dtype: DType, length: number): TypedArray {
   if (!isArrayOf(dtype, value)) {
-    throw new TypeError(expectation(name, `a ${dtypes[dtype].Array.name}, for dtype ${dtype}`, value));
+    throw wrongType(name, `a ${dtypes[dtype].Array.name}, for dtype ${dtype}`, value);
   }
   if (value.length === 0) {
     try {

@@ -1,5 +1,5 @@
-import { isObject } from './checks.js';
-import { expectation, show } from './errors.js';
+import { isObject, wrongType } from './checks.js';
+import { show } from './errors.js';
 
 const NO_OPTIONS = Object.freeze({});
 /** A program that makes up keys must not fill the memory or the console. */
@@ -45,15 +45,14 @@ export function checkOptions<T extends object>(
   name = 'options',
 ): Partial<T> {
   if (options === undefined) return NO_OPTIONS;
-  if (!isObject(options) || Array.isArray(options))
-    throw new TypeError(expectation(name, 'an object', options));
+  if (!isObject(options) || Array.isArray(options)) throw wrongType(name, 'an object', options);
   warnOfIgnored(operation, options, known);
   return options;
 }
 
 /** Refuses anything but an object, and any key that would otherwise be ignored, such as a misspelt one. */
 export function checkKeys(name: string, value: unknown, known: readonly string[]): void {
-  if (!isObject(value)) throw new TypeError(expectation(name, 'an object', value));
+  if (!isObject(value)) throw wrongType(name, 'an object', value);
   for (const [key, entry] of Object.entries(value)) {
     if (entry !== undefined && !known.includes(key)) {
       throw new TypeError(`Unexpected ${show(key)} in ${name}, which can have ${known.join(', ')}`);

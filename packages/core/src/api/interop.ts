@@ -11,6 +11,7 @@ import {
   GpuError,
   INTERNAL,
   isArrayOf,
+  wrongType,
 } from '#support';
 import { inCallersContext } from '../commands/user-code.js';
 import { NativeEvent, TIMED, UNTIMED } from '../driver/native-event.js';
@@ -66,7 +67,7 @@ export function wrapEvent(engine: Engine, handle: bigint, options: WrapOptions |
 export function importEvent(engine: Engine, bytes: Uint8Array): GpuEvent {
   const { connection } = engine;
   connection.assertUsable('importEvent');
-  if (!isArrayOf('u8', bytes)) throw new TypeError(expectation('bytes', 'a Uint8Array', bytes));
+  if (!isArrayOf('u8', bytes)) throw wrongType('bytes', 'a Uint8Array', bytes);
   if (!connection.capabilities.interprocessEvents) {
     throw new GpuError('UNSUPPORTED', 'OpenCL has no interprocess events', { operation: 'importEvent' });
   }

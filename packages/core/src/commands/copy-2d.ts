@@ -1,11 +1,10 @@
-import { checkInteger, checkKeys, dtypes, wrongType } from '#support';
+import { checkInteger, checkKeys, dtypes } from '#support';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import type { Label } from '../engine/operation.js';
 import { addressOf } from '../memory/allocation.js';
 import type { View } from '../memory/view.js';
-import { checkBuffer } from './arguments.js';
-import { copyLabel } from './copy.js';
+import { checkSides, copyLabel } from './copy.js';
 import type { Recordable, User } from './operation.js';
 
 /** The rectangle of `stream.copy2D`, in elements. */
@@ -60,9 +59,7 @@ export class Copy2D implements Recordable {
   readonly #height: number;
 
   constructor(connection: Connection, dst: unknown, src: unknown, rectangle: Rectangle) {
-    const to = checkBuffer(connection, 'dst', dst);
-    const from = checkBuffer(connection, 'src', src);
-    if (from.dtype !== to.dtype) throw wrongType("src's dtype", `dst's, ${to.dtype}`, from.dtype);
+    const { to, from } = checkSides(connection, dst, src);
     checkKeys('the rectangle', rectangle, ['width', 'height', 'dstPitch', 'srcPitch']);
     const width = checkInteger('width', rectangle.width, 0);
     const height = checkInteger('height', rectangle.height, 0);

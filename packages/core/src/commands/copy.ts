@@ -16,9 +16,7 @@ export class Copy implements Recordable {
   readonly #from: View;
 
   constructor(connection: Connection, dst: unknown, src: unknown) {
-    const to = checkBuffer(connection, 'dst', dst);
-    const from = checkBuffer(connection, 'src', src);
-    if (from.dtype !== to.dtype) throw wrongType("src's dtype", `dst's, ${to.dtype}`, from.dtype);
+    const { to, from } = checkSides(connection, dst, src);
     if (from.length !== to.length) {
       throw new RangeError(expectation("src's length", `dst's, ${to.length}`, from.length));
     }
@@ -49,6 +47,14 @@ export class Copy implements Recordable {
   label(): Label {
     return copyLabel(this.#to, this.#from, this.#to.byteLength);
   }
+}
+
+/** Checks that a command may touch both buffers of a copy, and that they have one dtype. */
+export function checkSides(connection: Connection, dst: unknown, src: unknown): { to: View; from: View } {
+  const to = checkBuffer(connection, 'dst', dst);
+  const from = checkBuffer(connection, 'src', src);
+  if (from.dtype !== to.dtype) throw wrongType("src's dtype", `dst's, ${to.dtype}`, from.dtype);
+  return { to, from };
 }
 
 /** A trace shows a copy from or to a shared buffer as a transfer. */

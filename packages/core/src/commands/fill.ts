@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { dtypes, expectation, isArrayOf } from '#support';
+import { dtypes, expectation, isArrayOf, wrongType } from '#support';
 import { scalarBytes } from '../compile/scalars.js';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
@@ -22,7 +22,7 @@ function patternFor({ dtype, byteLength }: View, value: unknown): Uint8Array {
   const size = value.byteLength;
   const bytes = PATTERN_SIZES.includes(size) && new Uint8Array(value.buffer, value.byteOffset, size).slice();
   if (!isArrayOf(dtype, value) && !isArrayOf('u8', value)) {
-    throw new TypeError(expectation('the pattern', `a ${dtypes[dtype].Array.name} or bytes`, value));
+    throw wrongType('the pattern', `a ${dtypes[dtype].Array.name} or bytes`, value);
   }
   if (!bytes)
     throw new RangeError(expectation("the pattern's bytes", `one of ${PATTERN_SIZES.join(', ')}`, size));

@@ -1,4 +1,4 @@
-import { checkFlag, checkInteger, expectation, GpuError } from '#support';
+import { checkFlag, checkInteger, expectation, GpuError, wrongType } from '#support';
 import type { KernelEntry } from './kernel-entry.js';
 
 /** A size along one, two or three axes. */
@@ -174,5 +174,5 @@ export class Geometry {
 }
 
 function notALaunchSize(config: unknown): TypeError {
-  return new TypeError(expectation('the launch size', '{ threads, block? } or { grid, block }', config));
+  return wrongType('the launch size', '{ threads, block? } or { grid, block }', config);
 }

@@ -1,4 +1,4 @@
-import { checkArray, checkInteger, closedError, expectation } from '#support';
+import { checkArray, checkInteger, closedError, wrongType } from '#support';
 import { scalarWords } from '../compile/scalars.js';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
@@ -37,7 +37,7 @@ export class Launch implements Recordable {
     connection.assertOwns(entry.connection, 'the kernel');
     if (entry.program.closed) throw closedError("kernel's program", 'launch');
     if (checkArray('args', args).length !== arity)
-      throw new TypeError(expectation(`the arguments of ${entry.info.name}`, `${arity}`, args.length));
+      throw wrongType(`the arguments of ${entry.info.name}`, `${arity}`, args.length);
 
     const geometry = Geometry.of(entry, config);
     const buffers = new Array<View | null>(entry.writes.length);
@@ -54,7 +54,7 @@ export class Launch implements Recordable {
       } else {
         const buffer = value === null ? null : checkBuffer(connection, name, value);
         if (buffer !== null && buffer.dtype !== dtype && dtype !== undefined)
-          throw new TypeError(expectation(`the dtype of ${name}`, dtype, buffer.dtype));
+          throw wrongType(`the dtype of ${name}`, dtype, buffer.dtype);
         buffers[pointers++] = buffer;
       }
       word += words;

@@ -1,4 +1,4 @@
-import { type DType, dtypes, expectation, GpuError, isDType } from '#support';
+import { type DType, dtypes, GpuError, isDType, wrongType } from '#support';
 import type { KernelDescription, NumericType, ParameterDescription } from './description.js';
 
 /** The number of lanes that a vector may have. */
@@ -39,7 +39,7 @@ function parse(entry: unknown, name: string, { bytes }: ParameterDescription): P
     return { name, kind: 'pointer', dtype: dtype === 'void' ? undefined : dtype, writes: !constant };
   if (!isDType(dtype) || constant) {
     const forms = "like 'f32', 'f32x4', 'f32*' or 'const f32*', or 'void*', 'bytes' or 'local'";
-    throw new TypeError(expectation(`the type of ${name}`, forms, entry));
+    throw wrongType(`the type of ${name}`, forms, entry);
   }
   const count = Number(lanes ?? 1);
   // Three lanes take the room of four in OpenCL C, and of three in CUDA C++.

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { ReadableStream } from 'node:stream/web';
-import { expectation } from '#support';
+import { wrongType } from '#support';
 
 /** An opened source of items, whatever its kind. */
 export interface Source<Item> {
@@ -26,7 +26,7 @@ function iteratorOf<Item>(items: Iterable<Item> | AsyncIterable<Item>): Iterator
   const open: (() => Iterator<Item> | AsyncIterator<Item>) | undefined =
     candidate?.[Symbol.asyncIterator] ?? candidate?.[Symbol.iterator];
   if (typeof open !== 'function') {
-    throw new TypeError(expectation('items', 'an iterable or an async iterable', items));
+    throw wrongType('items', 'an iterable or an async iterable', items);
   }
   return open.call(items);
 }
