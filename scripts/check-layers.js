@@ -10,7 +10,7 @@ import { fail, listFiles, root } from './lib/shell.js';
  */
 const LAYERS = {
   core: [['pool', 'trace'], ['api'], ['commands'], ['compile'], ['memory'], ['engine'], ['driver']],
-  data: [['loader'], ['delivery'], ['sources'], ['order'], ['formats'], ['storage']],
+  data: [['loader'], ['pictures'], ['delivery'], ['sources'], ['order'], ['formats'], ['storage']],
 };
 
 /** @param {string} file */

@@ -4,7 +4,17 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { attempt, fail, probe, say } from './shell.js';
 
-const PACKAGES = ['python=3.12', 'pytorch-cpu=2.10', 'cuda-nvrtc=13', 'numpy', 'safetensors', 'onnx'];
+const PACKAGES = [
+  'python=3.12',
+  'pytorch-cpu=2.10',
+  'torchvision=0.25=cpu*',
+  'cuda-nvrtc=13',
+  'numpy',
+  'safetensors',
+  'onnx',
+  'pyarrow',
+  'scikit-image',
+];
 
 /** The environment's folder. It is outside the checkout, so that every clone shares its 2 GB. */
 export const CONDA_PREFIX = join(
@@ -34,7 +44,7 @@ export function provideConda({ optional = false } = {}) {
     }
   }
   const cause = hasMicromamba ? 'which failed' : 'which is not installed';
-  const advice = `Some tests need PyTorch, ONNX and NVRTC. They are installed with micromamba, ${cause}.`;
+  const advice = `Some tests need PyTorch, ONNX, pyarrow and NVRTC. They are installed with micromamba, ${cause}.`;
   if (optional) say(`${advice}\nGoing on without them.`);
   else fail(advice);
 }
