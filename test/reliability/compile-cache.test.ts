@@ -10,7 +10,8 @@ import {
 } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { CompileCache, defaultCacheFolder } from '../../packages/core/dist/compile/cache.js';
+import { CompileCache } from '../../packages/core/dist/compile/cache.js';
+import { defaultCacheFolder } from '../../packages/support/dist/index.js';
 import { devices } from '../support/devices';
 import { scratchFolder } from '../support/scratch.ts';
 import { fixture, reportOf } from './support';

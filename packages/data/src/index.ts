@@ -22,4 +22,5 @@ export {
 } from './sources/mapped-dataset.js';
 export { type DatasetOptions, openDataset } from './sources/open-dataset.js';
 export type { Collated, CollatedArray } from './sources/samples/collator.js';
+export type { Progress, ProgressOptions } from './storage/cache/progress.js';
 export type { Field, Fields, HostArray } from './storage/fields.js';

@@ -3,6 +3,7 @@
 import './disposal.js';
 
 export * from './abort.js';
+export * from './cache-folder.js';
 export * from './checks.js';
 export * from './clock.js';
 export * from './dispatcher.js';

@@ -2,6 +2,7 @@ import { randomUUID, subtle } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
+import { defaultCacheFolder } from '#support';
 
 const DEFAULT_MAX_BYTES = 256 * 2 ** 20;
 const DIGEST_BYTES = 32;
@@ -10,13 +11,6 @@ const OWN_FILE = /^[0-9a-f]{64}\.bin(\.[0-9a-f-]{36})?$/;
 
 async function digest(...parts: Uint8Array[]): Promise<Buffer> {
   return Buffer.from(await subtle.digest('SHA-256', Buffer.concat(parts)));
-}
-
-/** Empty, which no cache can use, for a user with no home. */
-export function defaultCacheFolder(): string {
-  const { GPU_STREAMS_CACHE_DIR, XDG_CACHE_HOME, HOME } = process.env;
-  const caches = XDG_CACHE_HOME || (HOME && join(HOME, '.cache'));
-  return GPU_STREAMS_CACHE_DIR || (caches ? join(caches, 'gpu-streams') : '');
 }
 
 /**
