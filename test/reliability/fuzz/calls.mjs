@@ -38,9 +38,15 @@ export function callsOn(objects) {
   const abort = { signal: new AbortController().signal };
   const after = { waitFor: [event] };
   const flags = { timing: true, blockingSync: false, interprocess: false };
-  const launch = [kernel, { threads: [4], block: [4], dynamicSharedBytes: 0 }, [buffer, 1, 2n]];
+  const launch = [
+    kernel,
+    { threads: [4], block: [4], dynamicSharedBytes: 0, exact: true, cooperative: false },
+    [buffer, 1, 2n],
+  ];
+  const rectangle = { width: 1, height: 2, dstPitch: 2, srcPitch: 2 };
   const job = { priority: 0, onDrop: nothing, onDiscard: nothing };
   const queue = { ...job, maxQueued: 2, overflow: 'error', concurrency: 1 };
+  const stage = { prefetch: 1, priority: 0 };
   const fields = { x: { dtype: 'u32', shape: [1] } };
 
   const calls = {};
@@ -54,22 +60,24 @@ export function callsOn(objects) {
     alloc: ['u32', [2, 2]],
     allocAsync: ['u32', 4],
     allocShared: ['u32', 4],
-    compile: [SOURCE, { language: 'opencl', options: ['-DX=1'] }],
+    compile: [SOURCE, { language: 'opencl', options: ['-DX=1'], headers: { 'x.h': '' }, instantiate: [] }],
     load: ['.version 7.0\n.target sm_50\n.address_size 64\n'],
-    createStream: [{ name: 'fuzz', priority: 'high', nonBlocking: true }],
+    createStream: [{ name: 'fuzz', priority: 'high', nonBlocking: true, batchLaunches: true }],
     createEvent: [flags],
-    createPool: [{ streams: 1, name: 'fuzz', priority: 'low' }],
+    createPool: [{ streams: 1, name: 'fuzz', priority: 'low', batchLaunches: true }],
     capture: [nothing],
     importEvent: [new Uint8Array(1)],
     waitFor: [event],
     synchronize: [abort],
   });
-  methods('program', { kernel: ['idle', SIGNATURE] });
-  methods('buffer', { subarray: [0, 2], rows: [0, 1], reshape: [[4, 1]], whenIdle: [abort] });
+  methods('program', { kernel: ['idle', SIGNATURE], global: ['absent', 'u32'] });
+  methods('buffer', { subarray: [0, 2], rows: [0, 1], reshape: [[4, 1]], view: ['u8'], whenIdle: [abort] });
   methods('stream', {
     write: [buffer, new Uint32Array(4), { ...after, borrow: true }],
+    upload: [new Uint32Array(4), { ...after, borrow: true, dtype: 'u32', shape: [2, 2] }],
     read: [buffer, { ...after, ...abort, into: new Uint32Array(4) }],
     copy: [buffer, other, after],
+    copy2D: [buffer, other, rectangle, after],
     fill: [buffer, 1, after],
     launch: [...launch, after],
     launchGraph: [graph, after],
@@ -96,12 +104,21 @@ export function callsOn(objects) {
   });
   methods('loader', { restore: [loader.state()] });
 
-  const recorded = { launch, copy: [buffer, other], fill: [buffer, Uint32Array.of(1, 2)] };
+  const recorded = {
+    launch,
+    copy: [buffer, other],
+    copy2D: [buffer, other, rectangle],
+    fill: [buffer, Uint32Array.of(1, 2)],
+  };
   for (const [name, args] of Object.entries(recorded)) {
     calls[`recorder.${name}`] = [
       (...given) => device.capture((recorder) => recorder[name](...given)),
       ...args,
     ];
+  }
+  const stages = { map: [nothing, stage], filter: [nothing], window: [2, 1], batch: [2] };
+  for (const [name, args] of Object.entries(stages)) {
+    calls[`pipeline.${name}`] = [(...given) => drain(pool.pipeline([1, 2])[name](...given)), ...args];
   }
   const observe = (observable) => lastValueFrom(observable, { defaultValue: undefined });
   for (const [name, operator] of Object.entries(rx).filter(([name]) => name.endsWith('MapGpu'))) {
@@ -131,6 +148,17 @@ export function callsOn(objects) {
       [1],
       nothing,
       { ...job, ...abort, ordered: true, prefetch: 1 },
+    ],
+    'pool.batcher': [
+      (work, options, ...given) => pool.batcher(work, options).run(1, ...given),
+      (items) => items,
+      { maxSize: 2, maxQueued: 2, priority: 0, onDiscard: nothing },
+      abort,
+    ],
+    'pool.pipeline': [(...given) => drain(pool.pipeline(...given)), [1], { ...stage, ...abort }],
+    fromPipeline: [
+      (...given) => observe(rx.fromPipeline(...given)),
+      pool.closed ? undefined : pool.pipeline([1]),
     ],
     fromGpuEvent: [(...given) => observe(rx.fromGpuEvent(...given)), event],
     fromStream: [

@@ -11,7 +11,7 @@ const UNCHECKED =
   /Cannot (read properties|destructure|convert|use 'in')|is not (a function|iterable|async iterable|a constructor)|Invalid (typed )?array length|was expected|native object/;
 
 /** Where a stream is no wrong value, but an async iterable that rightly waits until it is closed. */
-const SOURCES = /^(pool.map 0|mapIterableGpu 1|DataLoader.* 0)$/;
+const SOURCES = /^(pool.(map|pipeline) 0|mapIterableGpu 1|DataLoader.* 0)$/;
 
 function isExplained(error) {
   if (error instanceof JunkError) return true;

@@ -13,6 +13,8 @@ const conflict = (a, b) => touch(a.writes, [...b.reads, ...b.writes]) || touch(a
  */
 export class Ledger {
   entries = [];
+  /** How many commands the program has queued. */
+  commands = 0;
   /** What the failing callbacks have thrown so far. */
   thrown = new Set();
 
@@ -23,6 +25,7 @@ export class Ledger {
     entry.mayFail = fails || [...after, ...implied].some((earlier) => earlier.mayFail);
     entry.mustFail = fails || (this.thrown.size === 0 && after.some((earlier) => earlier.mustFail));
     this.entries.push(entry);
+    if (event) this.commands++;
     return entry;
   }
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Ledger, overlap } from './ledger.mjs';
-import { STREAMS, UNITS } from './programs.mjs';
+import { STREAMS, TABLE, UNITS } from './programs.mjs';
 
 export const onHost = ({ host, start, end }) => host.subarray(start, end);
 
@@ -9,17 +9,24 @@ export function ramp(array, first) {
   return array;
 }
 
+/** A range over a buffer that no slot holds, such as a model's output. */
+export function rangeOver(view) {
+  return { view, host: new Uint32Array(view.length), start: 0, end: view.length };
+}
+
 /** The streams and buffers of one running program, each buffer beside the host array that models it. */
 export class Machine {
   ledger = new Ledger();
   slots = [];
   mappings = [];
   droppedBuffers = false;
+  #pool;
 
-  constructor(device, kernels, unitLength, batchLaunches) {
+  constructor({ device, kernels, model }, unitLength, batchLaunches) {
     this.batchLaunches = batchLaunches;
     this.device = device;
     this.kernels = kernels;
+    this.model = model;
     this.unitLength = unitLength;
     this.lanes = Array.from({ length: STREAMS }, () => ({ stream: this.createStream() }));
   }
@@ -28,13 +35,19 @@ export class Machine {
     return this.device.createStream({ batchLaunches: this.batchLaunches });
   }
 
+  get pool() {
+    this.#pool ??= this.device.createPool({ streams: 2, batchLaunches: this.batchLaunches });
+    return this.#pool;
+  }
+
   /** Puts a new buffer into a slot. The default stream never fails, so its first values are certain. */
-  async allocate(index, shared) {
+  async allocate(index, shared = false) {
+    const { device } = this;
     const host = ramp(new Uint32Array(UNITS * this.unitLength), 1000 * this.ledger.entries.length);
-    const buffer = shared
-      ? await this.device.allocShared('u32', host.length)
-      : this.device.alloc('u32', host.length);
-    this.device.defaultStream.write(buffer, host);
+    const variable = index === TABLE ? this.kernels.table?.subarray(0, host.length) : undefined;
+    const buffer =
+      variable ?? (shared ? await device.allocShared('u32', host.length) : device.alloc('u32', host.length));
+    device.defaultStream.write(buffer, host);
     this.slots[index] = { buffer, host, shared };
   }
 
@@ -44,7 +57,14 @@ export class Machine {
     const ranges = places.map((place) => {
       const { buffer, host } = this.slots[place.buffer];
       const start = place.start * this.unitLength;
-      return { view: buffer.subarray(start, start + length), host, start, end: start + length };
+      const end = start + length;
+      const view = place.throughBytes
+        ? buffer
+            .view('u8')
+            .subarray(4 * start, 4 * end)
+            .view('u32')
+        : buffer.subarray(start, end);
+      return { view, host, start, end };
     });
     for (const mapping of this.mappings.filter(({ range }) =>
       ranges.some((other) => overlap(range, other)),
@@ -59,14 +79,27 @@ export class Machine {
     return (await this.ranges(UNITS, { buffer, start: 0 }))[0];
   }
 
-  /** Queues a step's command through `call(stream, options)`, and enters it in the ledger. */
+  /** The entry of the earlier command that a step's command waits for. */
+  awaitedBy({ waitFor }) {
+    return typeof waitFor === 'number' ? this.ledger.recent(waitFor) : undefined;
+  }
+
+  /** Queues a step's command through `call(stream, options)`, and enters it in the ledger. A pool's job has its own `lane`. */
   queue(step, call, { after = [], ...effects } = {}) {
-    const lane = this.lanes[step.stream];
-    const awaited = typeof step.waitFor === 'number' ? this.ledger.recent(step.waitFor) : undefined;
+    const lane = step.lane ?? this.lanes[step.stream];
+    const awaited = this.awaitedBy(step);
     const result = call(lane.stream, { waitFor: awaited ? [awaited.event] : [] });
     const predecessors = [lane.last, awaited, ...after].filter(Boolean);
     lane.last = this.ledger.add({ event: result.event ?? result, after: predecessors, ...effects });
     return result;
+  }
+
+  /** Like `queue`. If the step is `recorded`, `call` gets a graph's recorder, and the command is that graph's replay. */
+  async queueOrReplay(step, call, effects) {
+    if (!step.recorded) return void this.queue(step, call, effects);
+    const graph = await this.device.capture(call);
+    this.queue(step, (stream, options) => stream.launchGraph(graph, options), effects);
+    graph.close();
   }
 
   /** Waits for a promise that a failing callback or an abort may reject; gives undefined then. */
@@ -81,6 +114,7 @@ export class Machine {
   /** Compares every buffer with the model, and closes everything. */
   async finish() {
     for (const index of this.slots.keys()) await this.whole(index);
+    await this.#pool?.close();
     await this.ledger.replay();
     for (const { buffer, host } of this.slots) {
       assert.deepEqual(await this.device.defaultStream.read(buffer), host);

@@ -2,18 +2,27 @@ import fc from 'fast-check';
 
 export const STREAMS = 3;
 export const BUFFERS = 4;
+/** The slot after the buffers. On CUDA it is a program's variable, and elsewhere one more buffer. It is never replaced. */
+export const TABLE = BUFFERS;
 /** Each buffer is this many units long, and every range is a whole number of units. */
 export const UNITS = 8;
+const LARGE_UNIT = 20_001;
+export const MAX_LENGTH = UNITS * LARGE_UNIT;
 
 const stream = fc.nat(STREAMS - 1);
 const buffer = fc.nat(BUFFERS - 1);
-const place = fc.record({ buffer, start: fc.nat(UNITS) });
+const place = fc.record({ buffer: fc.nat(TABLE), start: fc.nat(UNITS), throughBytes: fc.boolean() });
 const units = fc.nat(UNITS);
 const value = fc.nat();
 const turns = fc.nat(3);
 /** An earlier command, counted back from the latest. */
 const earlier = fc.nat(12);
 const shared = fc.boolean();
+const rounds = fc.nat(5000);
+const source = fc.constantFrom('snapshot', 'borrow', 'borrowShared');
+/** In elements. Each pitch is the width and a gap. */
+const rectangle = fc.record({ width: fc.nat(4), height: fc.nat(4), dstGap: fc.nat(4), srcGap: fc.nat(4) });
+const places = fc.array(place, { maxLength: 6 });
 
 function step(weight, kind, fields = {}) {
   return { weight, arbitrary: fc.record({ kind: fc.constant(kind), ...fields }) };
@@ -24,16 +33,19 @@ function command(weight, kind, fields) {
 }
 
 const STEPS = [
-  command(6, 'write', {
-    to: place,
-    units,
-    value,
-    mode: fc.constantFrom('snapshot', 'borrow', 'borrowShared'),
-  }),
+  command(6, 'write', { to: place, units, value, source }),
+  command(2, 'upload', { buffer, value, source }),
   command(4, 'fill', { to: place, units, value }),
+  command(2, 'fillNarrow', { to: place, units, value, dtype: fc.constantFrom('u8', 'u16') }),
   command(6, 'copy', { to: place, from: place, units }),
-  command(6, 'scramble', { to: place, units, value, rounds: fc.nat(5000) }),
+  command(3, 'copy2D', { to: place, from: place, rectangle, recorded: fc.boolean() }),
+  command(6, 'scramble', { to: place, units, value, rounds, mode: fc.nat(5) }),
+  command(2, 'scrambleTable', { value, rounds }),
   command(4, 'accumulate', { to: place, from: place, units }),
+  command(3, 'blend', { to: place, from: fc.option(place), units, value, recorded: fc.boolean() }),
+  command(3, 'runModel', { to: place, from: place, units, into: fc.boolean(), other: stream }),
+  step(1, 'batcher', { places, units, value, aborted: fc.nat(6) }),
+  step(1, 'pipeline', { places, units, taken: fc.nat(6) }),
   step(1, 'burst', {
     stream,
     to: place,
@@ -72,5 +84,5 @@ export const program = fc.oneof(
   programs(56, 3),
   programs(40, 3, FAILURES),
   programs(2, 3, [...FAILURES, ...COLLECTIONS]),
-  programs(2, 20_001, FAILURES),
+  programs(2, LARGE_UNIT, FAILURES),
 );

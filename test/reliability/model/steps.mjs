@@ -1,16 +1,30 @@
 // What each kind of step does to the device, and what it enters in the ledger.
 import assert from 'node:assert/strict';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { accumulateOnHost, scrambleOnHost } from './kernels.mjs';
+import { dtypes } from 'gpu-streams';
+import { launchSteps } from './launch-steps.mjs';
 import { overlap } from './ledger.mjs';
 import { onHost, ramp } from './machine.mjs';
+import { poolSteps } from './pool-steps.mjs';
 
 async function pause(turns) {
   for (let turn = 0; turn < turns; turn++) await nextTurn();
 }
 
-/** One block size for all lengths, since PoCL compiles a kernel again for each. */
-const over = ({ view }) => ({ threads: view.length, block: 32 });
+/** The array that a step writes, and whether it lends it. */
+function sourceOf({ source, value }, length) {
+  const Memory = source === 'borrowShared' ? SharedArrayBuffer : ArrayBuffer;
+  return { values: ramp(new Uint32Array(new Memory(4 * length)), value), borrow: source !== 'snapshot' };
+}
+
+/** The rows of one side of a `copy2D`, as ranges. */
+function rowsOf({ host, start }, { width, height }, pitch) {
+  return Array.from({ length: height }, (_, row) => ({
+    host,
+    start: start + row * pitch,
+    end: start + row * pitch + width,
+  }));
+}
 
 async function useMapping(machine, step, range, mapped) {
   const array = await machine.tolerate(mapped);
@@ -28,16 +42,31 @@ async function useMapping(machine, step, range, mapped) {
 }
 
 export const steps = {
+  ...launchSteps,
+  ...poolSteps,
+
   async write(machine, step) {
     const [to] = await machine.ranges(step.units, step.to);
-    const Memory = step.mode === 'borrowShared' ? SharedArrayBuffer : ArrayBuffer;
-    const source = ramp(new Uint32Array(new Memory(to.view.byteLength)), step.value);
-    const borrow = step.mode !== 'snapshot';
-    machine.queue(step, (stream, options) => stream.write(to.view, source, { ...options, borrow }), {
+    const { values, borrow } = sourceOf(step, to.view.length);
+    machine.queue(step, (stream, options) => stream.write(to.view, values, { ...options, borrow }), {
       writes: [to],
       replay: () => ramp(onHost(to), step.value),
     });
-    if (!borrow) source.fill(0);
+    if (!borrow) values.fill(0);
+  },
+
+  /** An upload has no event to tell whether it was skipped, so it is only queued behind what cannot fail. */
+  async upload(machine, step) {
+    const { view } = await machine.whole(step.buffer);
+    const { stream, last } = machine.lanes[step.stream];
+    const awaited = machine.awaitedBy(step);
+    if (last?.mayFail || awaited?.mayFail) return;
+    const { values, borrow } = sourceOf(step, view.length);
+    machine.slots[step.buffer].buffer.close();
+    const buffer = stream.upload(values, { borrow, waitFor: awaited ? [awaited.event] : [] });
+    machine.ledger.commands++;
+    machine.slots[step.buffer] = { buffer, host: Uint32Array.from(values), shared: false };
+    if (!borrow) values.fill(0);
   },
 
   async fill(machine, step) {
@@ -49,6 +78,20 @@ export const steps = {
     to.view.close();
   },
 
+  /** Fills a view of a narrower dtype, which starts and ends inside an element of the buffer. */
+  async fillNarrow(machine, step) {
+    const [to] = await machine.ranges(step.units, step.to);
+    if (to.view.length === 0) return;
+    const narrow = to.view.view(step.dtype);
+    const inner = narrow.subarray(1, narrow.length - 1);
+    const value = step.value % 256;
+    const { buffer, byteOffset } = onHost(to);
+    machine.queue(step, (stream, options) => stream.fill(inner, value, options), {
+      writes: [to],
+      replay: () => new dtypes[step.dtype].Array(buffer, byteOffset, narrow.length).fill(value, 1, -1),
+    });
+  },
+
   async copy(machine, step) {
     const [to, from] = await machine.ranges(step.units, step.to, step.from);
     const copy = (stream, options) => stream.copy(to.view, from.view, options);
@@ -56,59 +99,25 @@ export const steps = {
     machine.queue(step, copy, { reads: [from], writes: [to], replay: () => onHost(to).set(onHost(from)) });
   },
 
-  async scramble(machine, step) {
-    const [to] = await machine.ranges(step.units, step.to);
-    const args = [to.view, step.value, step.rounds, to.view.length];
-    machine.queue(
+  async copy2D(machine, step) {
+    const [to, from] = await machine.ranges(Infinity, step.to, step.from);
+    const { width, height, dstGap, srcGap } = step.rectangle;
+    const rectangle = { width, height, dstPitch: width + dstGap, srcPitch: width + srcGap };
+    const targets = rowsOf(to, rectangle, rectangle.dstPitch);
+    const sources = rowsOf(from, rectangle, rectangle.srcPitch);
+    const queued = machine.queueOrReplay(
       step,
-      (stream, options) => stream.launch(machine.kernels.scramble, over(to), args, options),
-      {
-        writes: [to],
-        replay: () => scrambleOnHost(onHost(to), step.value, step.rounds),
-      },
-    );
-    args.fill(0);
-  },
-
-  async accumulate(machine, step) {
-    const [to, from] = await machine.ranges(step.units, step.to, step.from);
-    if (overlap(to, from) && to.start !== from.start) return; // The kernel would race with itself.
-    const args = [to.view, from.view, to.view.length];
-    machine.queue(
-      step,
-      (stream, options) => stream.launch(machine.kernels.accumulate, over(to), args, options),
+      (queue, options) => queue.copy2D(to.view, from.view, rectangle, options),
       {
         reads: [from],
         writes: [to],
-        replay: () => accumulateOnHost(onHost(to), onHost(from)),
+        replay: () => targets.map((row, i) => onHost(row).set(onHost(sources[i]))),
       },
     );
-  },
-
-  /** Enough launches at once for the submission thread to take them, and to fold them if it may. */
-  async burst(machine, { launches, ...step }) {
-    for (let i = 0; i < launches; i++) {
-      if (i % 2) await steps.accumulate(machine, step);
-      else await steps.scramble(machine, { ...step, value: step.value + i, rounds: 1 });
-    }
-  },
-
-  async graph(machine, step) {
-    const [to, from] = await machine.ranges(step.units, step.to, step.from);
-    if (overlap(to, from)) return;
-    const graph = await machine.device.capture((recorder) => {
-      recorder.copy(to.view, from.view);
-      recorder.launch(machine.kernels.scramble, over(to), [to.view, step.value, 0, to.view.length]);
-    });
-    machine.queue(step, (stream, options) => stream.launchGraph(graph, options), {
-      reads: [from],
-      writes: [to],
-      replay() {
-        onHost(to).set(onHost(from));
-        scrambleOnHost(onHost(to), step.value, 0);
-      },
-    });
-    graph.close();
+    const fits =
+      width === 0 || height === 0 || (targets.at(-1).end <= to.end && sources.at(-1).end <= from.end);
+    const isApart = !targets.some((target) => sources.some((source) => overlap(target, source)));
+    await (fits && isApart ? queued : assert.rejects(queued, RangeError));
   },
 
   async read(machine, step) {
