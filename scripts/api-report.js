@@ -1,5 +1,5 @@
-// Compares the public API with its report in api/. With --write, it updates the report.
-import { mkdirSync, writeFileSync } from 'node:fs';
+// Compares the public API with its report in api/, and requires a doc comment on all of it. With --write, it updates the report.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fail, manifest, root } from './lib/shell.js';
 import { compileTypeScript, installPackages } from './lib/workspace.js';
@@ -51,5 +51,8 @@ const config = ExtractorConfig.prepare({
 const localBuild = process.argv.includes('--write');
 const result = Extractor.invoke(config, { localBuild, printApiReportDiff: !localBuild });
 if (result.errorCount > 0) fail('The published declarations have errors.');
+const report = readFileSync(join(scratch, `${manifest.name}.api.md`), 'utf8');
+const bare = [...report.matchAll(/\(undocumented\)\n *(.*)/g)].map(([, declaration]) => `\n  ${declaration}`);
+if (bare.length > 0) fail(`These public declarations have no doc comment:${bare.join('')}`);
 if (!result.succeeded)
   fail('The public API differs from its report. If that is meant, run "npm run api" and commit.');

@@ -23,7 +23,7 @@ export type Overflow = 'error' | 'dropOldest' | 'dropNewest';
 export interface QueueOptions<Value = unknown, Result = unknown> extends OperatorOptions<Value, Result> {
   /** The most values that may wait for their turn: 0 or more, or `Infinity`. Default: 1,024. */
   maxQueued?: number | undefined;
-  /** Default: `'error'`. */
+  /** What becomes of a value that finds the queue full. Default: `'error'`. */
   overflow?: Overflow | undefined;
 }
 

@@ -22,15 +22,21 @@ export type GpuErrorCode =
 
 /** What a {@link GpuError} may carry besides its code and message. */
 export interface GpuErrorDetails {
+  /** The call that failed. */
   operation?: string;
+  /** The driver's own name for the error. */
   driverError?: string;
+  /** The compiler's log. */
   log?: string;
+  /** The error behind this one. */
   cause?: unknown;
 }
 
 /** Every failure of the library but a bad argument, which is a `TypeError` or a `RangeError`. */
 export class GpuError extends Error {
+  /** The same for every code. */
   override readonly name = 'GpuError';
+  /** Why the operation failed. Test this rather than the message. */
   readonly code: GpuErrorCode;
   /** The call that failed, such as `launch` or `cuMemAlloc_v2`. */
   readonly operation: string | undefined;
@@ -39,6 +45,7 @@ export class GpuError extends Error {
   /** The compiler's log, when `code` is `COMPILE`. */
   readonly log: string | undefined;
 
+  /** Makes an error with any code, as a test or a wrapper of the library may need to. */
   constructor(code: GpuErrorCode, message: string, details: GpuErrorDetails = {}) {
     super(message, 'cause' in details ? { cause: details.cause } : undefined);
     this.code = code;

@@ -37,10 +37,12 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
     if (!parent) collected.register(this, view.allocation, this);
   }
 
+  /** The type of its elements. */
   get dtype(): D {
     return this.#view.dtype as D;
   }
 
+  /** The size of each axis, outermost first. */
   get shape(): readonly number[] {
     return this.#view.shape;
   }
@@ -50,10 +52,12 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
     return this.#view.length;
   }
 
+  /** The size of its elements together, in bytes. */
   get byteLength(): number {
     return this.#view.byteLength;
   }
 
+  /** The device that it belongs to. */
   get device(): Device {
     return deviceOf(this.#view.allocation.connection);
   }
@@ -159,6 +163,7 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
     this.#view.close();
   }
 
+  /** Calls {@link close}, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

@@ -5,6 +5,7 @@ import type { GpuEvent } from './event.js';
 
 /** The promise of a command's value, which also gives the command's event. */
 export interface CommandResult<T> extends Promise<T> {
+  /** Reached when the command has ended. Other commands can wait for it. */
   readonly event: GpuEvent;
 }
 

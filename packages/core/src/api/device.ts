@@ -49,15 +49,15 @@ const STREAM_OPTIONS = ['name', 'priority', 'nonBlocking', 'batchLaunches'];
 // biome-ignore lint/suspicious/noEmptyInterface: see pool/create-pool.ts and trace/start-trace.ts.
 export interface DeviceExtensions {}
 
-export interface Device extends DeviceExtensions {}
-
 /**
  * An open GPU or CPU, from `openDevice`. It makes everything else, and closing it ends all of that. From then on its
  * methods throw `CLOSED`, and after a fault `DEVICE_FAULT`.
  */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the layers above add those methods to the prototype.
 export class Device implements AsyncDisposable {
+  /** Its id, name, back end, kind and memory, as `listDevices` gives them. */
   readonly info: DeviceInfo;
+  /** What the device and its driver can do, and their limits. */
   readonly capabilities: Capabilities;
   /** Resolves with the error if the device faults. Everything pending has then been rejected, and later calls throw. */
   readonly lost: Promise<GpuError>;
@@ -95,6 +95,7 @@ export class Device implements AsyncDisposable {
     return this.#defaultStream;
   }
 
+  /** Whether `close` has been called. */
   get closed(): boolean {
     return this.#connection.closed;
   }
@@ -107,7 +108,9 @@ export class Device implements AsyncDisposable {
   /**
    * A buffer with undefined contents, from the pool. Only when nothing there fits does it wait for the driver.
    *
-   * @throws `OUT_OF_MEMORY`, after which the device still works.
+   * @param shape A length, or the size of each axis.
+   * @throws A `TypeError` or `RangeError` for a bad dtype or shape, or `OUT_OF_MEMORY`, after which the device still
+   * works.
    */
   alloc<D extends DType>(dtype: D, shape: Shape): DeviceBuffer<D> {
     const format = formatOf(dtype, shape);
@@ -119,7 +122,7 @@ export class Device implements AsyncDisposable {
    * Like {@link alloc}, but it never blocks. Before it gives up, it waits for closed buffers that queued work still
    * uses, and has dropped ones collected.
    *
-   * @throws Rejects with `OUT_OF_MEMORY`.
+   * @throws Rejects with what {@link alloc} throws.
    */
   async allocAsync<D extends DType>(dtype: D, shape: Shape): Promise<DeviceBuffer<D>> {
     return new DeviceBuffer(INTERNAL, await this.#allocateAsync(dtype, shape, false));
@@ -128,7 +131,7 @@ export class Device implements AsyncDisposable {
   /**
    * A buffer that the host can map: SVM on OpenCL, and page-locked host memory on CUDA.
    *
-   * @throws Rejects with `OUT_OF_MEMORY`, as {@link allocAsync} does.
+   * @throws Rejects as {@link allocAsync} does.
    */
   async allocShared<D extends DType>(dtype: D, shape: Shape): Promise<SharedBuffer<D>> {
     return new SharedBuffer(INTERNAL, await this.#allocateAsync(dtype, shape, true));
@@ -153,7 +156,11 @@ export class Device implements AsyncDisposable {
     return this.#programOf(load(this.#connection, code));
   }
 
-  /** A new in-order queue of commands. Streams are cheap, since their native ones are used again. */
+  /**
+   * A new in-order queue of commands. Streams are cheap, since their native ones are used again.
+   *
+   * @throws A `TypeError` or `RangeError` for a bad option.
+   */
   createStream(options?: StreamOptions): Stream {
     const given = checkOptions('createStream', options, STREAM_OPTIONS);
     const { name, priority = 'normal' } = given;
@@ -175,7 +182,8 @@ export class Device implements AsyncDisposable {
   /**
    * A reusable event. Until it is recorded it counts as reached.
    *
-   * @throws `UNSUPPORTED` for an interprocess event on OpenCL.
+   * @throws A `TypeError` for an event that is both timed and interprocess, or `UNSUPPORTED` for an interprocess one on
+   * OpenCL.
    */
   createEvent(options?: EventOptions): GpuEvent {
     this.#connection.assertUsable('createEvent');
@@ -268,6 +276,8 @@ export class Device implements AsyncDisposable {
   /**
    * The device's free and total memory, in bytes. CUDA's driver counts every process, and takes the pool's idle memory
    * for used. OpenCL cannot tell, so there `free` is `total` less what this `Device` holds.
+   *
+   * @throws Rejects with `CLOSED` or `DEVICE_FAULT`.
    */
   async memoryInfo(): Promise<{ free: number; total: number }> {
     this.#connection.assertUsable('memoryInfo');
@@ -276,7 +286,11 @@ export class Device implements AsyncDisposable {
     return { free: free ?? Math.max(total - this.#memory.liveBytes - this.#memory.cachedBytes, 0), total };
   }
 
-  /** Returns idle memory and closed programs to the driver. On CUDA, new commands are held back meanwhile. */
+  /**
+   * Returns idle memory and closed programs to the driver. On CUDA, new commands are held back meanwhile.
+   *
+   * @throws Rejects with `CLOSED` or `DEVICE_FAULT`.
+   */
   async trim(): Promise<void> {
     this.#connection.assertUsable('trim');
     await Promise.all([this.#memory.trim(), this.#memory.staging.trim(), pace()]);
@@ -302,6 +316,7 @@ export class Device implements AsyncDisposable {
     await pace();
   }
 
+  /** Calls {@link close}, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
@@ -323,5 +338,8 @@ export class Device implements AsyncDisposable {
     await this.#connection.free(() => this.#memory.forget());
   }
 }
+
+/** It also has the methods `createPool` and `startTrace`. */
+export interface Device extends DeviceExtensions {}
 
 printAs(Device, ({ info, closed }) => `${info.id}, ${info.name}${closed ? ', closed' : ''}`);

@@ -26,7 +26,9 @@ export interface OpenOptions {
 
 /** Whether one of the libraries that gpu-streams opens at run time is usable. */
 export interface DriverStatus {
+  /** The CUDA driver, the compiler of CUDA C++, or OpenCL. */
   name: 'cuda' | 'nvrtc' | 'opencl';
+  /** Whether it loaded, and for a driver whether it has a usable device. */
   available: boolean;
   /** What was found, or why nothing was. */
   detail: string;
@@ -59,14 +61,22 @@ async function survey(backend: BackendName): Promise<Survey> {
   return { devices: [], status: { name: backend, available: false, detail, remedy: REMEDIES[backend] } };
 }
 
-/** Every device that can be opened, CUDA's first. Empty, not an error, when there is no driver. */
+/**
+ * Every device that can be opened, CUDA's first. Empty, not an error, when there is no driver.
+ *
+ * @throws Rejects if the addon does not load, with each path that was tried.
+ */
 export async function listDevices(): Promise<DeviceInfo[]> {
   const devices: DeviceInfo[] = [];
   for (const backend of BACKENDS) devices.push(...(await survey(backend)).devices);
   return devices;
 }
 
-/** Tells which drivers are usable, and how to mend those that are not. NVRTC is the one that suits `cuda:0`. */
+/**
+ * Tells which drivers are usable, and how to mend those that are not. NVRTC is the one that suits `cuda:0`.
+ *
+ * @throws Rejects if the addon does not load, with each path that was tried.
+ */
 export async function probeDrivers(): Promise<DriverStatus[]> {
   const cuda = (await survey('cuda')).status;
   const nvrtc = await openNvrtc((await cudaTargets())[0]).then(
@@ -98,7 +108,11 @@ async function find(id: string | undefined): Promise<DeviceInfo> {
  * Opens a device: the one with this id, else the one that `GPU_STREAMS_DEVICE` names, else the first of CUDA,
  * an OpenCL GPU and an OpenCL CPU. Each call gives an independent {@link Device}.
  *
- * @throws Rejects with `NO_DEVICE`, whose message says what each driver lacks.
+ * @param id Such as `cuda:0` or `opencl:0`.
+ * @throws Rejects with `NO_DEVICE`, whose message says what each driver lacks, or with a `TypeError` or `RangeError`
+ * for a bad option.
+ * @example
+ * await using device = await openDevice();
  */
 export function openDevice(id?: string, options?: OpenOptions): Promise<Device> {
   return withCallerStack(open(id, options));

@@ -27,9 +27,9 @@ import type { CommandOptions } from './stream-options.js';
 export interface EventOptions {
   /** Whether `elapsedTimeSince` works. True unless the event is interprocess. */
   timing?: boolean | undefined;
-  /** Waits on this event sleep and never poll. */
+  /** Whether waits on this event always sleep, and never poll. False by default. */
   blockingSync?: boolean | undefined;
-  /** Whether `exportIpc` works. CUDA only. */
+  /** Whether `exportIpc` works. Only CUDA has such events. False by default. */
   interprocess?: boolean | undefined;
 }
 
@@ -79,6 +79,7 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
     return value;
   }
 
+  /** The device that it belongs to. */
   get device(): Device {
     return deviceOf(this.#connection);
   }
@@ -88,7 +89,11 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
     return this.device.contextHandle;
   }
 
-  /** The `CUevent` or `cl_event`. For a command in the backlog it throws NOT_SUBMITTED: await `stream.flush()`. */
+  /**
+   * The `CUevent` or `cl_event`. It is valid while this event is open and reachable.
+   *
+   * @throws `NOT_SUBMITTED` for a command that is still in the backlog, so await `stream.flush()` first, or `CLOSED`.
+   */
   get handle(): bigint {
     const source = this.#open('handle');
     return (source instanceof Marker ? source.expose() : this.#pin(source)).handle;
@@ -104,22 +109,27 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
     return this.#connection.info.backend === 'cuda' && this.owning && !this.closed;
   }
 
+  /** Whether {@link elapsedTimeSince} works. False for a command's event. */
   get timing(): boolean {
     return this.#flags.timing;
   }
 
+  /** Whether waits on it always sleep, and never poll. */
   get blockingSync(): boolean {
     return this.#flags.blockingSync;
   }
 
+  /** Whether it can be shared with another process. */
   get interprocess(): boolean {
     return this.#flags.interprocess;
   }
 
+  /** Whether it has been closed, or its device freed. */
   get closed(): boolean {
     return this.#closed || this.#connection.freed;
   }
 
+  /** Waits as {@link synchronize} does, so that the event can be awaited. */
   // biome-ignore lint/suspicious/noThenProperty: being awaitable is what an event is for.
   then<A = void, B = never>(
     onReached?: ((value: undefined) => A | PromiseLike<A>) | null,
@@ -128,10 +138,12 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
     return (this.synchronize() as Promise<undefined>).then(onReached, onFailed);
   }
 
+  /** Waits for the event, and handles its failure as a promise does. */
   catch<B = never>(onFailed?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<undefined | B> {
     return this.then<undefined, B>(undefined, onFailed);
   }
 
+  /** Waits for the event, and calls `onSettled` however that ends, as a promise does. */
   finally(onSettled?: (() => void) | null): Promise<void> {
     return this.synchronize().finally(onSettled);
   }
@@ -151,7 +163,11 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
     }
   }
 
-  /** Whether the event has been reached, or was never recorded. Throws the command's error if that failed. */
+  /**
+   * Whether the event has been reached, or was never recorded. This never waits.
+   *
+   * @throws The command's error if that failed, or `CLOSED`.
+   */
   query(): boolean {
     const source = this.#open('query', false);
     const command = source instanceof Marker ? source.recording : source;
@@ -163,7 +179,7 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
     return !(source instanceof Marker && source.pendingElsewhere());
   }
 
-  /** Another name for {@link query}. */
+  /** Another name for {@link query}, with the same errors. */
   hasOccurred(): boolean {
     return this.query();
   }
@@ -234,6 +250,7 @@ export class GpuEvent implements PromiseLike<void>, Disposable {
     if (this.#source instanceof Marker) this.#source.close();
   }
 
+  /** Calls {@link close}, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

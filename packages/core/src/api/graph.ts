@@ -25,15 +25,22 @@ import type { Device } from './device.js';
 import { type CheckedArguments, Kernel, type Signature } from './kernel.js';
 import { deviceOf } from './owners.js';
 
-/** Takes the commands of a graph. Each has the arguments of its namesake on a stream. */
+/**
+ * Takes the commands of a graph. Each has the arguments and errors of its namesake on a stream. Each also throws a
+ * `TypeError` for a leased buffer, such as a loader's batch, and `CLOSED` once the capture has ended.
+ */
 export interface GraphRecorder {
+  /** Records a `stream.launch`. Its sizes and scalars are fixed from now on. */
   launch<S extends Signature, const A extends readonly unknown[]>(
     kernel: Kernel<S>,
     config: LaunchConfig,
     args: A & CheckedArguments<S, A>,
   ): void;
+  /** Records a `stream.copy`. */
   copy<D extends DType>(dst: DeviceBuffer<D>, src: DeviceBuffer<NoInfer<D>>): void;
+  /** Records a `stream.copy2D`. */
   copy2D<D extends DType>(dst: DeviceBuffer<D>, src: DeviceBuffer<NoInfer<D>>, rectangle: Rectangle): void;
+  /** Records a `stream.fill`. Its value is fixed from now on. */
   fill<D extends DType>(dst: DeviceBuffer<D>, value: ScalarOf<D> | ArrayOf<D> | Uint8Array): void;
 }
 
@@ -54,6 +61,7 @@ export class Graph implements Disposable {
     return graph.#recording;
   }
 
+  /** The device that it belongs to. */
   get device(): Device {
     return deviceOf(this.#recording.connection);
   }
@@ -63,6 +71,7 @@ export class Graph implements Disposable {
     this.#recording.close();
   }
 
+  /** Calls {@link close}, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

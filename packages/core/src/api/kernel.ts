@@ -55,8 +55,11 @@ export type CheckedArguments<S extends Signature, A extends readonly unknown[]> 
 
 /** A function of a {@link Program} with a checked signature, ready for `stream.launch`. Made by `program.kernel`. */
 export class Kernel<S extends Signature = Signature> {
+  /** The program that it belongs to. Closing that ends the kernel. */
   readonly program: Program;
+  /** As the source has it. */
   readonly name: string;
+  /** An entry for each parameter: the one given to `program.kernel`, or else the compiler's. */
   readonly signature: S;
   /** The most threads that one block of this kernel may have. */
   readonly maxBlockThreads: number;

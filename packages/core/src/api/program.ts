@@ -74,10 +74,12 @@ export class Program implements Disposable {
     collected.register(this, this.#state.resource);
   }
 
+  /** The device that it belongs to. */
   get device(): Device {
     return deviceOf(this.#state.connection);
   }
 
+  /** The names that {@link kernel} takes. */
   get kernelNames(): string[] {
     return this.#loaded.kernels.map((kernel) => kernel.name);
   }
@@ -132,6 +134,7 @@ export class Program implements Disposable {
     this.#state.resource.close();
   }
 
+  /** Calls {@link close}, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

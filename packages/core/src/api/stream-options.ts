@@ -63,6 +63,8 @@ export interface FreeOptions extends CommandOptions {
 
 /** The buffers that another library's work uses. */
 export interface ExternalAccess {
+  /** Those that it only reads. Other streams may read them meanwhile. */
   reads?: readonly DeviceBuffer[] | undefined;
+  /** Those that it writes, whether or not it also reads them. */
   writes?: readonly DeviceBuffer[] | undefined;
 }

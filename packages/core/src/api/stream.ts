@@ -99,6 +99,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     return stream.#submitter;
   }
 
+  /** The device that it belongs to. */
   get device(): Device {
     return deviceOf(this.#connection);
   }
@@ -136,6 +137,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     return whenReady(this.#lane);
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#lane.closed;
   }
@@ -145,6 +147,9 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
    *
    * @param dst The buffer, or a view of the part to write.
    * @param values An array of `dst`'s dtype and length.
+   * @returns An event that is reached when the values are on the device.
+   * @throws A `TypeError` for an array of another dtype, a `RangeError` for another length, `CLOSED`, `WRONG_DEVICE` or
+   * `MAPPED`.
    */
   write<D extends DType>(dst: DeviceBuffer<D>, values: ArrayOf<D>, options?: WriteOptions): GpuEvent {
     return this.#submit(new Write(this.#connection, dst, values, options?.borrow), options);
@@ -159,6 +164,12 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
    * using matrix = stream.upload(Float32Array.of(1, 2, 3, 4), { shape: [2, 2] });
    */
   upload<A extends TypedArray>(values: A, options?: UploadOptions<never>): DeviceBuffer<DTypeOf<A>>;
+  /**
+   * Allocates a buffer of `options.dtype`, such as `f16` for a `Uint16Array`, and queues a {@link write} to it.
+   *
+   * @returns The buffer, which the caller owns. Commands that use it are ordered after the write.
+   * @throws A `TypeError` or `RangeError` if the array is not of that dtype and shape, or `OUT_OF_MEMORY`.
+   */
   upload<D extends DType>(values: ArrayOf<NoInfer<D>>, options: UploadOptions<D>): DeviceBuffer<D>;
   upload(values: TypedArray, options?: UploadOptions): DeviceBuffer {
     this.#submitter.assertOpen('upload');
@@ -169,6 +180,8 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
    * Gives a buffer's values at this point of the stream.
    *
    * @returns A promise of a new array, or of `options.into`, with the command's `event`.
+   * @throws At the call, a `TypeError` or `RangeError` if `into` has another dtype or length, `CLOSED`, `WRONG_DEVICE`
+   * or `MAPPED`. The promise rejects with the failure of a command before it, the signal's reason, or `DEVICE_FAULT`.
    * @example
    * const values = await stream.read(buffer.subarray(0, 10));
    */
@@ -181,7 +194,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   /**
    * Copies from `src` to `dst`, which have one dtype and length.
    *
-   * @throws A `RangeError` if they overlap.
+   * @throws A `TypeError` if their dtypes differ, or a `RangeError` if their lengths do, or if they overlap.
    */
   copy<D extends DType>(
     dst: DeviceBuffer<D>,
@@ -211,7 +224,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
    * Sets every element of `dst`.
    *
    * @param value One value, or a pattern of 1, 2, 4 ... 128 bytes that fits a whole number of times.
-   * @throws A `RangeError` for an integer that the dtype cannot hold.
+   * @throws A `RangeError` for an integer that the dtype cannot hold, or for a pattern that does not fit.
    */
   fill<D extends DType>(
     dst: DeviceBuffer<D>,
@@ -241,7 +254,11 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     return this.#submit(new Launch(this.#connection, Kernel.entryOf(kernel), config, args), options);
   }
 
-  /** Replays what `device.capture` recorded, as one command. */
+  /**
+   * Replays what `device.capture` recorded, as one command.
+   *
+   * @throws `CLOSED` or `WRONG_DEVICE` for the graph, or `MAPPED` if the host has mapped any bytes that it uses.
+   */
   launchGraph(graph: Graph, options?: CommandOptions): GpuEvent {
     return this.#submit(new Replay(this.#connection, Graph.recordingOf(graph)), options);
   }
@@ -249,6 +266,8 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   /**
    * Makes later commands wait, on the device, for an event or for what another stream has queued so far. If that
    * fails, so does this command.
+   *
+   * @throws `CLOSED` or `WRONG_DEVICE`.
    */
   waitFor(other: GpuEvent | Stream, options?: CommandOptions): GpuEvent {
     const submitter = this.#submitter;
@@ -270,6 +289,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
    * Runs `fn` on this thread after the earlier commands. Later ones wait until it returns or its promise settles.
    *
    * @returns An event that rejects with what `fn` throws. A wait of `fn` for work behind it rejects with `DEADLOCK`.
+   * @throws A `TypeError` unless `fn` is a function, or `CLOSED`.
    */
   addCallback(fn: () => unknown, options?: CommandOptions): GpuEvent {
     return this.#submit(new Callback(fn), options);
@@ -280,6 +300,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
    *
    * @param access The buffers that the work uses, which are held and ordered as a kernel's arguments are.
    * @param fn Gets the stream's handle, now or later, and must enqueue before it returns. What it throws fails the event.
+   * @throws At the call, `CLOSED`, `WRONG_DEVICE` or `MAPPED` for one of the buffers.
    * @example
    * stream.external({ reads: [a, b], writes: [c] }, (handle) => gemm(handle, a.pointer, b.pointer, c.pointer));
    */
@@ -287,7 +308,11 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     return this.#submit(new External(this.#connection, access, fn), options);
   }
 
-  /** Marks this point with a new reusable event, timed unless the options say otherwise. */
+  /**
+   * Marks this point with a new reusable event, timed unless the options say otherwise.
+   *
+   * @throws What `device.createEvent` throws, or `CLOSED`.
+   */
   record(options?: EventOptions & CommandOptions): GpuEvent {
     this.#submitter.assertOpen('record');
     const given = checkOptions('record', options, RECORD_OPTIONS);
@@ -301,6 +326,8 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
    * unmapped. The array is detached then, or when the buffer closes.
    *
    * @returns A promise of the array, with the command's `event`. It rejects with `CLOSED` if the mapping ends first.
+   * @throws At the call, a `TypeError` for a buffer that is not shared, or `MAPPED` if any of its bytes are mapped
+   * already.
    */
   mapBuffer<D extends DType>(
     buffer: SharedBuffer<D>,
@@ -323,7 +350,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   /**
    * Closes buffers at this call, and releases their memory in stream order.
    *
-   * @throws A `TypeError` for a view, or for a buffer that is given twice.
+   * @throws A `TypeError` for a view or for a buffer that is given twice, or `MAPPED`.
    */
   free(buffers: DeviceBuffer | readonly DeviceBuffer[], options?: FreeOptions): GpuEvent {
     const callback = options?.callback;
@@ -351,7 +378,11 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     }
   }
 
-  /** Whether the stream is idle. This never waits. */
+  /**
+   * Whether the stream is idle. This never waits.
+   *
+   * @throws `CLOSED` or `DEVICE_FAULT`.
+   */
   query(): boolean {
     this.#submitter.assertOpen('query');
     return isIdle(this.#lane);
@@ -374,6 +405,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
     this.#lane.close();
   }
 
+  /** Calls {@link close}, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

@@ -4,9 +4,13 @@ import type { NativeDevice } from '#native';
 export interface DeviceInfo {
   /** Such as `cuda:0` or `opencl:0`. */
   readonly id: string;
+  /** As its driver calls it, such as `NVIDIA H200`. */
   readonly name: string;
+  /** The driver through which it is used. An NVIDIA GPU may be listed once for each. */
   readonly backend: 'cuda' | 'opencl';
+  /** A `cpu` device runs its kernels inside this process. */
   readonly kind: 'gpu' | 'cpu';
+  /** All of its memory, used or not. */
   readonly memoryBytes: number;
 }
 
@@ -27,6 +31,7 @@ export interface Capabilities {
   readonly loadsBinaries: boolean;
   /** Whether a graph is the driver's own. Otherwise it replays its list of commands. */
   readonly nativeGraphs: boolean;
+  /** Whether events can be shared with other processes. */
   readonly interprocessEvents: boolean;
   /** Whether the driver heeds a stream's priority. */
   readonly streamPriorities: boolean;
@@ -38,9 +43,13 @@ export interface Capabilities {
   readonly priorityRange: { readonly least: number; readonly greatest: number };
   /** How the driver wakes a sleeping wait. */
   readonly wakeUp: 'stream-callback' | 'host-function' | 'event-callback';
+  /** The size of the largest buffer. */
   readonly maxAllocationBytes: number;
+  /** The most threads in a block. A kernel may allow fewer. */
   readonly maxBlockThreads: number;
+  /** The most `__shared__` or `__local` memory for a block. */
   readonly maxSharedBytes: number;
+  /** CUDA's multiprocessors, or OpenCL's compute units. */
   readonly computeUnits: number;
 }
 
@@ -56,6 +65,7 @@ export interface DeviceStats {
   liveStreams: number;
   /** Native events in use. */
   liveEvents: number;
+  /** Commands that are not yet known to have ended, on all streams. */
   pendingCommands: number;
 }
 

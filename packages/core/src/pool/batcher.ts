@@ -168,6 +168,7 @@ export class Batcher<Item, Result> implements AsyncDisposable {
     while (this.#underWay.size > 0) await abortable(Promise.all(this.#underWay), signal);
   }
 
+  /** Calls {@link close}, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -7,7 +7,13 @@ import { StreamPool } from './pool.js';
 
 declare module '../api/device.js' {
   interface DeviceExtensions {
-    /** A pool that schedules jobs over several streams. */
+    /**
+     * A pool that schedules jobs over several streams.
+     *
+     * @throws A `TypeError` or `RangeError` for a bad option, or `CLOSED`.
+     * @example
+     * await using pool = device.createPool({ streams: 4 });
+     */
     createPool(options?: PoolOptions): StreamPool;
   }
 }

@@ -37,6 +37,7 @@ const MAP_OPTIONS = [...RUN_OPTIONS, 'ordered', 'prefetch', 'onDrop'];
  * until its device work has ended, and inherits no failure from the job before it. Made by `device.createPool`.
  */
 export class StreamPool implements AsyncDisposable {
+  /** The device of its streams. */
   readonly device: Device;
   /** How many streams the pool has, and so how many jobs run at once. */
   readonly size: number;
@@ -78,8 +79,10 @@ export class StreamPool implements AsyncDisposable {
 
   /**
    * Calls `work` as soon as a stream is free, and resolves with its result once all that it queued there has ended.
-   * Rejects with what `work` threw, or with the failure of a command that it did not await.
    *
+   * @throws At the call, a `TypeError` or `RangeError` for a bad argument. Rejects with what `work` threw, the failure
+   * of a command that it did not await, the signal's reason, `CLOSED`, `CANCELLED`, `DEVICE_FAULT`, or `DEADLOCK` if
+   * every stream is held by a job that waits for this pool.
    * @example
    * const sums = await pool.run((stream) => {
    *   stream.launch(sumRows, { threads: rows }, [out, matrix, rows]);
@@ -110,6 +113,8 @@ export class StreamPool implements AsyncDisposable {
    * Runs a job for each item and yields the results, staying at most `prefetch` items ahead of the consumer.
    * Leaving the loop closes the source and aborts the jobs in hand, without waiting for the device.
    *
+   * @throws At the call, a `TypeError` or `RangeError` for a bad argument, or `CLOSED`. The loop throws the error of a
+   * job or of the source in its turn, or the signal's reason.
    * @example
    * for await (const counts of pool.map(createReadStream(path), countBytes)) total.add(counts);
    */
@@ -164,7 +169,11 @@ export class StreamPool implements AsyncDisposable {
     return createPipeline(this, items, options);
   }
 
-  /** Resolves when no job is queued or running. */
+  /**
+   * Resolves when no job is queued or running.
+   *
+   * @throws Rejects with the signal's reason, or with `DEADLOCK` inside one of the pool's jobs.
+   */
   async onIdle(options?: AbortOptions): Promise<void> {
     const signal = signalOf('onIdle', options);
     this.#refuseInsideJob('onIdle');
@@ -175,6 +184,8 @@ export class StreamPool implements AsyncDisposable {
   /**
    * Refuses new jobs, waits for those already accepted and closes the streams. After a deadline has passed, each
    * stream closes when its job ends, and closing again does not wait.
+   *
+   * @throws Rejects with the signal's reason, or with `DEADLOCK` inside one of the pool's jobs.
    */
   async close(options?: PoolCloseOptions): Promise<void> {
     const signal = checkSignal(checkOptions('close', options, ['cancelPending', 'signal']).signal);
@@ -197,6 +208,7 @@ export class StreamPool implements AsyncDisposable {
     }
   }
 
+  /** Calls {@link close}, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -33,7 +33,11 @@ export class Trace {
     return toSvg(this);
   }
 
-  /** Writes the picture if `path` ends in `.svg`, and otherwise the JSON. */
+  /**
+   * Writes the picture if `path` ends in `.svg`, and otherwise the JSON.
+   *
+   * @throws Rejects with the file system's error.
+   */
   async save(path: string): Promise<void> {
     await writeFile(path, /\.svg$/i.test(checkString('path', path)) ? this.toSvg() : this.toChromeJson());
   }
@@ -63,7 +67,11 @@ export class TraceRecording {
     return `${this.#trace ? 'stopped' : 'running'} on ${this.#device}`;
   }
 
-  /** Traces no further commands, and waits for those queued so far. */
+  /**
+   * Traces no further commands, and waits for those queued so far. Calling it again gives the same trace.
+   *
+   * @throws Rejects with `DEADLOCK` inside a stream callback that those commands wait for.
+   */
   stop(): Promise<Trace> {
     this.#trace ??= this.#collector
       .finish()

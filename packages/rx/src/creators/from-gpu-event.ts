@@ -6,6 +6,7 @@ import { pace, wrongType } from '#support';
  * Emits `event` once it has occurred, then completes. If its command failed, errors instead.
  * Each subscription waits for the recording that is current when it subscribes.
  *
+ * @throws A `TypeError` if `event` is not a `GpuEvent`.
  * @example
  * forkJoin([fromGpuEvent(upload), fromGpuEvent(warmUp)]).subscribe(() => console.log('ready'));
  */

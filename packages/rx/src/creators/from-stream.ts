@@ -8,6 +8,8 @@ import { observeIterator } from '../internal/observe-iterator.js';
  * Completes when the stream is closed and drained, and errors with the first command that fails.
  * Unsubscribing leaves the stream and its work alone.
  *
+ * @throws A `TypeError` if `stream` is not a `Stream`. The observable errors with `CLOSED` if it is closed at
+ * subscription.
  * @example
  * fromStream(stream).pipe(bufferTime(1000)).subscribe((events) => console.log(`${events.length} commands/s`));
  */

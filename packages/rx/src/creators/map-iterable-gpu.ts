@@ -12,6 +12,8 @@ const MAP_OPTIONS = [...OPERATOR_OPTIONS, 'ordered', 'prefetch', 'signal'];
  *
  * An observable cannot be slowed by its subscriber, so put slow steps, such as saving a result, inside `work`.
  *
+ * @throws At the call, a `TypeError` or `RangeError` for a bad argument. The observable errors with a job's failure,
+ * the source's, the signal's reason, or `CLOSED`.
  * @example
  * mapIterableGpu(pool, createReadStream(path), countBytes).pipe(reduce(addCounts)).subscribe(console.log);
  */

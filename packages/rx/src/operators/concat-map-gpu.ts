@@ -10,6 +10,8 @@ import type { GpuWork, QueueOptions } from '../options.js';
  * Values wait in a queue meanwhile. Unlike that of `concatMap` it is bounded, by `maxQueued`.
  * Nothing overlaps here: for that, see `mergeMapGpu` and `mapIterableGpu`.
  *
+ * @throws At the call, a `TypeError` or `RangeError` for a bad argument. The observable errors with a job's failure,
+ * with `CLOSED` once the pool is closed, or by default with `OVERFLOW` if a value finds the queue full.
  * @example
  * updates.pipe(concatMapGpu(pool, (update, stream) => applyTo(state, update, stream)));
  */

@@ -9,6 +9,8 @@ import type { GpuWork, OperatorOptions } from '../options.js';
  *
  * The last value may be among them. `latestMapGpu` always gets to the last one.
  *
+ * @throws At the call, a `TypeError` or `RangeError` for a bad argument. The observable errors with a job's failure,
+ * or with `CLOSED` once the pool is closed.
  * @example
  * interval(100).pipe(exhaustMapGpu(pool, (_, stream) => stream.read(progress)));
  */

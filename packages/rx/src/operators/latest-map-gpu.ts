@@ -9,6 +9,8 @@ import type { GpuWork, OperatorOptions } from '../options.js';
  *
  * Results keep coming however fast the source is, in order, and the last value always gets its job.
  *
+ * @throws At the call, a `TypeError` or `RangeError` for a bad argument. The observable errors with a job's failure,
+ * or with `CLOSED` once the pool is closed.
  * @example
  * frames.pipe(latestMapGpu(pool, findEdges, { onDrop: (frame) => frame.release() }));
  */

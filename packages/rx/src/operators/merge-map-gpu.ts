@@ -9,6 +9,8 @@ import type { GpuWork, MergeOptions } from '../options.js';
  *
  * Values beyond `concurrency` wait in a queue, which `maxQueued` bounds.
  *
+ * @throws At the call, a `TypeError` or `RangeError` for a bad argument. The observable errors with a job's failure,
+ * with `CLOSED` once the pool is closed, or by default with `OVERFLOW` if a value finds the queue full.
  * @example
  * uploads.pipe(mergeMapGpu(pool, makeThumbnail, { maxQueued: 100, overflow: 'dropOldest' }));
  */

@@ -10,6 +10,8 @@ import type { GpuWork, OperatorOptions } from '../options.js';
  * A kernel cannot be stopped, so an aborted job holds its stream until its device work ends. A source that is always
  * faster than the device gets no result until it pauses: `latestMapGpu` suits such a source.
  *
+ * @throws At the call, a `TypeError` or `RangeError` for a bad argument. The observable errors with a job's failure,
+ * or with `CLOSED` once the pool is closed.
  * @example
  * queries.pipe(switchMapGpu(pool, (query, stream) => search(query, stream)));
  */

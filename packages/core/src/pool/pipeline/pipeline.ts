@@ -73,10 +73,18 @@ export class Pipeline<T> implements AsyncIterable<T, undefined> {
   }
 
   /**
-   * Adds a stage that passes on the items for which `keep` gives a true value, or the promise of one. It runs on the
-   * host, and may be called before the item's device work has ended.
+   * Adds a stage that passes on the items that a type guard accepts. It runs on the host, and may be called before the
+   * item's device work has ended.
+   *
+   * @throws A `TypeError` unless `keep` is a function. What `keep` throws is thrown by the loop.
    */
   filter<Kept extends T>(keep: (item: T, index: number) => item is Kept): Pipeline<Kept>;
+  /**
+   * Adds a stage that passes on the items for which `keep` gives a true value, or the promise of one. It runs on the
+   * host, and may be called before the item's device work has ended.
+   *
+   * @throws A `TypeError` unless `keep` is a function. What `keep` throws is thrown by the loop.
+   */
   filter(keep: (item: T, index: number) => unknown): Pipeline<T>;
   filter(keep: (item: T, index: number) => unknown): Pipeline<T> {
     return this.#with('filter', filterStage(checkFunction('keep', keep)));
