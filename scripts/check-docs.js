@@ -1,8 +1,9 @@
-// Type-checks every TypeScript block of the docs as a module of its own, and runs the README's first.
+// Checks the docs' links, type-checks every TypeScript block as a module of its own, and runs the README's first.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { brokenLinksOf } from './lib/links.js';
 import { samplesOf } from './lib/samples.js';
-import { listFiles, root, run, say, tool } from './lib/shell.js';
+import { fail, listFiles, root, run, say, tool } from './lib/shell.js';
 import { DEVICE, provide } from './lib/system.js';
 import { build } from './lib/workspace.js';
 
@@ -14,6 +15,9 @@ const TSCONFIG = {
   // Most users' projects do not check indexing, and samples read better without it.
   compilerOptions: { composite: false, incremental: true, noUncheckedIndexedAccess: false },
 };
+
+const broken = listFiles('*.md').flatMap(brokenLinksOf);
+if (broken.length > 0) fail(`These links lead nowhere:\n${broken.join('\n')}`);
 
 build('.');
 provide([DEVICE]);
