@@ -30,8 +30,6 @@ const check = await device.compile(CHECK);
 const countCorrect = check.kernel('countCorrect', ['u32*', 'const f32*', 'const f32*', 'const f32*', 'u32']);
 
 using stream = device.createStream();
-using a = device.alloc('f32', [N, N]);
-using b = device.alloc('f32', [N, N]);
 using c = device.alloc('f32', [N, N]);
 using correct = device.alloc('u32', 1);
 await stream.external({}, cublas.start);
@@ -40,8 +38,8 @@ await stream.external({}, cublas.start);
 const cycling = (period: number) => Float32Array.from({ length: N * N }, (_, index) => index % period);
 
 // Nothing is awaited between these commands: the stream keeps them in order.
-stream.write(a, cycling(7));
-stream.write(b, cycling(5));
+using a = stream.upload(cycling(7), { shape: [N, N] });
+using b = stream.upload(cycling(5), { shape: [N, N] });
 stream.external({ reads: [a, b], writes: [c] }, () => cublas.multiply(c.pointer, a.pointer, b.pointer, N));
 stream.fill(correct, 0);
 stream.launch(countCorrect, { threads: [N, N] }, [correct, c, a, b, N]);

@@ -1,11 +1,11 @@
 // Trains a small network on Fashion-MNIST. Run it again with the same --checkpoint to go on where it stopped.
 //
-//   node examples/dist/fashion-mnist.js --checkpoint fashion.json
+//   node examples/dist/fashion-mnist.js --checkpoint fashion.safetensors
 import { existsSync } from 'node:fs';
 import { Presets, SingleBar } from 'cli-progress';
 import { Option, program } from 'commander';
 import { openDevice } from 'gpu-streams';
-import { loadCheckpoint, saveCheckpoint } from './fashion-mnist/checkpoint.js';
+import { loadTensors, saveTensors } from 'gpu-streams/data';
 import { createLoader, openPart } from './fashion-mnist/data.js';
 import { compileKernels } from './fashion-mnist/kernels.js';
 import { Network } from './fashion-mnist/network.js';
@@ -33,17 +33,18 @@ async function main({ data, epochs, checkpoint, stopAfter }: Options): Promise<v
   const stepsPerEpoch = training.length ?? 0;
 
   if (checkpoint && existsSync(checkpoint)) {
-    const saved = await loadCheckpoint(checkpoint);
-    training.restore(saved.loader);
-    stream.write(network.parameters, saved.parameters);
-    console.log(`Resuming at batch ${saved.loader.batch} of epoch ${saved.loader.epoch + 1}`);
+    const { parameters, loader } = await loadTensors(checkpoint);
+    if (!(parameters?.data instanceof Float32Array) || !loader)
+      throw new Error(`${checkpoint} is not a checkpoint`);
+    const state = JSON.parse(new TextDecoder().decode(loader.data));
+    training.restore(state);
+    stream.write(network.parameters, parameters.data);
+    console.log(`Resuming at batch ${state.batch} of epoch ${state.epoch + 1}`);
   }
+  // One file holds the weights and the loader's state, so that a crash cannot leave them out of step.
   const save = async () => {
-    if (!checkpoint) return;
-    await saveCheckpoint(checkpoint, {
-      loader: training.state(),
-      parameters: await stream.read(network.parameters),
-    });
+    const loader = new TextEncoder().encode(JSON.stringify(training.state()));
+    if (checkpoint) await saveTensors(checkpoint, { parameters: network.parameters, loader });
   };
   const accuracy = async () => {
     await network.takeRightCount();
@@ -83,7 +84,7 @@ await program
       .default('/usr/share/datasets/fashion-mnist'),
   )
   .option('--epochs <number>', 'passes over the training set', wholeNumber(1, 1000), 8)
-  .option('--checkpoint <file>', 'where to save progress, and to resume from')
+  .option('--checkpoint <file>', 'the safetensors file to save progress in, and to resume from')
   .option('--stop-after <batches>', 'save and stop after this many batches', wholeNumber(1, 2 ** 32))
   .action(main)
   .parseAsync()
