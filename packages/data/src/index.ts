@@ -23,4 +23,12 @@ export {
 export { type DatasetOptions, openDataset } from './sources/open-dataset.js';
 export type { Collated, CollatedArray } from './sources/samples/collator.js';
 export type { Progress, ProgressOptions } from './storage/cache/progress.js';
-export type { Field, Fields, HostArray } from './storage/fields.js';
+export type {
+  AnyField,
+  AnyFields,
+  ExtraField,
+  Field,
+  Fields,
+  HostArray,
+  ListField,
+} from './storage/fields.js';

@@ -38,6 +38,25 @@ export interface Segment<DType extends string = string> {
   bigEndian: boolean;
 }
 
+/** Rows of varying size. Row `r` is the items of `values` from the `r`th offset up to the next. All is little-endian. */
+export interface ListSegment<DType extends string = string> {
+  rows: number;
+  /** One more than there are rows, from byte `offset` on. They are checked each time that they are read. */
+  offsets: { region: Region; offset: number; dtype: 'i32' | 'i64' };
+  /** `items` items, from byte `offset` on. */
+  values: { region: Region; offset: number; items: number; dtype: DType };
+}
+
+/** Where rows of varying size go in the target of a gather. */
+export interface Places {
+  /** The items of each row, as `measureLists` gave them. */
+  lengths: Int32Array;
+  /** Where each row starts, in values. They ascend from 0. */
+  starts: Float64Array;
+  /** The bytes of one value, which fills what the rows leave of the target. */
+  padding: Uint8Array;
+}
+
 /** The indices at positions `first`, `first + step`, ... of an order of `length`, taken through `maps` in turn. */
 export interface Selection {
   length: number;
@@ -98,9 +117,27 @@ export interface GatherAddon {
   selectedIndices(selection: Selection): Float64Array;
   /** The same off the JavaScript thread. `target` must be out of the user's reach. */
   writeIndices(selection: Selection, target: BigUint64Array): Promise<void>;
+  /** Writes the positions of `keys` by ascending key, with ties in their own order, off the JavaScript thread. */
+  writeAscendingOrder(keys: Int32Array, target: Uint32Array): Promise<void>;
 
   /** A table whose rows all have `elements` values. */
   createRowTable(elements: number, segments: readonly Segment[]): RowTable;
+  /** A table of lists, whose items have `itemElements` values. */
+  createListTable(itemElements: number, segments: readonly ListSegment[]): RowTable;
+  /** The rows of several tables end to end. */
+  joinTables(tables: readonly RowTable[]): RowTable;
+  /**
+   * A table of windows over the selected lists, joined end to end, each followed by the values in `separator`. Sizes
+   * are in values. It returns when the crew has read the length of every list.
+   */
+  packLists(
+    crew: Crew,
+    table: RowTable,
+    selection: Selection,
+    format: { dtype: string; width: number; stride: number },
+    separator: Uint8Array,
+  ): RowTable;
+  tableLength(table: RowTable): number;
   /** Throws if one of the table's files has shrunk. It touches the last page of each. */
   checkFiles(table: RowTable): void;
   /** How many more copies of the table's scattered rows have needed the disk than have not. */
@@ -119,4 +156,23 @@ export interface GatherAddon {
     target: ArrayBufferView,
     format: RowFormat,
   ): Promise<void>;
+  /** Writes how many items each selected list has. `lengths` must be out of the user's reach. */
+  measureLists(
+    crew: Crew,
+    table: RowTable,
+    selection: Selection,
+    itemElements: number,
+    lengths: Int32Array,
+  ): Promise<void>;
+  /** Like `gatherRows`, for lists that have been measured. The format's `width` is the values in one item. */
+  gatherLists(
+    crew: Crew,
+    table: RowTable,
+    selection: Selection,
+    target: ArrayBufferView,
+    format: RowFormat,
+    places: Places,
+  ): Promise<void>;
+  /** The bytes of the one value in `value`, whose dtype is `source`, as `dtype`. Undefined if that cannot hold it. */
+  encodeValue(dtype: string, value: ArrayBufferView, source: string): Uint8Array | undefined;
 }

@@ -1,9 +1,9 @@
 import type { DeviceBuffer } from 'gpu-streams';
-import { dtypes } from '#support';
+import { dtypes, show } from '#support';
 import type { Dataset } from '../sources/dataset.js';
 import type { StoredRows } from '../sources/source.js';
 import { Column, type Layout, storedRows } from '../storage/column.js';
-import { byteLengthOf, elementCount, sum } from '../storage/fields.js';
+import { type AnyFields, byteLengthOf, elementCount, isList, sum } from '../storage/fields.js';
 import { Storage } from '../storage/storage.js';
 import { KernelGatherer, type Placement } from './kernel-gatherer.js';
 import type { Link } from './link.js';
@@ -15,12 +15,17 @@ import { Uploader } from './uploader.js';
 /** Delivers by a kernel from a copy of the whole data set, which is made before the first batch. */
 export class CachedRoute implements Route {
   readonly name: 'pinned' | 'device';
-  readonly #dataset: Dataset;
+  readonly #dataset: Dataset<AnyFields>;
   readonly #link: Link;
   #resources = new Resources();
   #gatherer: KernelGatherer | undefined;
 
-  constructor(dataset: Dataset, link: Link, place: 'pinned' | 'device') {
+  constructor(dataset: Dataset<AnyFields>, link: Link, place: 'pinned' | 'device') {
+    const [list] = Object.entries(dataset.fields).find(([, field]) => isList(field)) ?? [];
+    if (list !== undefined)
+      throw new TypeError(
+        `cache: '${place}' is for rows of one size, and ${show(list)} is a list of varying length; use cache: 'auto', or pack it`,
+      );
     this.name = place;
     this.#dataset = dataset;
     this.#link = link;
@@ -52,12 +57,13 @@ export class CachedRoute implements Route {
     const gatherer = new KernelGatherer(this.#link, this.name, this.#resources);
     const uploader = new Uploader(this.#link, signal);
     const columns = Object.values(this.#dataset.columns).filter(
-      ({ length, rowBytes }) => length * rowBytes > 0,
+      (column): column is Column => column instanceof Column && column.length * column.rowBytes > 0,
     );
     // A view's own samples are cached, unless the rows that it is a view of take less room.
     const cachesSamples =
+      columns.some(({ isLaidOut }) => !isLaidOut) ||
       sum(columns.map(({ length, rowBytes }) => length * rowBytes)) <=
-      sum(columns.map(({ layout }) => sizeOf(pack(layout).stored)));
+        sum(columns.map(({ layout }) => sizeOf(pack(layout).stored)));
 
     await using storage = new Storage();
     for (const column of columns) {

@@ -4,9 +4,9 @@ import type { Device, DeviceBuffer } from 'gpu-streams';
 import { addon, type Region } from '#native';
 import { dtypes, messageOf, nextTurn } from '#support';
 import type { Dataset } from '../sources/dataset.js';
-import type { StoredRows } from '../sources/source.js';
-import type { Column } from '../storage/column.js';
-import { mapValues, sum } from '../storage/fields.js';
+import type { Rows, StoredRows } from '../sources/source.js';
+import { Column } from '../storage/column.js';
+import { type AnyFields, mapValues, sum } from '../storage/fields.js';
 import { KernelGatherer } from './kernel-gatherer.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
@@ -29,7 +29,7 @@ const debug = debuglog('gpu-streams');
  * no copy on the host and little CPU. Rows are staged until it is ready, and wherever it does not apply.
  */
 export class InPlaceRoute implements Route {
-  readonly #dataset: Dataset;
+  readonly #dataset: Dataset<AnyFields>;
   readonly #link: Link;
   readonly #staged: StagedRoute;
   readonly #resources = new Resources();
@@ -39,7 +39,7 @@ export class InPlaceRoute implements Route {
   #isWorthTrying = true;
   #diskBalanceAtStart = 0;
 
-  constructor(dataset: Dataset, link: Link) {
+  constructor(dataset: Dataset<AnyFields>, link: Link) {
     this.#dataset = dataset;
     this.#link = link;
     this.#staged = new StagedRoute(link);
@@ -62,12 +62,13 @@ export class InPlaceRoute implements Route {
     });
   }
 
-  async deliver(fields: Record<string, StoredRows>, load: Load): Promise<Record<string, DeviceBuffer>> {
+  async deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, DeviceBuffer>> {
     const gatherer = this.#gatherer;
     if (!gatherer) return this.#staged.deliver(fields, load);
     const entries = Object.entries(fields);
-    const placed = entries.filter(([, { column }]) => gatherer.has(column));
-    const others = entries.filter((entry) => !placed.includes(entry));
+    const placed = entries.filter((entry): entry is [string, StoredRows] => gatherer.has(entry[1]));
+    const others = entries.filter((entry) => !gatherer.has(entry[1]));
+    if (placed.length === 0) return this.#staged.deliver(fields, load);
     const deliveries = [gatherer.gather(Object.fromEntries(placed), load)];
     if (others.length > 0) deliveries.push(this.#staged.deliver(Object.fromEntries(others), load));
     const [gathered, staged] = await finishAll(deliveries);
@@ -95,7 +96,9 @@ export class InPlaceRoute implements Route {
     const link = this.#link;
     const { signal } = this.#closing;
     await nextTurn();
-    const columns = Object.values(this.#dataset.columns).filter((column) => isReadable(column, link.device));
+    const columns = Object.values(this.#dataset.columns).filter(
+      (column): column is Column => column instanceof Column && isReadable(column, link.device),
+    );
     const regions = new Map(
       columns.flatMap(regionsOf).map((region) => [region, addon().describeRegion(region)]),
     );
@@ -143,7 +146,7 @@ function isReadable(column: Column, { info }: Device): boolean {
   const isVerbatim = segments.every(
     (stored) => stored.dtype === dtype && !(stored.bigEndian && dtypes[dtype].bytes > 1),
   );
-  if (!isVerbatim || column.length * column.rowBytes === 0) return false;
+  if (!isVerbatim || !column.isLaidOut || column.length * column.rowBytes === 0) return false;
   if (info.backend === 'cuda') return true;
   // A CPU device shares the process's memory, but a file that shrank under its kernel would end the process.
   return info.kind === 'cpu' && !regionsOf(column).some((region) => addon().describeRegion(region).isFile);

@@ -1,6 +1,6 @@
 import type { DeviceBuffer, GpuEvent, Program, Stream } from 'gpu-streams';
 import { addon, type Selection } from '#native';
-import type { StoredRows } from '../sources/source.js';
+import type { Rows, StoredRows } from '../sources/source.js';
 import { type Column, type RowView, range, through } from '../storage/column.js';
 import { gatherGeometry, gatherKernel, gatherSource, widestUnit } from './gather-kernel.js';
 import type { Link } from './link.js';
@@ -94,8 +94,9 @@ export class KernelGatherer {
     });
   }
 
-  has(column: Column): boolean {
-    return this.#launches.has(column);
+  /** Whether the rows are those of a column that has been placed. */
+  has(rows: Rows): boolean {
+    return 'column' in rows && this.#launches.has(rows.column as Column);
   }
 
   /** Gathers fields of one parcel, which share their samples. A column with no bytes need not have been placed. */

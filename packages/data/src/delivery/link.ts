@@ -1,6 +1,6 @@
 import type { Device, SharedBuffer, Stream } from 'gpu-streams';
 import type { Crew, Selection } from '#native';
-import type { Column } from '../storage/column.js';
+import type { RowSource } from '../storage/column.js';
 
 /** Each has a stream of its own, so that none queues behind another. */
 type Role = 'map' | 'copy' | 'gather' | 'transform';
@@ -28,7 +28,7 @@ export class Link implements Disposable {
   }
 
   /** Gathers samples into shared memory. Later commands on it see them, and zeros after them. */
-  async gather(target: SharedBuffer, column: Column, samples: Selection): Promise<void> {
+  async gather(target: SharedBuffer, column: RowSource, samples: Selection): Promise<void> {
     const { info, capabilities } = this.device;
     // V8 counts a mapped array's bytes, and collects its whole heap after every 64 MB of them. Where shared memory is
     // plain host memory, mapping one element is enough to keep it there.

@@ -20,6 +20,7 @@ const TENSORS_AT_ONCE = 8;
 
 /** A tensor in host memory. */
 export interface HostTensor<D extends DType = DType> extends HostArray<D> {
+  /** Tells `f16` and `bf16` from `u16`. */
   dtype: D;
 }
 

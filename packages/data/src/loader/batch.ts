@@ -22,13 +22,21 @@ import type { BatchArray } from './types.js';
 export class Batch<Data = unknown, On extends Device | undefined = Device | undefined> implements Disposable {
   /** Rows in the batch, padding included. */
   readonly size: number;
-  /** Rows that are samples. They come first, and padding is zeros. */
+  /** Rows that are samples. They come first, and padding is zeros, or `padValue` in a list. */
   readonly validSize: number;
   /** The batch's place in its epoch, from 0. */
   readonly index: number;
+  /** The epoch that it belongs to, from 0. */
   readonly epoch: number;
-  /** What the samples had besides their declared fields, such as names: one entry per valid sample. */
+  /**
+   * Strings, bytes and whatever else the samples had besides their arrays: one entry per valid sample. A data set's
+   * strings are decoded when they are first read, which throws `BAD_DATA` if one is not UTF-8.
+   */
   readonly extra: Record<string, unknown[]>;
+  /** For each field of lists, how many items each row has before its padding. They are the caller's to keep. */
+  readonly lengths: Record<string, Int32Array>;
+  /** The same lengths on the loader's device, for as long as `data` is. It is empty without a device. */
+  readonly deviceLengths: Record<string, DeviceBuffer<'i32'>>;
   #data: Record<string, unknown>;
   #indices: number[] | BatchInfo['indices'];
   readonly #load: Load;
@@ -43,6 +51,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     key: Internal,
     info: BatchInfo,
     arrays: Record<string, Delivered>,
+    deviceLengths: Record<string, Delivered>,
     epoch: number,
     load: Load,
     device: Device | undefined,
@@ -57,6 +66,10 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     this.#load = load;
     this.#device = device;
     this.#data = mapValues(arrays, (array) => this.#lend(array));
+    this.lengths = info.lists?.size
+      ? Object.fromEntries(Array.from(info.lists, ([name, { lengths }]) => [name, lengths]))
+      : {};
+    this.deviceLengths = mapValues(deviceLengths, (array) => this.#lend(array) as DeviceBuffer<'i32'>);
     load.hold();
   }
 
@@ -129,6 +142,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     this.#endIfUnused();
   }
 
+  /** Calls {@link release}, for `using kept = batch.retain()`. */
   [Symbol.dispose](): void {
     this.release();
   }

@@ -75,6 +75,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
     const { signal } = this.#ending;
     await after;
     signal.throwIfAborted();
+    await source.prepare?.();
     await route.prepare?.(signal);
     signal.throwIfAborted();
     const ring = ringFor(this.#parts);

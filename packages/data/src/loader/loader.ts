@@ -3,7 +3,7 @@ import { checkFlag, checkInteger, checkKeys, closedError, GpuError, printAs } fr
 import type { LoaderStats } from '../delivery/stats.js';
 import { type Position, startOf } from '../order/position.js';
 import type { Shard } from '../order/shard.js';
-import type { Fields } from '../storage/fields.js';
+import type { AnyFields, Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 import { Epoch } from './epoch.js';
 import { createParts, type Parts } from './parts.js';
@@ -19,7 +19,7 @@ import type { BatchData, LoaderOptions, LoaderSource } from './types.js';
  * for await (const batch of loader) stream.launch(step, { threads: batch.size }, [batch.data.image]);
  */
 export class DataLoader<
-  const F extends Fields = Fields,
+  const F extends AnyFields = Fields,
   On extends Device | undefined = undefined,
   Transformed = undefined,
   Sample extends object = object,
@@ -59,7 +59,8 @@ export class DataLoader<
   /**
    * Starts an epoch. An earlier loop that is still going fails with `CANCELLED`.
    *
-   * @throws GpuError `CLOSED` if the loader is closed.
+   * @throws GpuError `CLOSED` if the loader is closed. The loop throws a sample's or `transform`'s error, `BAD_DATA`
+   * for a file that cannot be read, `OUT_OF_MEMORY`, or the signal's reason.
    */
   [Symbol.asyncIterator](): AsyncIterableIterator<
     Batch<Transformed extends object ? Transformed : BatchData<F, On>, On>
@@ -108,6 +109,7 @@ export class DataLoader<
     return this.#closing;
   }
 
+  /** Calls {@link close}, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -46,7 +46,8 @@ export function createParts(data: unknown, options: LoaderOptions): Parts {
     const route = link ? routeToDevice(data, settings, link) : hostRoute(crew);
     return { settings, source: createSource(settings, crew), route, link, meter, vacancies: [] };
   };
-  if (data instanceof Dataset) return build('a data set', (settings) => new DatasetSource(data, settings));
+  if (data instanceof Dataset)
+    return build('a data set', (settings, crew) => new DatasetSource(data, settings, crew));
   if (data instanceof MappedDataset)
     return build(
       'a mapped data set',
@@ -69,7 +70,7 @@ export function ringFor(parts: Parts): Ring {
   // A retained batch keeps its whole load allocated, so a consumer that keeps many gets no large loads.
   const isForInPlace = route.name === 'in-place' && meter.mostRetainedLoads <= FEW_LOADS;
   if (parts.ring?.isForInPlace === isForInPlace) return parts.ring;
-  const ring = new Ring(source.fields, settings, isForInPlace, link?.room);
+  const ring = new Ring(source, settings, isForInPlace, link?.room);
   const allVacant = Promise.all(parts.vacancies).then(() => {});
   parts.vacancies = Array.from({ length: ring.depth }, () => allVacant);
   parts.ring = ring;

@@ -1,8 +1,10 @@
 import { DeviceBuffer, type Stream } from 'gpu-streams';
 import { abortable, INTERNAL } from '#support';
 import { Load } from '../delivery/load.js';
-import type { Reader } from '../sources/source.js';
-import { mapValues } from '../storage/fields.js';
+import type { Delivered } from '../delivery/route.js';
+import { finishAll } from '../delivery/settle.js';
+import type { Padding, Reader } from '../sources/source.js';
+import { elementCount, mapValues } from '../storage/fields.js';
 import { Batch } from './batch.js';
 import type { Parts } from './parts.js';
 import type { Ring } from './ring.js';
@@ -94,14 +96,21 @@ export class Prefetcher {
     if (!parcel) return false;
     if (parcel.batches.length === 0) return true;
     this.#ring.note(parcel.fields);
-    const arrays = await route.deliver(parcel.fields, load);
+    const deliveries = [route.deliver(parcel.fields, load)];
+    if (parcel.lengths && settings.device) deliveries.push(route.deliver(parcel.lengths, load));
+    const [arrays = {}, lengths = {}] = await finishAll(deliveries);
     const isShared = parcel.batches.length > 1;
     let row = 0;
     for (const info of parcel.batches) {
-      const own = mapValues(arrays, (array) =>
-        isShared && array instanceof DeviceBuffer ? array.rows(row, row + info.size) : array,
+      const rowsOf = (array: Delivered) =>
+        isShared && array instanceof DeviceBuffer ? array.rows(row, row + info.size) : array;
+      const own = mapValues(arrays, (array, name) => {
+        const padding = info.lists?.get(name);
+        return padding ? partOf(array, padding) : rowsOf(array);
+      });
+      batches.push(
+        new Batch(INTERNAL, info, own, mapValues(lengths, rowsOf), this.#epoch, load, settings.device),
       );
-      batches.push(new Batch(INTERNAL, info, own, this.#epoch, load, settings.device));
       row += info.size;
     }
     load.enter('consumer');
@@ -121,6 +130,12 @@ export class Prefetcher {
     }
     return true;
   }
+}
+
+/** One batch's part of a field of lists. On the host, a load has only one batch. */
+function partOf(array: Delivered, { start, shape }: Padding): Delivered {
+  if (!(array instanceof DeviceBuffer)) return { data: array.data, shape };
+  return array.subarray(start, start + elementCount(shape)).reshape(shape);
 }
 
 /**

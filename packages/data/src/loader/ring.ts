@@ -1,4 +1,5 @@
-import { byteLengthOf, type Fields, sum } from '../storage/fields.js';
+import type { Rows, Source } from '../sources/source.js';
+import { byteLengthOf, isFixed, isList, itemOf, sum } from '../storage/fields.js';
 import type { Settings } from './settings.js';
 
 const MIB = 2 ** 20;
@@ -32,10 +33,17 @@ export class Ring {
   #largestLoad: number | undefined;
 
   /** `room` is what the device's `memoryLimit` has left. With the default `prefetch`, the ring takes at most half. */
-  constructor(fields: Fields, settings: Settings, isForInPlace: boolean, room = Infinity) {
+  constructor({ fields, widths }: Source, settings: Settings, isForInPlace: boolean, room = Infinity) {
     const { kind, device, transform, batchSampler, collate, batchSize, prefetch } = settings;
-    const sizes = Object.values(fields).map((field) => batchSize * byteLengthOf(field));
-    const fitting = (bytes: number) => Math.floor(bytes / (sum(sizes) || 1));
+    const hasLists = Object.values(fields).some(isList);
+    // A list's own start is aligned by its source, but its lengths are rows like any others.
+    const sizes = Object.values(fields).map(
+      (field) => batchSize * (isFixed(field) ? byteLengthOf(field) : isList(field) ? 4 : 0),
+    );
+    const varying = Object.entries(fields).map(([name, field]) =>
+      isFixed(field) ? 0 : batchSize * (widths?.get(name) ?? 0) * byteLengthOf(itemOf(field)),
+    );
+    const fitting = (bytes: number) => Math.floor(bytes / (sum(sizes) + sum(varying) || 1));
     const isStreamed = kind === 'a data set' && device !== undefined && !transform && !batchSampler;
     const canShare = isStreamed && sizes.every((size) => size % 128 === 0);
     const isRoomy = (device?.info.memoryBytes ?? 0) >= 32 * IN_PLACE.ringBytes;
@@ -52,7 +60,8 @@ export class Ring {
     this.isForInPlace = isForInPlace;
     this.batchesPerLoad = canShare ? Math.max(1, sharing) : 1;
     this.#mostLoads = Math.floor(batches / this.batchesPerLoad);
-    if (prefetch === undefined && room < UNLIMITED && (batchSampler || collate)) this.#budget = budget;
+    if (prefetch === undefined && room < UNLIMITED && (batchSampler || collate || hasLists))
+      this.#budget = budget;
   }
 
   /** How many loads may exist at a time. */
@@ -63,8 +72,11 @@ export class Ring {
   }
 
   /** Learns from the fields of a load. */
-  note(fields: Fields): void {
+  note(fields: Record<string, Rows>): void {
     if (this.#budget === undefined) return;
-    this.#largestLoad = Math.max(this.#largestLoad ?? 1, sum(Object.values(fields).map(byteLengthOf)));
+    const sizes = Object.values(fields).map((rows) =>
+      byteLengthOf('capacity' in rows ? { ...rows, shape: rows.shape.with(0, rows.capacity) } : rows),
+    );
+    this.#largestLoad = Math.max(this.#largestLoad ?? 1, sum(sizes));
   }
 }

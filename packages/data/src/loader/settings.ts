@@ -20,6 +20,7 @@ const COMMON = [
   'shuffle',
   'seed',
   'lastBatch',
+  'padValue',
   'prefetch',
   'shard',
   'signal',
@@ -67,6 +68,8 @@ export function resolveSettings(options: LoaderOptions, kind: SourceKind) {
     seed: checkInteger('seed', options.seed ?? (isRandom(options) ? randomInt(2 ** 47) : 0), 0),
     hasOwnSeed: options.seed !== undefined,
     lastBatch: checkChoice('lastBatch', options.lastBatch ?? 'keep', ['keep', 'drop', 'pad']),
+    /** The source checks this, since it knows its fields. */
+    padValue: options.padValue,
     prefetch: prefetch === undefined ? undefined : checkInteger('prefetch', prefetch, 0, 1024),
     gatherThreads: checkInteger('gatherThreads', options.gatherThreads ?? defaultThreads(), 1, 256),
     cache: checkChoice('cache', options.cache ?? 'auto', ['auto', 'none', 'pinned', 'device']),
@@ -93,6 +96,8 @@ function findConflict(options: LoaderOptions, kind: SourceKind): string | undefi
   const isCached = cache === 'pinned' || cache === 'device';
   if (isCached && kind !== 'a data set') return 'Only a data set from openDataset can be cached';
   if (isCached && !options.device) return `cache: '${cache}' needs a device`;
+  if (options.collate && options.padValue !== undefined)
+    return 'collate builds every field, so it does not go with padValue';
   if (shuffle && kind === 'an iterable')
     return 'An iterable cannot be shuffled as a whole; use shuffleBuffer, or give the source a length and get()';
   if (isRandom(options) && options.shard && options.seed === undefined)

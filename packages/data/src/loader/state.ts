@@ -8,22 +8,29 @@ import type { Settings } from './settings.js';
 export interface LoaderState {
   /** 2 if the state has one of the optional fields, which a reader of version 1 would overlook. */
   version: 1 | 2;
+  /** The epoch to go on with, from 0. */
   epoch: number;
   /** The index of the next batch of that epoch. */
   batch: number;
   /** A digest of the source's length and fields, and of some of a data set's rows. */
   dataset: string;
+  /** The option `shuffle`. */
   shuffle: boolean;
+  /** The seed of the order, given or drawn. */
   seed: number;
   /** 0 with a `batchSampler`. */
   batchSize: number;
+  /** The option `lastBatch`. */
   lastBatch: 'keep' | 'drop' | 'pad';
+  /** The number of ranks. */
   world: number;
+  /** The shard's `uneven`. */
   uneven: 'pad' | 'drop';
   /** In an epoch that was resharded, how much of its order had been used up by then. */
   offset?: number;
   /** A digest of the option `weights`. */
   weights?: string;
+  /** The option `shuffleBuffer`. */
   shuffleBuffer?: number;
 }
 

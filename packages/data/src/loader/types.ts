@@ -5,11 +5,11 @@ import type { Dataset } from '../sources/dataset.js';
 import type { IndexedSource } from '../sources/get-producer.js';
 import type { MappedDataset } from '../sources/mapped-dataset.js';
 import type { Collated } from '../sources/samples/collator.js';
-import type { Fields } from '../storage/fields.js';
+import type { AnyFields, Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 
 /** Whatever a loader can read. An iterable needs the option `fields`, and is iterated anew in each epoch. */
-export type LoaderSource<F extends Fields, Sample extends object> =
+export type LoaderSource<F extends AnyFields, Sample extends object> =
   // With a second `get` in the union, the compiler would not type the parameters of the user's.
   | Omit<Dataset<F>, 'get'>
   | MappedDataset<F, Sample>
@@ -20,16 +20,16 @@ export type LoaderSource<F extends Fields, Sample extends object> =
 /** A buffer if the loader has a device, and a typed array if not. */
 export type BatchArray<D extends DType, On> = On extends Device ? DeviceBuffer<D> : ArrayOf<D>;
 
-/** The arrays of a batch, by field. */
-export type BatchData<F extends Fields, On> = {
-  -readonly [Name in keyof F]: BatchArray<F[Name]['dtype'], On>;
+/** The arrays of a batch, by field. Strings and bytes are not among them. */
+export type BatchData<F extends AnyFields, On> = {
+  -readonly [Name in keyof F]: BatchArray<F[Name]['dtype'] & DType, On>;
 };
 
 type StreamOn<On> = On extends Device ? Stream : undefined;
 
 /** The options of a {@link DataLoader}. */
 export interface LoaderOptions<
-  F extends Fields = Fields,
+  F extends AnyFields = Fields,
   On extends Device | undefined = Device | undefined,
   Transformed = unknown,
   Sample extends object = object,
@@ -48,6 +48,8 @@ export interface LoaderOptions<
   seed?: number;
   /** What becomes of a last batch that is not full. @default 'keep' */
   lastBatch?: 'keep' | 'drop' | 'pad';
+  /** What lists of varying length are padded with: one value for all, or one for each of some fields. @default 0 */
+  padValue?: number | bigint | Readonly<Record<string, number | bigint>>;
   /**
    * How many batches are prepared besides the current one, which bounds the loader's memory.
    * @default 4; for a data set on a device with no `transform`, as many as fit in 64 MiB, from 4 to 64, or in

@@ -5,6 +5,7 @@ import { launchedAs } from './launchers.js';
 export interface Shard {
   /** From 0 to `world - 1`. */
   rank: number;
+  /** The number of processes. */
   world: number;
   /** What evens out the ranks: a padding sample for those that are one short, or dropping the rest. @default 'pad' */
   uneven?: 'pad' | 'drop';

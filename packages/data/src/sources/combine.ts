@@ -2,14 +2,15 @@ import { addon } from '#native';
 import { checkArray, checkInteger, checkKeys, INTERNAL, wrongType } from '#support';
 import { apportion, checkTotalWeight, checkWeight } from '../order/indices.js';
 import { keyOf } from '../order/random.js';
-import { Column, storedRows } from '../storage/column.js';
-import { describeFields, type Fields, mapValues, sum } from '../storage/fields.js';
+import { type AnyFields, describeFields, type Fields, mapValues, sum } from '../storage/fields.js';
+import type { AnyColumn } from '../storage/list-column.js';
 import { Storage } from '../storage/storage.js';
 import { Dataset } from './dataset.js';
 import { derivedFingerprint, fingerprint } from './fingerprint.js';
 
 /** One of the data sets of a {@link mix}. */
-export interface MixPart<F extends Fields = Fields> {
+export interface MixPart<F extends AnyFields = Fields> {
+  /** Where its samples come from. */
   dataset: Dataset<F>;
   /** Its share of the samples, in relation to the other parts' weights and whatever its length. */
   weight: number;
@@ -29,12 +30,12 @@ export interface MixOptions {
  * @param datasets - At least one. Their fields must agree in name, dtype and shape.
  * @throws TypeError if the fields differ. GpuError `CLOSED`.
  */
-export function concat<F extends Fields>(datasets: readonly Dataset<F>[]): Dataset<F> {
+export function concat<F extends AnyFields>(datasets: readonly Dataset<F>[]): Dataset<F> {
   const first = checkAlike('datasets', checkArray('datasets', datasets));
   let rows = 0;
-  const parts = datasets.map(({ anyColumn: { length, maps, layout } }) => {
+  const parts = datasets.map(({ anyColumn: { length, maps, storedRows } }) => {
     const offset = rows;
-    rows += storedRows(layout);
+    rows += storedRows;
     return { count: length, maps, offset };
   });
   checkInteger('the number of rows in all the data sets', rows, 0);
@@ -47,9 +48,9 @@ export function concat<F extends Fields>(datasets: readonly Dataset<F>[]): Datas
     maps: parts.some(({ maps }) => maps.length > 0) ? [addon().joinMaps(parts)] : [],
   };
   const owners = [new Storage(), ...new Set(datasets.flatMap(({ owners }) => owners))] as const;
-  const columns = mapValues(first.columns, ({ layout }, name) => {
-    const segments = datasets.flatMap(({ columns }) => (columns[name] as Column).layout.segments);
-    return Column.over({ ...layout, segments }, owners).view(view, owners);
+  const columns = mapValues(first.columns, (column, name) => {
+    const others = datasets.slice(1).map(({ columns }) => columns[name] as AnyColumn);
+    return column.concat(others, owners).view(view, owners);
   });
   const identity = derivedFingerprint(
     'concat',
@@ -68,7 +69,7 @@ export function concat<F extends Fields>(datasets: readonly Dataset<F>[]): Datas
  * @example
  * const corpus = mix([{ dataset: web, weight: 0.8 }, { dataset: code, weight: 0.2 }], { seed: 1 });
  */
-export function mix<F extends Fields>(parts: readonly MixPart<F>[], options: MixOptions = {}): Dataset<F> {
+export function mix<F extends AnyFields>(parts: readonly MixPart<F>[], options: MixOptions = {}): Dataset<F> {
   const weights = Array.from(checkArray('parts', parts), (part, i) => {
     checkKeys(`parts[${i}]`, part, ['dataset', 'weight']);
     return checkWeight(`parts[${i}].weight`, part.weight);
@@ -93,8 +94,8 @@ export function mix<F extends Fields>(parts: readonly MixPart<F>[], options: Mix
 }
 
 /** Returns the first. */
-function checkAlike(name: string, datasets: readonly unknown[]): Dataset {
-  const [first] = datasets as Dataset[];
+function checkAlike(name: string, datasets: readonly unknown[]): Dataset<AnyFields> {
+  const [first] = datasets as Dataset<AnyFields>[];
   if (datasets.length === 0) throw new RangeError(`The list of ${name} is empty`);
   for (const [i, dataset] of datasets.entries()) {
     if (!first || !(dataset instanceof Dataset)) throw wrongType(`each of ${name}`, 'a Dataset', dataset);
@@ -105,5 +106,5 @@ function checkAlike(name: string, datasets: readonly unknown[]): Dataset {
       `Data set ${i} has the fields ${own}, but the first has ${describeFields(first.fields)}`,
     );
   }
-  return first as Dataset;
+  return first as Dataset<AnyFields>;
 }

@@ -1,24 +1,41 @@
-import { addon } from '#native';
-import { Planner, type Sampling } from '../order/planner.js';
+import { addon, type Crew, type Selection } from '#native';
+import { show } from '#support';
+import { type Plan, Planner, type Sampling } from '../order/planner.js';
 import type { Position } from '../order/position.js';
-import type { Column } from '../storage/column.js';
-import { type Fields, mapValues } from '../storage/fields.js';
+import { Column, spread } from '../storage/column.js';
+import { type AnyFields, isList, sum } from '../storage/fields.js';
+import { type AnyColumn, type JoinedRows, type ListColumn, rowOf } from '../storage/list-column.js';
 import type { Dataset } from './dataset.js';
-import type { Reader, Source } from './source.js';
+import { checkPadValues, longestOf, padLists } from './padding.js';
+import type { BatchInfo, Parcel, Reader, Source } from './source.js';
+
+/** How many rows are measured to learn what a batch will take: four batches' worth, within these bounds. */
+const PROBED_ROWS = { fewest: 1024, most: 16384 };
 
 /** Batches a data set. JavaScript only plans; rows are found and copied by native threads or by a kernel. */
 export class DatasetSource implements Source {
-  readonly fields: Fields;
+  readonly fields: AnyFields;
   readonly length: number;
   readonly batches: number | undefined;
   readonly fingerprint: string;
   readonly weights: string | undefined;
-  readonly #columns: Readonly<Record<string, Column>>;
+  widths: ReadonlyMap<string, number> | undefined;
+  readonly #columns: [string, AnyColumn][];
+  readonly #varying: [string, ListColumn][];
+  readonly #padValues: Record<string, Uint8Array>;
+  readonly #batchSize: number;
   readonly #planner: Planner;
+  readonly #crew: Crew;
 
-  constructor(dataset: Dataset, sampling: Sampling) {
-    this.#planner = new Planner(dataset.length, sampling);
-    this.#columns = dataset.columns;
+  constructor(dataset: Dataset<AnyFields>, settings: Sampling & { readonly padValue: unknown }, crew: Crew) {
+    this.#planner = new Planner(dataset.length, settings);
+    this.#columns = Object.entries(dataset.columns);
+    this.#varying = this.#columns.filter(
+      (entry): entry is [string, ListColumn] => !(entry[1] instanceof Column),
+    );
+    this.#padValues = checkPadValues(settings.padValue, dataset.fields);
+    this.#batchSize = settings.batchSize;
+    this.#crew = crew;
     this.fields = dataset.fields;
     this.length = dataset.length;
     this.batches = this.#planner.batches;
@@ -26,24 +43,91 @@ export class DatasetSource implements Source {
     this.weights = this.#planner.weights?.digest;
   }
 
+  async prepare(): Promise<void> {
+    if (this.widths) return;
+    const count = Math.min(Math.max(4 * this.#batchSize, PROBED_ROWS.fewest), PROBED_ROWS.most);
+    const widths = new Map<string, number>();
+    for (const [name, column] of this.#varying) {
+      // A row that cannot be read fails the batch that has it.
+      const lengths = await column.lengths(this.#crew, spread(this.length, count)).catch(() => undefined);
+      if (lengths)
+        widths.set(name, isList(column.field) ? longestOf(lengths) : sum(lengths) / (lengths.length || 1));
+    }
+    this.widths = widths;
+  }
+
   read(from: Position, signal: AbortSignal, batchesPerParcel: number): Reader {
     const plans = this.#planner.plan(from, signal, batchesPerParcel);
     return async () => {
       const { value: plan } = await plans.next();
-      if (!plan) return undefined;
-      const { samples, rows, capacity } = plan;
-      return {
-        batches: plan.batches.map(({ index, samples, rows }) => ({
-          index,
-          size: rows,
-          validSize: samples.count,
-          indices: () => addon().selectedIndices(samples),
-        })),
-        fields: mapValues(this.#columns, (column) => {
-          const { dtype, shape } = column.layout;
-          return { dtype, shape: [rows, ...shape], column, samples, capacity };
-        }),
-      };
+      return plan && this.#parcelOf(plan);
     };
   }
+
+  async #parcelOf(plan: Plan): Promise<Parcel> {
+    const { samples, rows, capacity } = plan;
+    const batches: BatchInfo[] = plan.batches.map(({ index, samples, rows }) => ({
+      index,
+      size: rows,
+      validSize: samples.count,
+      indices: () => addon().selectedIndices(samples),
+    }));
+    const reads = this.#varying.map(([name, column]) =>
+      isList(column.field)
+        ? padLists(column, this.#crew, plan, this.#padValues[name] as Uint8Array)
+        : column.read(this.#crew, samples),
+    );
+    const results = reads.length > 0 ? await Promise.all(reads) : [];
+    const fields: Parcel['fields'] = Object.create(null);
+    const lengths: Required<Parcel>['lengths'] = Object.create(null);
+    for (const [name, column] of this.#columns) {
+      if (column instanceof Column) {
+        const { dtype, shape } = column.layout;
+        fields[name] = { dtype, shape: [rows, ...shape], column, samples, capacity };
+        continue;
+      }
+      const result = results.shift() as (typeof results)[number];
+      if ('offsets' in result) {
+        addExtra(batches, name, column, result, samples);
+        continue;
+      }
+      fields[name] = result.rows;
+      lengths[name] = { dtype: 'i32', shape: [rows], data: result.lengths };
+      for (const [i, batch] of batches.entries()) {
+        batch.lists ??= new Map();
+        batch.lists.set(name, result.batches[i] as (typeof result.batches)[number]);
+      }
+    }
+    return { batches, fields, ...(batches[0]?.lists && { lengths }) };
+  }
+}
+
+/** Gives each batch its strings or bytes, which are made when they are first asked for. */
+function addExtra(
+  batches: BatchInfo[],
+  name: string,
+  { field }: ListColumn,
+  joined: JoinedRows,
+  samples: Selection,
+): void {
+  let end = 0;
+  for (const batch of batches) {
+    const first = end;
+    end += batch.validSize;
+    const nameOf = (row: number) => `${show(name)} of sample ${addon().selectedIndices(samples)[row]}`;
+    batch.extra ??= {};
+    defineLazily(batch.extra, name, () =>
+      Array.from({ length: batch.validSize }, (_, i) =>
+        rowOf(field, joined, first + i, () => nameOf(first + i)),
+      ),
+    );
+  }
+}
+
+function defineLazily(record: object, name: string, make: () => unknown): void {
+  const set = (value: unknown) => {
+    Object.defineProperty(record, name, { value, writable: true });
+    return value;
+  };
+  Object.defineProperty(record, name, { enumerable: true, configurable: true, get: () => set(make()), set });
 }

@@ -9,12 +9,21 @@ import {
   INTERNAL,
   type Internal,
   printAs,
+  show,
 } from '#support';
 import type { Path } from '../formats/paths.js';
 import { apportion, checkIndices, checkWeight, digest, type Indices, listOf } from '../order/indices.js';
 import { keyOf } from '../order/random.js';
-import { type Column, type RowView, range } from '../storage/column.js';
-import { describeFields, type Fields, mapValues, sum } from '../storage/fields.js';
+import { Column, type RowView, range } from '../storage/column.js';
+import {
+  type AnyField,
+  type AnyFields,
+  describeFields,
+  type Fields,
+  mapValues,
+  sum,
+} from '../storage/fields.js';
+import { type AnyColumn, rowOf } from '../storage/list-column.js';
 import { Storage } from '../storage/storage.js';
 import { derivedFingerprint } from './fingerprint.js';
 import { type MapFunction, type MapOptions, MappedDataset, type SampleOf } from './mapped-dataset.js';
@@ -30,17 +39,17 @@ export interface SplitOptions {
 let sharedCrew: Crew | undefined;
 
 /** @internal */
-export function fieldsOf(columns: Readonly<Record<string, Column>>): Fields {
-  return mapValues(columns, ({ layout }) => ({ dtype: layout.dtype, shape: [...layout.shape] }));
+export function fieldsOf(columns: Readonly<Record<string, AnyColumn>>): AnyFields {
+  return mapValues(columns, ({ field }) => ({ dtype: field.dtype, shape: [...field.shape] }) as AnyField);
 }
 
 /**
- * Arrays of equal length, whose rows are the fields of each sample. `openDataset` makes one.
+ * Arrays of equal length, whose rows are the fields of each sample. `openDataset` or `openTable` makes one.
  *
  * `select`, `split`, `concat` and `mix` give views, which copy no rows. A view need not be closed, and ends when a
  * data set that it was made of is closed.
  */
-export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
+export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   /** The number of samples. */
   readonly length: number;
   /** The dtype and shape of each field of one sample. */
@@ -48,7 +57,7 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
   /** @internal */
   readonly fingerprint: string;
   /** @internal All have the same view of as many stored rows. */
-  readonly columns: Readonly<Record<string, Column>>;
+  readonly columns: Readonly<Record<string, AnyColumn>>;
   /** @internal Its own storage, and then those of the data sets that it is a view of. */
   readonly owners: readonly [Storage, ...Storage[]];
   #closing: Promise<void> | undefined;
@@ -56,7 +65,7 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
   /** @internal */
   constructor(
     key: Internal,
-    columns: Record<string, Column>,
+    columns: Record<string, AnyColumn>,
     fingerprint: string,
     owners: Dataset['owners'],
   ) {
@@ -69,12 +78,12 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
   }
 
   /** @internal */
-  get anyColumn(): Column {
-    return Object.values(this.columns)[0] as Column;
+  get anyColumn(): AnyColumn {
+    return Object.values(this.columns)[0] as AnyColumn;
   }
 
   /**
-   * Reads one sample, with a new typed array for each field. A scalar is an array of one value.
+   * Reads one sample, with a new typed array for each field, or a string. A scalar is an array of one value.
    *
    * @param index - From 0 to `length - 1`.
    * @throws RangeError for another index. GpuError `CLOSED`, or `BAD_DATA` if the file cannot be read.
@@ -85,7 +94,9 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
     const crew = sharedCrew;
     const reads = Object.entries(this.columns).map(async ([name, column]) => [
       name,
-      await column.read(crew, sample),
+      column instanceof Column
+        ? await column.read(crew, sample)
+        : rowOf(column.field, await column.read(crew, sample), 0, () => `${show(name)} of sample ${index}`),
     ]);
     return Object.fromEntries(await Promise.all(reads));
   }
@@ -134,7 +145,7 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
    * @example
    * const flipped = dataset.map(new URL('./flip.js', import.meta.url));
    */
-  map<const G extends Fields = F, Sample extends object = object>(
+  map<const G extends AnyFields = F, Sample extends object = object>(
     transform: MapFunction<F, Sample> | Path,
     options: MapOptions<G> = {},
   ): MappedDataset<G, Sample> {
@@ -147,6 +158,7 @@ export class Dataset<F extends Fields = Fields> implements AsyncDisposable {
     return this.#closing;
   }
 
+  /** Calls {@link close}, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

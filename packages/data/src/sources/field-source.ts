@@ -19,6 +19,7 @@ export interface FileSource {
 
 /** Windows over a run of tokens, which is a raw little-endian file or an array. Windows do not cross files. */
 export interface TokenSource extends FileSource {
+  /** What a token is. A raw file cannot tell, so it is required. */
   dtype: DType;
   /** Tokens in a sample. */
   window: number;
@@ -33,6 +34,7 @@ export interface TokenSource extends FileSource {
 
 /** An array in memory, which is copied. Leave it alone until the data set is open. */
 export interface MemorySource {
+  /** The values, in row-major order. */
   data: TypedArray;
   /** The shape of the whole array, whose first axis counts the samples. @default [data.length] */
   shape?: readonly number[];
@@ -45,6 +47,7 @@ export interface MemorySource {
 /** Where the values of one field come from. */
 export type FieldSource = Paths | FileSource | TokenSource | MemorySource;
 
+/** The dtypes that a typed array tells by itself. */
 type PlainDType = Exclude<DType, 'f16' | 'bf16'>;
 
 /** The field that a source gives, with its dtype where that is known before the source is read. */

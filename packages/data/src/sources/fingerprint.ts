@@ -3,8 +3,9 @@
 import { addon } from '#native';
 import { dtypes } from '#support';
 import { digest } from '../order/indices.js';
-import { type Column, range } from '../storage/column.js';
-import { elementCount, type Fields } from '../storage/fields.js';
+import { Column, spread } from '../storage/column.js';
+import { type AnyFields, bytesOf, elementCount } from '../storage/fields.js';
+import type { AnyColumn, ListColumn } from '../storage/list-column.js';
 
 const PROBED_ROWS = 32;
 const PROBED_ELEMENTS = 1024;
@@ -12,7 +13,7 @@ const PROBED_ELEMENTS = 1024;
 /** Identifies a source by its length, its fields and a digest of each field's content, where there is one. */
 export function fingerprint(
   length: number | undefined,
-  fields: Fields,
+  fields: AnyFields,
   content: ReadonlyMap<string, string> = new Map(),
 ): string {
   const described = Object.entries(fields)
@@ -26,13 +27,31 @@ export function derivedFingerprint(operation: string, ...parts: readonly unknown
   return digest(JSON.stringify([operation, ...parts]));
 }
 
-/** A digest of the start of a few evenly spaced rows. It is the same wherever and however they are stored. */
-export async function probeContent(column: Column): Promise<string> {
+/** Identifies columns by their fields and a few of their rows. It is the same wherever and however they are stored. */
+export async function contentFingerprint(
+  columns: Readonly<Record<string, AnyColumn>>,
+  fields: AnyFields,
+): Promise<string> {
+  const content = new Map<string, string>();
+  for (const [name, column] of Object.entries(columns))
+    content.set(name, await (column instanceof Column ? probeRows(column) : probeLists(column)));
+  return fingerprint(Object.values(columns)[0]?.length, fields, content);
+}
+
+/** A digest of the start of a few evenly spaced rows. */
+async function probeRows(column: Column): Promise<string> {
   const { layout, length } = column;
   const width = Math.min(elementCount(layout.shape), PROBED_ELEMENTS);
-  const count = Math.min(length, PROBED_ROWS);
-  const bytes = new Uint8Array(count * width * dtypes[layout.dtype].bytes);
-  const rows = range(length, 0, count, Math.floor(length / count) || 1);
+  const rows = spread(length, PROBED_ROWS);
+  const bytes = new Uint8Array(rows.count * width * dtypes[layout.dtype].bytes);
   await column.gather(addon().createCrew(1), rows, bytes, { width });
   return digest(bytes);
+}
+
+/** The same for rows of varying size, with their lengths. */
+async function probeLists(column: ListColumn): Promise<string> {
+  const crew = addon().createCrew(1);
+  const rows = spread(column.length, PROBED_ROWS);
+  const starts = await column.readStarts(crew, rows, PROBED_ELEMENTS);
+  return digest(Buffer.concat([await column.lengths(crew, rows), starts].map(bytesOf)));
 }

@@ -1,12 +1,14 @@
 import { checkInteger, isObject } from '#support';
-import type { Fields } from '../storage/fields.js';
+import type { AnyFields, Fields } from '../storage/fields.js';
 import { fingerprint } from './fingerprint.js';
 import type { Producer } from './sample-source.js';
 import { checkFields } from './samples/sample.js';
 
 /** Samples that the user's code produces by index. */
-export interface IndexedSource<F extends Fields = Fields, Sample extends object = object> {
+export interface IndexedSource<F extends AnyFields = Fields, Sample extends object = object> {
+  /** The number of samples. */
   readonly length: number;
+  /** The dtype and shape of each field of the samples that `get` gives. */
   readonly fields: F;
   /**
    * Gives each declared field as a typed array, an array of numbers or a scalar. Anything else that the sample

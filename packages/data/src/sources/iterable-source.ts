@@ -3,7 +3,7 @@ import { type AnyIterable, deal } from '../order/deal.js';
 import { checkReached, type Position } from '../order/position.js';
 import { keyOf, randomStreams } from '../order/random.js';
 import { shuffleThrough } from '../order/shuffle-buffer.js';
-import type { Fields } from '../storage/fields.js';
+import type { AnyFields } from '../storage/fields.js';
 import { fingerprint } from './fingerprint.js';
 import { Assembler, type SampleSettings } from './samples/assembler.js';
 import { Passes } from './samples/passes.js';
@@ -27,7 +27,7 @@ interface Group {
 
 /** Batches an iterable of samples. A sample's index is its position in the iterable. */
 export class IterableSource implements Source {
-  readonly fields: Fields;
+  readonly fields: AnyFields;
   readonly length = undefined;
   readonly batches = undefined;
   readonly fingerprint: string;

@@ -2,7 +2,8 @@ import { availableParallelism } from 'node:os';
 import type { Crew, Selection } from '#native';
 import { isObject, pace } from '#support';
 import { keyOf } from '../order/random.js';
-import type { Fields } from '../storage/fields.js';
+import { Column } from '../storage/column.js';
+import type { AnyFields } from '../storage/fields.js';
 import { derivedFingerprint, fingerprint } from './fingerprint.js';
 import type { MappedDataset } from './mapped-dataset.js';
 import type { Producer, ProducerSettings, Production } from './sample-source.js';
@@ -16,15 +17,15 @@ const MAX_TASK_SAMPLES = 128;
 /** Makes the samples of `dataset.map`: native threads gather a batch's rows, and the user's function changes each. */
 export class MapProducer implements Producer {
   readonly length: number;
-  readonly fields: Fields;
+  readonly fields: AnyFields;
   readonly fingerprint: string;
-  readonly #mapped: MappedDataset;
+  readonly #mapped: MappedDataset<AnyFields>;
   readonly #crew: Crew;
   readonly #threads: number;
   readonly #keepsForm: boolean;
   readonly #workers: MapWorkers;
 
-  constructor(mapped: MappedDataset, { concurrency, collate }: ProducerSettings, crew: Crew) {
+  constructor(mapped: MappedDataset<AnyFields>, { concurrency, collate }: ProducerSettings, crew: Crew) {
     const { length, fields, dataset } = mapped;
     this.length = length;
     this.fields = fields;
@@ -48,7 +49,9 @@ export class MapProducer implements Producer {
       const part = { ...samples, first: samples.first + start * samples.step, count };
       const reads = Object.entries(dataset.columns).map(async ([name, column]) => [
         name,
-        await column.read(this.#crew, part),
+        column instanceof Column
+          ? await column.read(this.#crew, part)
+          : { field: column.field, ...(await column.read(this.#crew, part)) },
       ]);
       const indices = Float64Array.from({ length: count }, (_, i) => draft.indices[start + i] as number);
       return { epoch, key, indices, rows: Object.fromEntries(await Promise.all(reads)) };

@@ -3,7 +3,7 @@ import { Column } from '../storage/column.js';
 import { MAX_DECODED_BYTES, Storage } from '../storage/storage.js';
 import { Dataset, fieldsOf } from './dataset.js';
 import type { FieldOf, FieldSource } from './field-source.js';
-import { fingerprint, probeContent } from './fingerprint.js';
+import { contentFingerprint } from './fingerprint.js';
 import { openField } from './open-field.js';
 
 /** The options of {@link openDataset}. */
@@ -34,21 +34,18 @@ export async function openDataset<const Sources extends Record<string, FieldSour
   );
   try {
     const columns: Record<string, Column> = Object.create(null);
-    const content = new Map<string, string>();
     const lengths: string[] = [];
     for (const [name, source] of Object.entries(sources)) {
       const { layout, origin } = await openField(name, source, storage);
       const column = Column.over(layout, [storage]);
       columns[name] = column;
-      content.set(name, await probeContent(column));
       lengths.push(`${name} (${origin}) has ${column.length} samples`);
     }
-    const [length, ...others] = new Set(Object.values(columns).map((column) => column.length));
-    if (others.length > 0) {
+    if (new Set(Object.values(columns).map((column) => column.length)).size > 1) {
       const message = `The fields are of unequal length: ${lengths.join(', ')}`;
       throw new GpuError('BAD_DATA', message, { operation: 'openDataset' });
     }
-    return new Dataset(INTERNAL, columns, fingerprint(length, fieldsOf(columns), content), [storage]);
+    return new Dataset(INTERNAL, columns, await contentFingerprint(columns, fieldsOf(columns)), [storage]);
   } catch (error) {
     await storage[Symbol.asyncDispose]();
     throw error;

@@ -2,7 +2,7 @@ import { addon, type Selection } from '#native';
 import { abortable } from '#support';
 import { Planner, type Sampling } from '../order/planner.js';
 import type { Position } from '../order/position.js';
-import type { Fields } from '../storage/fields.js';
+import type { AnyFields } from '../storage/fields.js';
 import { Assembler, type SampleSettings } from './samples/assembler.js';
 import { CallQueue } from './samples/call-queue.js';
 import type { Draft } from './samples/draft.js';
@@ -19,7 +19,7 @@ export interface Production {
 /** Makes samples by index, with the user's code. */
 export interface Producer {
   readonly length: number;
-  readonly fields: Fields;
+  readonly fields: AnyFields;
   readonly fingerprint: string;
   /** Returns a function that fills a draft with the selected samples. If that rejects, the loop ends. */
   start(production: Production): (draft: Draft, samples: Selection) => Promise<void>;
@@ -30,7 +30,7 @@ export type ProducerSettings = Sampling & SampleSettings & { readonly concurrenc
 
 /** Batches the samples of a producer. */
 export class SampleSource implements Source {
-  readonly fields: Fields;
+  readonly fields: AnyFields;
   readonly length: number;
   readonly batches: number | undefined;
   readonly fingerprint: string;

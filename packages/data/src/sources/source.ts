@@ -1,8 +1,8 @@
 import type { Selection } from '#native';
 import type { TypedArray } from '#support';
 import type { Position } from '../order/position.js';
-import type { Column } from '../storage/column.js';
-import type { Field, Fields } from '../storage/fields.js';
+import type { Column, RowSource } from '../storage/column.js';
+import type { AnyFields, Field } from '../storage/fields.js';
 
 /** One field of a parcel, as values in host memory. */
 export interface HostRows extends Field {
@@ -17,7 +17,21 @@ export interface StoredRows extends Field {
   capacity: number;
 }
 
-export type Rows = HostRows | StoredRows;
+/** One field of a parcel, as lists that are still in their column. It is one run of values, with a part for each batch. */
+export interface PaddedRows extends Omit<StoredRows, 'column'> {
+  column: RowSource;
+}
+
+export type Rows = HostRows | StoredRows | PaddedRows;
+
+/** One batch's part of a field of lists. */
+export interface Padding {
+  /** Where it starts among the field's values. */
+  start: number;
+  shape: readonly number[];
+  /** The items of each row, without its padding. */
+  lengths: Int32Array;
+}
 
 /** What a source says about a batch, apart from its values. */
 export interface BatchInfo {
@@ -27,12 +41,16 @@ export interface BatchInfo {
   /** Those of the valid samples. */
   indices(): ArrayLike<number>;
   extra?: Record<string, unknown[]>;
+  /** By the name of each field of lists. */
+  lists?: Map<string, Padding>;
 }
 
 /** Consecutive batches that are delivered together. If there are several, each field holds their rows end to end. */
 export interface Parcel {
   batches: BatchInfo[];
   fields: Record<string, Rows>;
+  /** For each field of lists, the lengths of all its rows. */
+  lengths?: Record<string, HostRows>;
 }
 
 /** Gives an epoch's next parcel, or undefined past its end. Calls overlap, and their order is that of the batches. */
@@ -48,7 +66,9 @@ export interface Tally {
 
 /** Turns one kind of data into parcels. It knows nothing of devices. */
 export interface Source {
-  readonly fields: Fields;
+  readonly fields: AnyFields;
+  /** About how many items a row of each field of varying size takes in a batch, once `prepare` has found out. */
+  readonly widths?: ReadonlyMap<string, number> | undefined;
   /** The number of samples, if that is known. */
   readonly length: number | undefined;
   /** Batches in an epoch, if that is known. */
@@ -57,6 +77,8 @@ export interface Source {
   readonly fingerprint: string;
   /** The same for the weights that its samples are drawn by, if it has any. */
   readonly weights?: string | undefined;
+  /** Runs before each epoch. */
+  prepare?(): Promise<void>;
   /**
    * Starts an epoch. `signal` aborts when the loop ends, however it does.
    * A source may put up to `batchesPerParcel` batches into a parcel.

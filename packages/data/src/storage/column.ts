@@ -17,41 +17,41 @@ export interface RowView {
   maps: readonly IndexMap[];
 }
 
-/** The rows of one field, ready to be gathered. */
-export class Column implements RowView {
-  readonly layout: Layout;
+/** What a route needs to move samples on the host. */
+export type RowSource = Pick<Column, 'gather' | 'read'>;
+
+/** The stored rows of one field, and which of them its samples are. */
+export abstract class BaseColumn implements RowView {
   readonly length: number;
   readonly maps: readonly IndexMap[];
-  readonly rowBytes: number;
+  protected readonly table: RowTable;
   /** Closing any of these closes the column. */
   readonly #owners: readonly Storage[];
-  readonly #table: RowTable;
 
-  private constructor(layout: Layout, table: RowTable, view: RowView, owners: readonly Storage[]) {
-    this.layout = layout;
-    this.length = view.length;
-    this.maps = view.maps;
-    this.rowBytes = byteLengthOf(layout);
+  /** Without a view, the table is new: the owners take it, and its rows are the samples. */
+  constructor(table: RowTable, owners: readonly Storage[], view?: RowView) {
+    if (!view) for (const owner of owners) owner.own(table);
+    this.length = view?.length ?? addon().tableLength(table);
+    this.maps = view?.maps ?? [];
+    this.table = table;
     this.#owners = owners;
-    this.#table = table;
-  }
-
-  /** All the rows of a layout, in the order in which they are stored. */
-  static over(layout: Layout, owners: readonly Storage[]): Column {
-    const table = addon().createRowTable(elementCount(layout.shape), layout.segments);
-    for (const owner of owners) owner.own(table);
-    return new Column(layout, table, { length: storedRows(layout), maps: [] }, owners);
   }
 
   /** The same stored rows as other samples. */
-  view(view: RowView, owners: readonly Storage[]): Column {
-    return new Column(this.layout, this.#table, view, owners);
+  abstract view(view: RowView, owners: readonly Storage[]): BaseColumn;
+
+  /** All the stored rows of this column, and then of others with the same field. */
+  abstract concat(others: readonly BaseColumn[], owners: readonly Storage[]): BaseColumn;
+
+  get storedRows(): number {
+    this.checkOpen();
+    return addon().tableLength(this.table);
   }
 
   /** Rises while most gathers of scattered rows need the disk, and falls while most do not. */
   get diskBalance(): number {
     this.checkOpen();
-    return addon().diskBalance(this.#table);
+    return addon().diskBalance(this.table);
   }
 
   checkOpen(): void {
@@ -62,10 +62,50 @@ export class Column implements RowView {
   checkFiles(): void {
     this.checkOpen();
     try {
-      addon().checkFiles(this.#table);
+      addon().checkFiles(this.table);
     } catch (cause) {
       throw unreadable(cause);
     }
+  }
+
+  protected tableWith(others: readonly BaseColumn[]): RowTable {
+    return addon().joinTables([this, ...others].map((column) => column.table));
+  }
+}
+
+/** The rows of one field, which are all of one size. */
+export class Column extends BaseColumn {
+  /** Windows over lists lie in no segment. */
+  readonly layout: Layout;
+  readonly rowBytes: number;
+
+  constructor(layout: Layout, ...base: ConstructorParameters<typeof BaseColumn>) {
+    super(...base);
+    this.layout = layout;
+    this.rowBytes = byteLengthOf(layout);
+  }
+
+  /** All the rows of a layout, in the order in which they are stored. */
+  static over(layout: Layout, owners: readonly Storage[]): Column {
+    return new Column(layout, addon().createRowTable(elementCount(layout.shape), layout.segments), owners);
+  }
+
+  get field(): Field {
+    return { dtype: this.layout.dtype, shape: this.layout.shape };
+  }
+
+  /** Whether the layout's segments hold every stored row. */
+  get isLaidOut(): boolean {
+    return storedRows(this.layout) === this.storedRows;
+  }
+
+  view(view: RowView, owners: readonly Storage[]): Column {
+    return new Column(this.layout, this.table, owners, view);
+  }
+
+  concat(others: readonly BaseColumn[], owners: readonly Storage[]): Column {
+    const segments = [this, ...(others as Column[])].flatMap(({ layout }) => layout.segments);
+    return new Column({ ...this.layout, segments }, this.tableWith(others), owners);
   }
 
   /** Copies samples to `target` on the crew's threads, and zeroes the rest of it. The options are a `RowFormat`'s. */
@@ -78,7 +118,7 @@ export class Column implements RowView {
     this.checkOpen();
     const format = { dtype: this.layout.dtype, width, byteLength, bypassCache };
     try {
-      await addon().gatherRows(crew, this.#table, through(samples, this.maps), target, format);
+      await addon().gatherRows(crew, this.table, through(samples, this.maps), target, format);
     } catch (cause) {
       throw unreadable(cause);
     }
@@ -94,11 +134,11 @@ export class Column implements RowView {
   }
 }
 
-function unreadable(cause: unknown): GpuError {
+export function unreadable(cause: unknown): GpuError {
   return new GpuError('BAD_DATA', messageOf(cause), { operation: 'gather', cause });
 }
 
-export function storedRows({ segments }: Layout): number {
+export function storedRows({ segments }: { segments: readonly { rows: number }[] }): number {
   return sum(segments.map(({ rows }) => rows));
 }
 
@@ -117,6 +157,12 @@ export function rowsOf({
 /** Selects `count` of `length` indices in their own order. */
 export function range(length: number, first = 0, count = length, step = 1): Selection {
   return { length, key: undefined, first, step, count, maps: [] };
+}
+
+/** Selects up to `most` evenly spaced indices of `length`. */
+export function spread(length: number, most: number): Selection {
+  const count = Math.min(length, most);
+  return range(length, 0, count, Math.floor(length / count) || 1);
 }
 
 /** Takes a selection through further maps. */

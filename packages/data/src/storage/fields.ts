@@ -1,28 +1,109 @@
 import { types } from 'node:util';
 import {
   type ArrayOf,
+  checkChoice,
+  checkShape,
   createArray,
   type DType,
   dtypes,
   GpuError,
   isArrayOf,
+  isObject,
   show,
   type TypedArray,
+  wrongType,
 } from '#support';
 
 /** The dtype and shape of one field of one sample. A scalar has the shape `[]`. */
 export interface Field<D extends DType = DType> {
+  /** The type of its values. */
   readonly dtype: D;
+  /** The size of each axis, outermost first. */
   readonly shape: readonly number[];
 }
 
-/** The fields of a sample, by name. */
+/** A field whose first axis varies from sample to sample. A batch pads it to its longest row. */
+export interface ListField<D extends DType = DType> {
+  /** The type of its values. */
+  readonly dtype: D;
+  /** `null`, and then the shape of one item. */
+  readonly shape: readonly [null, ...number[]];
+}
+
+/** A field of strings or of bytes, which a batch has in `extra`. */
+export interface ExtraField<Kind extends 'string' | 'bytes' = 'string' | 'bytes'> {
+  /** A sample's value is a string, or a `Uint8Array`. */
+  readonly dtype: Kind;
+  /** It has no axes. */
+  readonly shape: readonly [];
+}
+
+/** A field of any kind. */
+export type AnyField = Field | ListField | ExtraField;
+
+/** Fields of any kind, by name. */
+export type AnyFields = Readonly<Record<string, AnyField>>;
+
+/** The fields of a sample, by name, if all are of a fixed size. */
 export type Fields = Readonly<Record<string, Field>>;
 
 /** Values in host memory with the shape that they fill, in row-major order. */
 export interface HostArray<D extends DType = DType> {
+  /** The values. */
   data: ArrayOf<D>;
+  /** The size of each axis, outermost first. */
   shape: readonly number[];
+}
+
+export function isList(field: AnyField): field is ListField {
+  return field.shape[0] === null;
+}
+
+export function isExtra(field: AnyField): field is ExtraField {
+  return field.dtype === 'string' || field.dtype === 'bytes';
+}
+
+export function isFixed(field: AnyField): field is Field {
+  return !isList(field) && !isExtra(field);
+}
+
+/** One item of a row whose size varies. */
+export function itemOf(field: ListField | ExtraField): Field {
+  return isList(field)
+    ? { dtype: field.dtype, shape: field.shape.slice(1) as number[] }
+    : { dtype: 'u8', shape: [] };
+}
+
+/** The fields that pass a test. */
+export function fieldsWhere<Kind extends AnyField>(
+  fields: AnyFields,
+  test: (field: AnyField) => field is Kind,
+): Record<string, Kind> {
+  return Object.fromEntries(
+    Object.entries(fields).filter((entry): entry is [string, Kind] => test(entry[1])),
+  );
+}
+
+const FIELD_DTYPES = [...(Object.keys(dtypes) as DType[]), 'string', 'bytes'] as const;
+
+/** A checked copy of the description of a field. */
+export function checkField(name: string, field: unknown): AnyField {
+  if (!isObject(field)) throw wrongType(name, '{ dtype, shape }', field);
+  const dtype = checkChoice(`${name}.dtype`, field.dtype, FIELD_DTYPES);
+  const varies = Array.isArray(field.shape) && field.shape[0] === null;
+  const shape = checkShape(`${name}.shape`, varies ? (field.shape as unknown[]).with(0, 1) : field.shape);
+  if (dtype === 'string' || dtype === 'bytes') {
+    if (shape.length > 0) throw wrongType(`${name}.shape`, `[], since its dtype is ${dtype}`, field.shape);
+    return { dtype, shape: [] };
+  }
+  if (!varies) return { dtype, shape };
+  if (elementCount(shape) === 0) throw wrongType(`${name}.shape`, 'that of items with values', field.shape);
+  return { dtype, shape: [null, ...shape.slice(1)] };
+}
+
+/** The bytes of a zero. */
+export function zeroOf(dtype: DType): Uint8Array {
+  return new Uint8Array(dtypes[dtype].bytes);
 }
 
 export function elementCount(shape: readonly number[]): number {
@@ -33,13 +114,15 @@ export function byteLengthOf({ dtype, shape }: Field): number {
   return elementCount(shape) * dtypes[dtype].bytes;
 }
 
-export function describeField({ dtype, shape }: Field): string {
-  return `${dtype} ${show(shape)}`;
+export function describeField(field: AnyField): string {
+  return isExtra(field) ? field.dtype : `${field.dtype} ${show(field.shape)}`;
 }
 
-export function describeFields(fields: Fields): string {
+export function describeFields(fields: AnyFields): string {
+  const describe = (field: AnyField) =>
+    isExtra(field) ? field.dtype : `${field.dtype}[${field.shape.map(String).join(', ')}]`;
   return Object.entries(fields)
-    .map(([name, { dtype, shape }]) => `${name}: ${dtype}[${shape.join(', ')}]`)
+    .map(([name, field]) => `${name}: ${describe(field)}`)
     .join(', ');
 }
 

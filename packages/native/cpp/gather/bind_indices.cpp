@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <numeric>
+
 #include "gather/references.h"
 
 namespace gpu::gather {
@@ -68,6 +71,16 @@ Napi::Value writeIndices(const Call& call, Napi::Object rows, Napi::BigUint64Arr
   return call.instance.jobs.run(call.env, std::move(work), {}, target);
 }
 
+Napi::Value writeAscendingOrder(const Call& call, Napi::Int32Array keys, Napi::Uint32Array target) {
+  if (keys.ElementLength() != target.ElementLength()) throw std::out_of_range("The order does not fit");
+  auto work = [keys = std::vector<int32_t>(keys.Data(), keys.Data() + keys.ElementLength()),
+               order = target.Data()] {
+    std::iota(order, order + keys.size(), 0);
+    std::stable_sort(order, order + keys.size(), [&](uint32_t a, uint32_t b) { return keys[a] < keys[b]; });
+  };
+  return call.instance.jobs.run(call.env, std::move(work), {}, target);
+}
+
 }  // namespace
 
 Selection toSelection(Napi::Object object) {
@@ -83,6 +96,7 @@ void exportIndices(Napi::Object exports) {
   GPU_EXPORT(joinMaps);
   GPU_EXPORT(selectedIndices);
   GPU_EXPORT(writeIndices);
+  GPU_EXPORT(writeAscendingOrder);
 }
 
 }  // namespace gpu::gather

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "gather/copy.h"
 
@@ -63,18 +64,75 @@ void copyPart(const RowTable& table, const Selection& selection, uint64_t begin,
   if (target.streaming) finishStreaming();
 }
 
+void copyPieces(const RowTable& table, const Selection& selection, uint64_t begin, uint64_t end,
+                const Target& target) {
+  for (uint64_t i = begin; i < end; ++i) {
+    uint8_t* to = target.data + i * target.rowBytes();
+    size_t room = target.width;
+    table.visitPieces(selection[i], [&](const Row& piece) {
+      const size_t count = std::min(piece.elements, room);
+      copyChecked(to, piece, count, piece, target);
+      to += count * target.dtype.bytes();
+      room -= count;
+    });
+    std::fill_n(to, room * target.dtype.bytes(), 0);
+  }
+  if (target.streaming) finishStreaming();
+}
+
+// Fills whole values by doubling what has been filled.
+void pad(uint8_t* to, uint8_t* end, const std::vector<uint8_t>& value) {
+  if (to == end) return;
+  if (std::equal(value.begin() + 1, value.end(), value.begin())) return std::fill(to, end, value[0]);
+  std::memcpy(to, value.data(), value.size());
+  const size_t bytes = end - to;
+  for (size_t done = value.size(); done < bytes; done *= 2)
+    std::memcpy(to + done, to, std::min(done, bytes - done));
+}
+
+// `places.starts` has one more entry than there are rows, which is the end of the target.
+void placePart(const RowTable& table, const Selection& selection, uint64_t begin, uint64_t end,
+               const Target& target, const Places& places) {
+  const size_t size = target.dtype.bytes();
+  const auto placeOf = [&](uint64_t i) { return target.data + static_cast<size_t>(places.starts[i]) * size; };
+  Row next = table.locate(selection[begin]);
+  for (uint64_t i = begin; i < end; ++i) {
+    const Row row = next;
+    if (i + 1 < end) next = table.locate(selection[i + 1]);
+    if (row.elements != places.lengths[i] * target.width) {
+      throw std::runtime_error("Cannot read " + row.store->region->name() + ": it is being changed");
+    }
+    if (row.elements > 0) copyChecked(placeOf(i), row, row.elements, next, target);
+    pad(placeOf(i) + row.elements * size, placeOf(i + 1), places.padding);
+  }
+  if (target.streaming) finishStreaming();
+}
+
 // Asks for all of a part's rows at once, so that the disk works on them side by side.
 void requestPart(const RowTable& table, const Selection& selection, uint64_t begin, uint64_t end,
                  size_t width) {
   for (uint64_t i = begin; i < end; ++i) {
-    const Row row = table.locate(selection[i]);
-    row.store->region->request(row.offset, std::min(row.elements, width) * row.store->dtype.bytes());
+    table.visitPieces(selection[i], [width](const Row& row) {
+      row.store->region->request(row.offset, std::min(row.elements, width) * row.store->dtype.bytes());
+    });
   }
+}
+
+// Runs `copy`, which reads up to `width` values of each row of a part.
+template <class Copy>
+void watchingDisk(const RowTable& table, const Selection& selection, uint64_t begin, uint64_t end,
+                  size_t width, const Copy& copy) {
+  // The system's own read-ahead suits consecutive rows.
+  if (selection.isConsecutive() && !table.hasPieces()) return copy();
+  table.disk.around([&](bool isOnDisk) {
+    if (isOnDisk) requestPart(table, selection, begin, end, width);
+    copy();
+  });
 }
 
 }  // namespace
 
-Parts copyRows(std::shared_ptr<const RowTable> table, Selection selection, const Target& target) {
+Parts copyRows(RowTableRef table, Selection selection, const Target& target) {
   const uint64_t rows = target.width > 0 ? selection.count() : 0;
   if (rows > 0 && rows > target.bytes / target.rowBytes())
     throw std::out_of_range("The rows do not fit the target");
@@ -84,14 +142,64 @@ Parts copyRows(std::shared_ptr<const RowTable> table, Selection selection, const
   auto work = [=, table = std::move(table), selection = std::move(selection)](size_t part) {
     if (part == copies) return std::fill(target.data + filled, target.data + target.bytes, 0);
     const uint64_t begin = part * perPart, end = std::min(begin + perPart, rows);
-    // The system's own read-ahead suits consecutive rows.
-    if (selection.isConsecutive()) return copyPart(*table, selection, begin, end, target);
-    table->disk.around([&](bool isOnDisk) {
-      if (isOnDisk) requestPart(*table, selection, begin, end, target.width);
-      copyPart(*table, selection, begin, end, target);
-    });
+    const auto copy = table->hasPieces() ? copyPieces : copyPart;
+    watchingDisk(*table, selection, begin, end, target.width,
+                 [&] { copy(*table, selection, begin, end, target); });
   };
   return {copies + (filled < target.bytes ? 1 : 0), std::move(work)};
+}
+
+Parts measureRows(RowTableRef table, Selection selection, size_t itemElements, int32_t* lengths) {
+  constexpr uint64_t kPerPart = kPartBytes / kLookUpBytes;
+  if (itemElements == 0) throw std::invalid_argument("An item cannot be empty");
+  const uint64_t rows = selection.count();
+  auto work = [=, table = std::move(table), selection = std::move(selection)](size_t part) {
+    for (uint64_t i = part * kPerPart; i < std::min((part + 1) * kPerPart, rows); ++i) {
+      const Row row = table->locate(selection[i]);
+      const size_t items = row.elements / itemElements;
+      if (items > std::numeric_limits<int32_t>::max()) {
+        throw std::runtime_error("Cannot read " + row.store->region->name() + ": a row has " +
+                                 std::to_string(items) + " items, which is past the limit of 2147483647");
+      }
+      lengths[i] = static_cast<int32_t>(items);
+    }
+  };
+  return {(rows + kPerPart - 1) / kPerPart, std::move(work)};
+}
+
+Parts placeRows(RowTableRef table, Selection selection, const Target& target, Places places) {
+  const uint64_t rows = selection.count();
+  const size_t size = target.dtype.bytes();
+  auto& [lengths, starts, padding] = places;
+  if (lengths.size() != rows || starts.size() < rows || padding.size() != size) {
+    throw std::invalid_argument("The places do not match the rows");
+  }
+  starts.resize(rows);
+  starts.push_back(static_cast<double>(target.bytes / size));
+  if (rows == 0) {
+    return {1, [target, size, value = padding](size_t) {
+              pad(target.data, target.data + target.bytes / size * size, value);
+            }};
+  }
+
+  std::vector<uint64_t> firsts{0};  // Each part's first row, and then the number of rows.
+  for (uint64_t i = 0; i < rows; ++i) {
+    const double elements = static_cast<double>(lengths[i]) * target.width;
+    if (!(starts[0] == 0 && elements >= 0 && starts[i] + elements <= starts[i + 1])) {
+      throw std::out_of_range("The rows do not fit the target");
+    }
+    const double work =
+        (starts[i + 1] - starts[firsts.back()]) * size + (i + 1 - firsts.back()) * kLookUpBytes;
+    if (work >= kPartBytes || i + 1 == rows) firsts.push_back(i + 1);
+  }
+  const size_t count = firsts.size() - 1;
+  auto work = [target, table = std::move(table), selection = std::move(selection), places = std::move(places),
+               firsts = std::move(firsts)](size_t part) {
+    const uint64_t begin = firsts[part], end = firsts[part + 1];
+    watchingDisk(*table, selection, begin, end, std::numeric_limits<size_t>::max(),
+                 [&] { placePart(*table, selection, begin, end, target, places); });
+  };
+  return {count, std::move(work)};
 }
 
 }  // namespace gpu::gather

@@ -8,19 +8,6 @@
 namespace gpu::gather {
 namespace {
 
-DType dtypeOf(Napi::Object object) { return DType(object.Get("dtype").As<Napi::String>().Utf8Value()); }
-
-bool flag(Napi::Object object, const char* name) { return object.Get(name).As<Napi::Boolean>().Value(); }
-
-Reference createRowTable(const Call& call, size_t elements, std::vector<Napi::Object> entries) {
-  std::vector<Segment> segments;
-  for (const auto& entry : entries) {
-    const Store store{unwrap<Region>(entry.Get("region")), dtypeOf(entry), flag(entry, "bigEndian")};
-    segments.push_back({store, integer(entry, "offset"), integer(entry, "rows"), integer(entry, "stride")});
-  }
-  return wrap(call.env, fixedRows(elements, std::move(segments)));
-}
-
 void checkFiles(const Call&, Reference table) { unwrap<RowTable>(table)->checkFiles(); }
 
 double diskBalance(const Call&, Reference table) { return unwrap<RowTable>(table)->disk.balance(); }
@@ -35,15 +22,10 @@ Reference createCrew(const Call& call, size_t threads) {
   return wrap(call.env, std::make_shared<Crew>(std::max<size_t>(threads, 1)));
 }
 
-Napi::Value gatherRows(const Call& call, Reference crewReference, Reference table, Napi::Object rows,
-                       Napi::TypedArray array, Napi::Object format) {
-  const auto [data, size] = bytesOf(array);
-  const auto held = exposedMemory(call.registry, data);
-  const size_t bytes = integer(format, "byteLength");
-  if (bytes > size && !held) throw std::out_of_range("The target reaches past its array");
-  const Target target{data, bytes, dtypeOf(format), integer(format, "width"), flag(format, "bypassCache")};
-  Parts parts = copyRows(unwrap<RowTable>(table), toSelection(rows), target);
-  // The job itself only reports the outcome. The crew runs it once the rows have been copied.
+// Has the crew do the parts, and keeps `array` and `held` until it has.
+Napi::Value runParts(const Call& call, Reference crewReference, Parts parts, Napi::TypedArray array,
+                     std::shared_ptr<Memory> held = nullptr) {
+  // The job itself only reports the outcome. The crew runs it once the parts are done.
   const auto failure = std::make_shared<std::exception_ptr>();
   auto report = [failure, held] {
     if (*failure) std::rethrow_exception(*failure);
@@ -57,6 +39,56 @@ Napi::Value gatherRows(const Call& call, Reference crewReference, Reference tabl
   return call.instance.jobs.run(call.env, std::move(report), {}, array, afterParts);
 }
 
+// A target, and the memory behind it if core has mapped that.
+std::pair<Target, std::shared_ptr<Memory>> toTarget(const Call& call, Napi::TypedArray array,
+                                                    Napi::Object format) {
+  const auto [data, size] = bytesOf(array);
+  const auto held = exposedMemory(call.registry, data);
+  const size_t bytes = integer(format, "byteLength");
+  if (bytes > size && !held) throw std::out_of_range("The target reaches past its array");
+  return {{data, bytes, dtypeOf(format), integer(format, "width"), flag(format, "bypassCache")}, held};
+}
+
+template <class T>
+std::vector<T> toVector(Napi::Value value) {
+  const auto array = value.As<Napi::TypedArrayOf<T>>();
+  return {array.Data(), array.Data() + array.ElementLength()};
+}
+
+Napi::Value gatherRows(const Call& call, Reference crew, Reference table, Napi::Object rows,
+                       Napi::TypedArray array, Napi::Object format) {
+  const auto [target, held] = toTarget(call, array, format);
+  return runParts(call, crew, copyRows(unwrap<RowTable>(table), toSelection(rows), target), array, held);
+}
+
+Napi::Value measureLists(const Call& call, Reference crew, Reference table, Napi::Object rows,
+                         size_t itemElements, Napi::Int32Array lengths) {
+  Selection selection = toSelection(rows);
+  if (selection.count() > lengths.ElementLength()) throw std::out_of_range("The selection does not fit");
+  return runParts(call, crew,
+                  measureRows(unwrap<RowTable>(table), std::move(selection), itemElements, lengths.Data()),
+                  lengths);
+}
+
+Napi::Value gatherLists(const Call& call, Reference crew, Reference table, Napi::Object rows,
+                        Napi::TypedArray array, Napi::Object format, Napi::Object given) {
+  const auto [target, held] = toTarget(call, array, format);
+  Places places{toVector<int32_t>(given.Get("lengths")), toVector<double>(given.Get("starts")),
+                toVector<uint8_t>(given.Get("padding"))};
+  return runParts(call, crew,
+                  placeRows(unwrap<RowTable>(table), toSelection(rows), target, std::move(places)), array,
+                  held);
+}
+
+Napi::Value encodeValue(const Call& call, std::string name, Napi::TypedArray value, std::string source) {
+  const DType to(name), from(source);
+  const auto [data, size] = bytesOf(value);
+  Bytes bytes(to.bytes());
+  if (size != from.bytes() || to.convert(bytes.data(), data, 1, from, false) == 0)
+    return call.env.Undefined();
+  return toUint8Array(call.env, bytes);
+}
+
 }  // namespace
 }  // namespace gpu::gather
 
@@ -66,10 +98,13 @@ void gpu::exportGather(Napi::Env, Napi::Object exports) {
   installBusErrorHandler();
   exportIndices(exports);
   exportRegions(exports);
-  GPU_EXPORT(createRowTable);
+  exportTables(exports);
   GPU_EXPORT(checkFiles);
   GPU_EXPORT(diskBalance);
   GPU_EXPORT(releaseRows);
   GPU_EXPORT(createCrew);
   GPU_EXPORT(gatherRows);
+  GPU_EXPORT(measureLists);
+  GPU_EXPORT(gatherLists);
+  GPU_EXPORT(encodeValue);
 }

@@ -3,6 +3,7 @@
 // How JavaScript holds and describes the loader's native objects.
 
 #include "bindings/bind.h"
+#include "gather/convert.h"
 #include "gather/selection.h"
 
 namespace gpu::gather {
@@ -26,9 +27,18 @@ inline uint64_t integer(Napi::Object object, const char* name) {
   return object.Get(name).As<Napi::Number>().Int64Value();
 }
 
+inline bool flag(Napi::Object object, const char* name) {
+  return object.Get(name).As<Napi::Boolean>().Value();
+}
+
+inline DType dtypeOf(Napi::Object object) {
+  return DType(object.Get("dtype").As<Napi::String>().Utf8Value());
+}
+
 Selection toSelection(Napi::Object object);
 
 void exportIndices(Napi::Object exports);
 void exportRegions(Napi::Object exports);
+void exportTables(Napi::Object exports);
 
 }  // namespace gpu::gather

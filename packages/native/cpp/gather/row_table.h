@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -30,13 +31,21 @@ struct Row {
 // The rows of one field, which need not be of one size. Any number of threads may read it.
 class RowTable : public Resource {
  public:
-  // Throws for an index past the end.
+  using Visit = std::function<void(const Row&)>;
+
+  virtual uint64_t length() const = 0;
+  // Throws for an index past the end, for offsets that make no sense, and for a row that is in pieces.
   virtual Row locate(uint64_t index) const = 0;
+  // Whether a row may be made of pieces that lie apart, which only `visitPieces` finds.
+  virtual bool hasPieces() const { return false; }
+  virtual void visitPieces(uint64_t index, const Visit& visit) const { visit(locate(index)); }
   // Throws if a file no longer holds all its bytes.
   virtual void checkFiles() const = 0;
 
   mutable DiskWatch disk;
 };
+
+using RowTableRef = std::shared_ptr<const RowTable>;
 
 // Rows that are evenly spaced in one region.
 struct Segment {
@@ -48,5 +57,21 @@ struct Segment {
 
 // Rows of `elements` values each.
 std::shared_ptr<RowTable> fixedRows(size_t elements, std::vector<Segment> segments);
+
+// Rows of varying size. Row `r` is the items from the `r`th offset up to the next one.
+struct ListSegment {
+  uint64_t rows;
+  Store offsets;
+  size_t offsetsStart;
+  Store values;
+  size_t valuesStart;
+  uint64_t items;
+};
+
+// Lists whose items have `itemElements` values each. Offsets are checked each time that they are read.
+std::shared_ptr<RowTable> listRows(size_t itemElements, std::vector<ListSegment> segments);
+
+// The rows of several tables end to end.
+std::shared_ptr<RowTable> joinedRows(const std::vector<RowTableRef>& tables);
 
 }  // namespace gpu::gather

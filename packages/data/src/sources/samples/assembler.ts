@@ -2,7 +2,8 @@ import { checkInteger } from '#support';
 import { MAX_LIST_LENGTH } from '../../order/indices.js';
 import type { Batching } from '../../order/order.js';
 import type { Position } from '../../order/position.js';
-import type { Fields } from '../../storage/fields.js';
+import type { AnyFields } from '../../storage/fields.js';
+import { checkPadValues } from '../padding.js';
 import type { Parcel, Reader, Tally } from '../source.js';
 import { type Collate, Collator } from './collator.js';
 import { Draft, SampleList, Stack } from './draft.js';
@@ -12,6 +13,7 @@ import { type OnError, Skipper } from './skipper.js';
 /** The options for samples that come from the user's code. */
 export interface SampleSettings extends Batching {
   readonly onError: OnError;
+  readonly padValue: unknown;
   readonly collate: Collate | undefined;
 }
 
@@ -22,14 +24,18 @@ export class Assembler {
   readonly #settings: SampleSettings;
   readonly #writers: readonly FieldWriter[];
   readonly #declared: ReadonlySet<string>;
+  readonly #padValues: Record<string, Uint8Array>;
   readonly #collator: Collator | undefined;
   readonly #skipper: Skipper;
 
-  constructor(fields: Fields, settings: SampleSettings, tally: Tally) {
+  constructor(fields: AnyFields, settings: SampleSettings, tally: Tally) {
     this.#settings = settings;
     this.#writers = writersOf(fields);
-    this.#declared = new Set(Object.keys(fields));
-    this.#collator = settings.collate && new Collator(settings.collate, fields);
+    this.#declared = new Set(this.#writers.map(({ name }) => name));
+    this.#padValues = checkPadValues(settings.padValue, fields);
+    this.#collator =
+      settings.collate &&
+      new Collator(settings.collate, Object.fromEntries(this.#writers.map(({ name, unit }) => [name, unit])));
     this.#skipper = new Skipper(settings.onError, tally);
   }
 
@@ -79,14 +85,21 @@ export class Assembler {
     const batch = { index: draft.index, size, validSize, indices: () => indices };
     const { holder } = draft;
     if (holder instanceof Stack) {
-      const fields = await holder.fields(size, filled, kept);
-      return { batches: [{ ...batch, extra: holder.extra(filled, kept) }], fields };
+      const { fields, lists } = await holder.fields(size, filled, kept);
+      const batches = [{ ...batch, lists, extra: holder.extra(filled, kept) }];
+      if (lists.size === 0) return { batches, fields };
+      // The consumer may change its lengths, but only once these have been delivered.
+      const lengths = Array.from(lists, ([name, { lengths: data }]) => [
+        name,
+        { dtype: 'i32', shape: [size], data },
+      ]);
+      return { batches, fields, lengths: Object.fromEntries(lengths) };
     }
     const samples = kept ? kept.map((row) => holder.samples[row] as Sample) : holder.samples;
     const fields =
       this.#collator && validSize > 0
         ? await this.#collator.build(samples, size, earlier, signal)
-        : await this.#stack(size).fields(size, 0, undefined);
+        : (await this.#stack(size).fields(size, 0, undefined)).fields;
     return { batches: [{ ...batch, extra: this.#extraOf(samples) }], fields };
   }
 
@@ -103,7 +116,7 @@ export class Assembler {
   }
 
   #stack(rows: number): Stack {
-    return new Stack(this.#writers, this.#declared, rows);
+    return new Stack(this.#writers, this.#declared, this.#padValues, rows);
   }
 
   #extraOf(samples: readonly Sample[]): Record<string, unknown[]> {

@@ -1,8 +1,9 @@
 // What the loader's thread and the worker threads of `dataset.map` share.
 
-import type { TypedArray } from '#support';
+import { show, type TypedArray } from '#support';
 import { randomStreams } from '../../order/random.js';
-import { type Fields, mapValues } from '../../storage/fields.js';
+import { type AnyFields, mapValues } from '../../storage/fields.js';
+import { type JoinedRows, type ListColumn, rowOf } from '../../storage/list-column.js';
 import type { MapFunction } from '../mapped-dataset.js';
 import type { Sample } from './sample.js';
 
@@ -13,13 +14,13 @@ export interface MapTask {
   key: bigint;
   indices: Float64Array;
   /** For each field, the samples' rows end to end. */
-  rows: Record<string, TypedArray>;
+  rows: Record<string, TypedArray | (JoinedRows & Pick<ListColumn, 'field'>)>;
 }
 
 /** The same for a worker thread. Without `fields`, as for `collate`, samples keep their form. */
 export interface WorkerTask extends MapTask {
   module: string;
-  fields: Fields | undefined;
+  fields: AnyFields | undefined;
 }
 
 /** What came of one sample in a worker thread. Cloning an error drops its `code`, so that travels beside it. */
@@ -27,13 +28,14 @@ export type Outcome = { sample: Sample } | { error: unknown; code: string | unde
 
 /** Returns a function that maps the task's sample at a position. */
 export function mapperOf(
-  transform: MapFunction,
+  transform: MapFunction<AnyFields>,
   { epoch, key, indices, rows }: MapTask,
 ): (at: number) => unknown {
   const randomFor = randomStreams(key);
   return (at) => {
     const index = indices[at] as number;
-    const sample = mapValues(rows, (values) => {
+    const sample = mapValues(rows, (values, name) => {
+      if ('field' in values) return rowOf(values.field, values, at, () => `${show(name)} of sample ${index}`);
       const width = values.length / indices.length;
       return values.slice(at * width, (at + 1) * width);
     });

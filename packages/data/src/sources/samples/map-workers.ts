@@ -42,7 +42,9 @@ export class MapWorkers {
         this.#pool ??= this.#startPool();
         const pool = await this.#pool;
         signal.throwIfAborted();
-        const transferList = Object.values(task.rows).map(({ buffer }) => buffer as ArrayBuffer);
+        const transferList = Object.values(task.rows).map(
+          (rows) => ('field' in rows ? rows.values : rows).buffer as ArrayBuffer,
+        );
         running++;
         return pool.run(task, { signal: overdue.signal, transferList }).finally(() => running--);
       });

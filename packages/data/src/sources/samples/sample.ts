@@ -1,37 +1,27 @@
 import { types } from 'node:util';
+import { dtypes, isArrayOf, isObject, show, type TypedArray, wrongType } from '#support';
 import {
-  checkDType,
-  checkShape,
-  dtypes,
-  isArrayOf,
-  isObject,
-  show,
-  type TypedArray,
-  wrongType,
-} from '#support';
-import {
+  type AnyFields,
   allocateArray,
   bytesOf,
+  checkField,
   describeField,
   elementCount,
   type Field,
-  type Fields,
+  isExtra,
+  isList,
+  itemOf,
+  type ListField,
   mapValues,
 } from '../../storage/fields.js';
 
 /** A value for each declared field, and anything else that the user's code gave. */
 export type Sample = Record<string, unknown>;
 
-export function checkFields(fields: unknown): Fields {
+export function checkFields(fields: unknown): AnyFields {
   if (!isObject(fields) || Array.isArray(fields))
     throw wrongType('fields', 'a { dtype, shape } per name', fields);
-  return mapValues(fields, (field, name) => {
-    if (!isObject(field)) throw wrongType(`fields.${name}`, '{ dtype, shape }', field);
-    return {
-      dtype: checkDType(`fields.${name}.dtype`, field.dtype),
-      shape: checkShape(`fields.${name}.shape`, field.shape),
-    };
-  });
+  return mapValues(fields, (field, name) => checkField(`fields.${name}`, field));
 }
 
 export function checkSample(sample: unknown, index: number): Sample {
@@ -42,8 +32,10 @@ export function checkSample(sample: unknown, index: number): Sample {
 /** Checks the values of one field, and puts them into rows of typed arrays. */
 export class FieldWriter {
   readonly name: string;
-  readonly field: Field;
-  /** Values in a row. */
+  readonly field: Field | ListField;
+  /** A row, or one item of a list. */
+  readonly unit: Field;
+  /** Values in a unit. */
   readonly width: number;
   readonly #Array: new (
     length: number,
@@ -53,17 +45,18 @@ export class FieldWriter {
   /** JavaScript has no 16-bit floats, so plain numbers would be taken for bit patterns. */
   readonly #takesNumbers: boolean;
 
-  constructor(name: string, field: Field) {
+  constructor(name: string, field: Field | ListField) {
     this.name = name;
     this.field = field;
-    this.width = elementCount(field.shape);
+    this.unit = isList(field) ? itemOf(field) : field;
+    this.width = elementCount(this.unit.shape);
     this.#Array = dtypes[field.dtype].Array;
     this.#isFloat = field.dtype.startsWith('f');
     this.#isBig = field.dtype === 'u64' || field.dtype === 'i64';
     this.#takesNumbers = !field.dtype.endsWith('f16');
   }
 
-  /** Writes this field of the sample with the index `index`. One that does not fit may leave part of the row written. */
+  /** Writes a fixed field of the sample with the index `index`. One that does not fit may leave part of the row written. */
   write(target: TypedArray, row: number, sample: Sample, index: number): void {
     const value = sample[this.name];
     const start = row * this.width;
@@ -82,6 +75,33 @@ export class FieldWriter {
       this.#checkLength(values.length, index);
       for (let i = 0; i < values.length; i++) this.#store(target, start + i, values[i], index);
     }
+  }
+
+  /** This field of a sample, in a new typed array. */
+  copy(sample: Sample, index: number): TypedArray {
+    const { field, unit, name } = this;
+    if (!isList(field)) {
+      const row = allocateArray(field);
+      this.write(row, 0, sample, index);
+      return row;
+    }
+    const value = sample[name];
+    const isTyped = isArrayOf(field.dtype, value);
+    if (!isTyped && !(this.#takesNumbers && Array.isArray(value))) throw this.#notAnArray(sample, index);
+    const values =
+      Array.isArray(value) && Array.isArray(value[0])
+        ? value.flat(unit.shape.length)
+        : (value as ArrayLike<unknown>);
+    if (values.length % this.width !== 0) {
+      const wanted = `whole items of ${show(unit.shape)}`;
+      throw new RangeError(
+        `Expected ${name} of sample ${index} to have ${wanted}, but got ${values.length} values`,
+      );
+    }
+    const row = allocateArray({ dtype: field.dtype, shape: [values.length] });
+    if (isTyped) bytesOf(row).set(bytesOf(value));
+    else for (let i = 0; i < values.length; i++) this.#store(row, i, values[i], index);
+    return row;
   }
 
   /** Only floats may be rounded. */
@@ -112,8 +132,11 @@ function isScalar(value: unknown): value is number | bigint | boolean {
   return typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean';
 }
 
-export function writersOf(fields: Fields): FieldWriter[] {
-  return Object.entries(fields).map(([name, field]) => new FieldWriter(name, field));
+/** Strings and bytes have none, since they go to a batch's `extra` as they are. */
+export function writersOf(fields: AnyFields): FieldWriter[] {
+  return Object.entries(fields).flatMap(([name, field]) =>
+    isExtra(field) ? [] : new FieldWriter(name, field),
+  );
 }
 
 /**
@@ -128,11 +151,7 @@ export function copySample(
   const sample = checkSample(given, index);
   if (!writers) return mapValues(sample, copyIfArray);
   const copy = { ...sample };
-  for (const writer of writers) {
-    const row = allocateArray(writer.field);
-    writer.write(row, 0, sample, index);
-    copy[writer.name] = row;
-  }
+  for (const writer of writers) copy[writer.name] = writer.copy(sample, index);
   return copy;
 }
 
