@@ -72,6 +72,25 @@ def embedder(folder):
     g.save(folder, inputs, [("embedding", FLOAT, ["batch", 3])])
 
 
+def _copier(dtype, shape):
+    """Makes a function for a model that gives its input back, so that a test sees just what it was fed."""
+
+    def make(folder):
+        g = _Graph()
+        g("Identity", "x", name="y")
+        g.save(folder, [("x", dtype, shape)], [("y", dtype, shape)])
+
+    return make
+
+
+copy_any = _copier(FLOAT, None)
+copy_fives = _copier(FLOAT, [5, 6])
+copy_grey = _copier(FLOAT, ["batch", 1, 2, 3])
+copy_rgb = _copier(FLOAT, ["batch", 3, 8, 8])
+copy_rgb_bytes = _copier(TensorProto.UINT8, ["batch", "height", "width", 3])
+copy_tokens = _copier(INT32, ["batch", "length"])
+
+
 def resnet18(folder):
     """ResNet-18 with random weights, into which its normalisations count as folded."""
     g, random = _Graph(), numpy.random.default_rng(0)

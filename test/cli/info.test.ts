@@ -61,3 +61,15 @@ test.each([
   expect(stdout + stderr).toContain(`${join(folder, name)}: ${reason}`);
   expect(stdout + stderr).toContain('or unset it');
 });
+
+test('info lists each optional part, and the remedy for one that is missing', () => {
+  const env = { GPU_STREAMS_ONNXRUNTIME: '/absent', GPU_STREAMS_LIBTORCH: '/absent' };
+  const { status, stdout } = gpuStreams(['info'], { env });
+  expect(status).toBe(0);
+  expect(stdout).toMatch(
+    /onnxruntime +missing, for \.onnx models: .*\/absent.*\n +→ Run "npm install onnxruntime-node"/,
+  );
+  expect(stdout).toMatch(/libtorch +missing, for \.pt2 models: .*\n +→ .*pip install torch/);
+  for (const name of ['nvrtc', 'sharp', 'rxjs'])
+    expect(stdout).toMatch(new RegExp(`^  ${name} +(found|missing)`, 'm'));
+});

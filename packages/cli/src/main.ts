@@ -1,15 +1,32 @@
 import { createRequire } from 'node:module';
+import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '#support';
 import { runBuild } from './commands/build.js';
+import { runInfer } from './commands/infer.js';
 import { formatInfo, runInfo } from './commands/info.js';
 import { formatScan, runScan, type ScanOptions } from './commands/scan.js';
 import { print } from './files.js';
+import { type InferOptions, withInferOptions } from './infer/options.js';
+import { formatInfer } from './infer/report.js';
+import { oneLine } from './text.js';
 
 const { description, version } = createRequire(import.meta.url)('gpu-streams/package.json');
 
 /** All that goes to standard output, help included. It is written last, in one place that notices a failure. */
 let output = '';
+
+/** Aborts at Ctrl-C or a request to terminate. A second such signal ends the process at once. */
+function stopSignal(): AbortSignal {
+  const stopping = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM'] as const) {
+    process.once(name, () => {
+      process.exitCode = 128 + constants.signals[name];
+      stopping.abort(new Error('Stopped. Run the same command to resume'));
+    });
+  }
+  return stopping.signal;
+}
 
 const program = new Command('gpu-streams')
   .description(description)
@@ -23,7 +40,9 @@ const program = new Command('gpu-streams')
 
 program
   .command('info')
-  .description('list drivers and devices, test each device, and say how to mend what is missing')
+  .description(
+    'list drivers, optional parts and devices, test each device, and say how to mend what is missing',
+  )
   .option('--json', 'print the report as JSON')
   .action(async (options: { json?: boolean }) => {
     const report = await runInfo();
@@ -44,6 +63,16 @@ program
     if (!report.matchesCpu) process.exitCode = 1;
   });
 
+withInferOptions(program.command('infer'))
+  .description('run a model over pictures, arrays or a table, and save its outputs as .npy')
+  .action(async (model: string, inputs: string[], options: InferOptions) => {
+    const report = await runInfer(model, inputs, options, stopSignal()).catch((cause) => {
+      throw new Error(oneLine(messageOf(cause)), { cause });
+    });
+    process.exitCode = 0; // A signal that came too late to stop it is no failure.
+    output = `${options.json ? JSON.stringify(report) : formatInfer(report)}\n`;
+  });
+
 program
   .command('build')
   .description('compile the native addon, where the prebuilt one does not load')
@@ -60,5 +89,5 @@ try {
   if (output) await print(output);
 } catch (error) {
   console.error(`gpu-streams: ${messageOf(error)}`);
-  process.exitCode = 1;
+  process.exitCode ||= 1;
 }

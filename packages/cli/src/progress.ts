@@ -1,7 +1,7 @@
 import { Presets, SingleBar } from 'cli-progress';
 
-/** Tells a progress bar that more bytes are done. */
-export type Advance = (bytes: number) => void;
+/** Tells a progress bar that more of its total is done. */
+export type Advance = (amount: number) => void;
 
 /** Runs `work` under a progress bar on standard error, or under none if `quiet`. */
 export async function withProgress<T>(
@@ -10,12 +10,17 @@ export async function withProgress<T>(
 ): Promise<T> {
   if (quiet || total === 0) return work(() => {});
   const bar = new SingleBar(
-    { format: `${label} {bar} {percentage}%`, clearOnComplete: true, linewrap: true, noTTYOutput: true },
+    {
+      format: `${label} {bar} {percentage}%, {eta_formatted} left`,
+      clearOnComplete: true,
+      linewrap: true,
+      noTTYOutput: true,
+    },
     Presets.shades_classic,
   );
   bar.start(total, 0);
   try {
-    return await work((bytes) => bar.increment(bytes));
+    return await work((amount) => bar.increment(amount));
   } finally {
     bar.stop();
   }

@@ -11,8 +11,18 @@ export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
+/** A runtime's message may have several lines. */
+export function oneLine(message: string): string {
+  return printable(message.trim().replace(/\s*\n\s*/g, ' '));
+}
+
 /** Lines of labels and values, with the values lined up. */
 export function table(rows: readonly (readonly [label: string, value: string])[], indent = ''): string {
   const width = Math.max(...rows.map(([label]) => label.length));
   return rows.map(([label, value]) => `${indent}${label.padEnd(width)}  ${value}`).join('\n');
+}
+
+/** A shape such as `[any, 3, 224, 224]`. */
+export function formatShape(shape: readonly (number | null)[]): string {
+  return `[${shape.map((size) => size ?? 'any').join(', ')}]`;
 }

@@ -8,6 +8,7 @@ export { DataLoader } from './loader/loader.js';
 export type { LoaderState, RestoreOptions } from './loader/state.js';
 export type { BatchArray, BatchData, LoaderOptions, LoaderSource } from './loader/types.js';
 export type { Indices } from './order/indices.js';
+export { currentRank, type Rank } from './order/rank.js';
 export type { Shard } from './order/shard.js';
 export { concat, type MixOptions, type MixPart, mix } from './sources/combine.js';
 export { Dataset, type SplitOptions } from './sources/dataset.js';

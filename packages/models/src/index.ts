@@ -6,3 +6,4 @@ export type {
   NamedBuffers,
   TensorInfo,
 } from './options.js';
+export { probeRuntimes, type RuntimeStatus } from './probe.js';

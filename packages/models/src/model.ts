@@ -13,7 +13,14 @@ import { buffersOf, checkApart } from './arguments.js';
 import type { ModelRunOptions, NamedBuffers, TensorInfo } from './options.js';
 import { enqueueRun } from './run.js';
 import type { Session } from './session.js';
-import { checkFixedParts, checkInputs, infoOf, type Port, type Signature } from './signature.js';
+import {
+  batchSizesOf,
+  checkFixedParts,
+  checkInputs,
+  infoOf,
+  type Port,
+  type Signature,
+} from './signature.js';
 
 const RUN_OPTIONS = ['into', 'waitFor', 'signal'];
 
@@ -21,12 +28,16 @@ const collected = new FinalizationRegistry<Session>((session) => void session.fr
 
 /** A PyTorch or ONNX model whose runs are stream commands. Any number of streams may share it. Made by `loadModel`. */
 export class Model implements AsyncDisposable {
+  /** The device that holds its inputs and outputs. */
   readonly device: Device;
+  /** The kind of file that it came from: a .pt2 package, or ONNX. */
   readonly format: 'pytorch' | 'onnx';
   /** What a run takes, in order. */
   readonly inputs: readonly TensorInfo[];
   /** What a run gives, in order. A .pt2 file tells only the names. */
   readonly outputs: readonly TensorInfo[];
+  /** The sizes that the first axis of every input admits. They are equal for a fixed batch size, and `max` may be `Infinity`. */
+  readonly batchSizes: { readonly min: number; readonly max: number };
   readonly #name: string;
   readonly #session: Session;
   readonly #signature: Signature;
@@ -38,6 +49,7 @@ export class Model implements AsyncDisposable {
     this.format = session.format;
     this.inputs = Object.freeze(signature.inputs.map(infoOf));
     this.outputs = Object.freeze(signature.outputs.map(infoOf));
+    this.batchSizes = Object.freeze(batchSizesOf(signature.inputs));
     this.#name = basename(path);
     this.#session = session;
     this.#signature = signature;
@@ -67,6 +79,11 @@ export class Model implements AsyncDisposable {
     inputs: readonly DeviceBuffer[],
     options?: ModelRunOptions,
   ): CommandResult<[DeviceBuffer, ...DeviceBuffer[]]>;
+  /**
+   * Queues a run whose inputs are a record by name, and resolves with a record of the outputs, which the caller closes.
+   *
+   * @throws As the form with an array does. A missing or unknown name is a `TypeError`.
+   */
   run(stream: Stream, inputs: Readonly<NamedBuffers>, options?: ModelRunOptions): CommandResult<NamedBuffers>;
   run(stream: Stream, given: unknown, options?: ModelRunOptions): CommandResult<unknown> {
     const { device } = this.#session;
@@ -107,6 +124,7 @@ export class Model implements AsyncDisposable {
     await this.#session.close(signalOf('close', options));
   }
 
+  /** Calls {@link close}, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -25,6 +25,7 @@ export interface LoadModelOptions {
 
 /** An input or output of a model, as far as its file tells. */
 export interface TensorInfo {
+  /** As the file has it, or else by position, such as `input0`. */
   readonly name: string;
   /** A boolean tensor is a `u8` buffer of 0 and 1. Null where the file does not tell. */
   readonly dtype: DType | null;

@@ -45,6 +45,17 @@ export function infoOf({ name, type, axes }: Port): TensorInfo {
   return Object.freeze({ name, dtype: type?.dtype ?? null, shape: shape ? Object.freeze(shape) : null });
 }
 
+/** The sizes that the first axis of every input admits. */
+export function batchSizesOf(inputs: readonly Port[]): { min: number; max: number } {
+  const ranges = inputs.map(({ axes: [first = freeAxis()] = [] }) =>
+    typeof first === 'number' ? { min: first, max: first } : first,
+  );
+  return {
+    min: Math.max(1, ...ranges.map(({ min }) => min)),
+    max: Math.min(...ranges.map(({ max }) => max)),
+  };
+}
+
 /** Names the free axes as the option `axes` says. */
 export function nameAxes(
   inputs: readonly InputPort[],

@@ -8,6 +8,7 @@ import {
   probeDrivers,
 } from 'gpu-streams';
 import { messageOf } from '#support';
+import { type OptionalPart, probeOptionalParts } from '../optional.js';
 import { selfTest } from '../self-test.js';
 import { formatBytes, table } from '../text.js';
 
@@ -24,6 +25,7 @@ export interface InfoReport {
   node: string;
   platform: string;
   drivers: DriverStatus[];
+  optional: OptionalPart[];
   devices: DeviceReport[];
   /** What compiled the self-test's OpenCL C, by the id of each device that passed. */
   openclCompilers: Record<string, Compiler | undefined>;
@@ -52,6 +54,7 @@ export async function runInfo(): Promise<InfoReport> {
     node: process.version,
     platform: `${process.platform}-${process.arch}`,
     drivers,
+    optional: await probeOptionalParts(),
     devices,
     openclCompilers,
   };
@@ -86,15 +89,30 @@ function formatDevice(
   return `${id}: ${name} (${kind.toUpperCase()}, ${formatBytes(memoryBytes)})\n${rows}`;
 }
 
+function formatParts(title: string, parts: readonly (DriverStatus | OptionalPart)[]): string {
+  const rows = parts.flatMap((part) => {
+    const use = 'neededFor' in part ? `, for ${part.neededFor}` : '';
+    return [
+      [part.name, `${part.available ? 'found' : 'missing'}${use}: ${part.detail}`] as const,
+      ...(part.remedy ? [['', `→ ${part.remedy}`] as const] : []),
+    ];
+  });
+  return `${title}\n${table(rows, '  ')}`;
+}
+
 /** The report as a person reads it. */
-export function formatInfo({ node, platform, drivers, devices, openclCompilers }: InfoReport): string {
-  const driverRows = drivers.flatMap(({ name, available, detail, remedy }) => [
-    [name, `${available ? 'found' : 'missing'}: ${detail}`] as const,
-    ...(remedy ? [['', `→ ${remedy}`] as const] : []),
-  ]);
+export function formatInfo({
+  node,
+  platform,
+  drivers,
+  optional,
+  devices,
+  openclCompilers,
+}: InfoReport): string {
   return [
     `Node ${node} on ${platform}`,
-    `Drivers\n${table(driverRows, '  ')}`,
+    formatParts('Drivers', drivers),
+    formatParts('Optional parts', optional),
     ...(devices.length > 0
       ? devices.map((device) => formatDevice(device, openclCompilers[device.id]))
       : ['No device was found. Install one of the drivers above.']),

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { type DeviceInfo, openDevice } from 'gpu-streams';
-import { attempt, checkTracePath, openInput } from '../files.js';
+import { checkTracePath, openInput, traceTo } from '../files.js';
 import { countOnCpu, Histogram } from '../histogram.js';
 import { plot } from '../plot.js';
 import { type Advance, withProgress } from '../progress.js';
@@ -58,17 +58,14 @@ async function collect(chunks: AsyncIterable<Chunk>, advance: Advance) {
 /** Scans a file on the device, then counts it again on the CPU. */
 export async function runScan(path: string, options: ScanOptions): Promise<ScanReport> {
   await using file = await openInput(path);
-  if (options.trace !== undefined) await checkTracePath(options.trace, file);
+  if (options.trace !== undefined) await checkTracePath(options.trace, [path], 'the file being scanned');
   const { size } = await file.stat();
   const chunkBytes = chunkBytesFor(size);
   const progress = { total: size, quiet: options.json ?? false };
 
   await using device = await openDevice(options.device);
   const scan = await compileScan(device);
-  const tracing =
-    options.trace === undefined
-      ? undefined
-      : { path: resolve(options.trace), recording: device.startTrace() };
+  const saveTrace = traceTo(options.trace, device);
 
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
@@ -81,10 +78,6 @@ export async function runScan(path: string, options: ScanOptions): Promise<ScanR
   );
   delay.disable();
 
-  if (tracing) {
-    const trace = await tracing.recording.stop();
-    await attempt('write the trace to', tracing.path, () => trace.save(tracing.path));
-  }
   return {
     file: resolve(path),
     bytes: size,
@@ -97,7 +90,7 @@ export async function runScan(path: string, options: ScanOptions): Promise<ScanR
     bytesPerSecond: size / seconds,
     cpuSeconds,
     worstEventLoopDelayMs: delay.max / 1e6,
-    trace: tracing?.path,
+    trace: await saveTrace(),
   };
 }
 

@@ -65,6 +65,7 @@ export async function createNpyWriter<D extends DType>(path: Path, array: Field<
 
 /** A .npy file that is being written. {@link createNpyWriter} makes one. */
 export class NpyWriter<D extends DType = DType> implements AsyncDisposable {
+  /** The type of the array's values. */
   readonly dtype: D;
   /** The shape of the whole array. */
   readonly shape: readonly number[];

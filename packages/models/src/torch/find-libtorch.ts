@@ -7,6 +7,10 @@ import { findFile, namedLibrary } from '../find-library.js';
 const FILE_NAME = 'libtorch.so';
 const IN_PREFIX = [/^lib(64)?$/, /^python3/, /^(site|dist)-packages$/, `torch/lib/${FILE_NAME}`];
 
+export const TORCH_REMEDY =
+  'Activate a Python environment that has it ("pip install torch"), ' +
+  `or name the folder of ${FILE_NAME} with the option library or GPU_STREAMS_LIBTORCH`;
+
 /** Prints the folder of the package torch without importing it, and without looking in the working directory. */
 const WHERE_IS_TORCH = `
 import importlib.util, sys
@@ -19,11 +23,7 @@ export async function findLibtorch(named = process.env.GPU_STREAMS_LIBTORCH): Pr
     ? await namedLibrary(named, 'libtorch')
     : ((await lookInEnvironment()) ?? (await askPython()));
   if (found) return dirname(found);
-  throw refusal(
-    'UNSUPPORTED',
-    'PyTorch was not found. Activate a Python environment that has it ("pip install torch"), ' +
-      `or name the folder of ${FILE_NAME} with the option library or GPU_STREAMS_LIBTORCH`,
-  );
+  throw refusal('UNSUPPORTED', `PyTorch was not found. ${TORCH_REMEDY}`);
 }
 
 async function lookInEnvironment(): Promise<string | undefined> {

@@ -1,0 +1,151 @@
+import { spawnSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { expect, onTestFinished, vi } from 'vitest';
+import { range } from '../../conformance/support/rig.ts';
+import { array, asRank, models, test, workplace } from './support.ts';
+
+const LINE = 'copy_any a.npy --out out.npy --batch-size 4';
+const WHOLE = { dtype: 'f32', shape: [103, 2], values: range(206) };
+const withData = (files = {}) => workplace({ 'a.npy': array('f32', [103, 2]), ...files });
+
+const MIXED = 'model/model.onnx x.npy input1=ids.npy mask=mask.npy --outputs same,positive --out out.npy';
+
+function withMixed() {
+  const w = workplace({
+    'x.npy': array('f32', [100, 4]),
+    'ids.npy': array('i64', [100, 2], (i) => i % 10),
+    'mask.npy': array('u8', [100], () => 1),
+  });
+  cpSync(dirname(models.mixed), w.at('model'), { recursive: true });
+  return w;
+}
+
+test.for([
+  ['SIGINT', { status: 130, stderr: expect.stringMatching(/Run the same command to resume\n$/) }],
+  ['SIGTERM', { status: 143 }],
+  ['SIGKILL', { signal: 'SIGKILL' }],
+])('after %s there is no result, and the same command resumes', async ([signal, ending]) => {
+  const w = withData();
+  expect(await w.run(LINE, { INTERRUPT: `${signal} run 15` })).toMatchObject(ending);
+  expect(w.results()).toEqual(['out.npy.partial']);
+  const { resumed, samples } = await w.infer(LINE);
+  expect(resumed).toBeGreaterThan(0);
+  expect(samples).toBe(103 - resumed);
+  expect(w.load()).toEqual(WHOLE);
+  expect(w.results()).toEqual(['out.npy']);
+});
+
+test('a finished result is replaced only with --force, and only by a whole one', async () => {
+  const w = withData({ 'out.npy': 'earlier', 'out.paths.json': '[]' });
+  expect(await w.refusal(LINE)).toMatch(/out\.npy exists already\. --force/);
+  expect(await w.refusal('copy_any a.npy --out a.npy --force')).toMatch(/a\.npy: it is an input/);
+  await w.run(`${LINE} --force`, { INTERRUPT: 'SIGKILL run 15' });
+  expect(readFileSync(w.at('out.npy'), 'utf8')).toBe('earlier');
+  expect((await w.infer(`${LINE} --force`)).resumed).toBeGreaterThan(0);
+  expect(w.load()).toEqual(WHOLE);
+  expect(w.results()).toEqual(['out.npy']);
+});
+
+test('a kill between the moves of two files is resumed without --force', async () => {
+  const w = withMixed();
+  await w.run(MIXED, { INTERRUPT: 'SIGKILL rename out.positive.npy' });
+  expect(w.results()).toEqual(['out.npy.partial', 'out.same.npy']);
+  expect(await w.infer(MIXED)).toMatchObject({ resumed: 100, samples: 0 });
+  expect(w.results()).toEqual(['out.positive.npy', 'out.same.npy']);
+  expect(w.load('out.same.npy').values).toEqual(range(400));
+});
+
+test('unfinished work with other options, input or weights is refused, until --force discards it', async () => {
+  const w = withMixed();
+  await w.infer(MIXED, asRank(0, 2));
+  expect(await w.refusal(`${MIXED} --mean 1`)).toMatch(/with another set of options\. --force/);
+  // The data set's own digest looks at only some rows, and this is not one of them.
+  writeFileSync(
+    w.at('x.npy'),
+    array('f32', [100, 4], (i) => (i === 4 ? -1 : i)),
+  );
+  expect(await w.refusal(MIXED)).toMatch(/with another input\./);
+  utimesSync(w.at('model/weights.data'), 1, 1);
+  expect(await w.refusal(MIXED)).toMatch(/with another model and input\./);
+  expect(await w.infer(`${MIXED} --force`)).toMatchObject({ resumed: 0, samples: 100 });
+  expect(w.load('out.same.npy').values[4]).toBe(-1);
+});
+
+test('a second run on the same output is refused, and the first is not disturbed', async () => {
+  const w = withData();
+  const first = w.run(LINE, { INTERRUPT: 'SIGSTOP run 15', PID_FILE: w.at('pid') });
+  const pid = await vi.waitFor(() => Number(readFileSync(w.at('pid'), 'utf8')) || Promise.reject(), 40_000);
+  let isHeld = true;
+  onTestFinished(() => void (isHeld && process.kill(pid, 'SIGKILL')));
+  expect(await w.refusal(`${LINE} --force`)).toMatch(/Another run is writing out\.npy/);
+  isHeld = !process.kill(pid, 'SIGCONT');
+  expect((await first).status).toBe(0);
+  expect(w.load()).toEqual(WHOLE);
+});
+
+test('work goes on with another number of ranks, and exactly one of them finishes', async () => {
+  const w = withData({ 'out.npy': 'earlier' });
+  expect(await w.infer(`${LINE} --force`, asRank(1, 2))).toMatchObject({ samples: 51 });
+  expect(readFileSync(w.at('out.npy'), 'utf8')).toBe('earlier');
+  const reports = await Promise.all(range(3, (rank) => w.infer(`${LINE} --force`, asRank(rank, 3))));
+  expect(reports.map(({ samples }) => samples)).toEqual([20, 16, 16]);
+  expect(reports.filter(({ result }) => result)).toHaveLength(1);
+  expect(w.load()).toEqual(WHOLE);
+  expect(w.results()).toEqual(['out.npy']);
+});
+
+test('a late rank with nothing to do is waited for', async () => {
+  const w = withData();
+  const line = 'copy_any a.npy --out out.npy --batch-size 200';
+  expect((await w.infer(line, asRank(0, 2))).result).toBeUndefined();
+  expect(await w.infer(line, asRank(1, 2))).toMatchObject({ samples: 0, result: {} });
+  expect(w.load()).toEqual(WHOLE);
+});
+
+test('ranks under mpirun share the work, and each saves a trace', async ({ skip }) => {
+  skip(spawnSync('mpirun', ['--version']).status !== 0, 'needs mpirun');
+  const w = withData();
+  const args = [
+    '--allow-run-as-root',
+    '--oversubscribe',
+    '-n',
+    '2',
+    ...w.commandOf(`${LINE} --json --trace t.svg`),
+  ];
+  const env = { ...process.env, ...w.environment };
+  const { status, stdout, stderr } = spawnSync('mpirun', args, { cwd: w.folder, env, encoding: 'utf8' });
+  expect(status, stderr).toBe(0);
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).samples)
+      .sort(),
+  ).toEqual([51, 52]);
+  expect(w.load()).toEqual(WHOLE);
+  expect(readdirSync(w.folder).sort()).toEqual(['a.npy', 'out.npy', 't.0.svg', 't.1.svg']);
+});
+
+test.for([
+  ['a part', undefined],
+  ['the result', 0],
+])('a disk with no room for %s gets one line, and the work so far is kept', async ([, doneRank]) => {
+  const w = workplace({ 'a.npy': array('f32', [1024, 512]) });
+  const line = 'copy_any a.npy --out out.npy --batch-size 512';
+  if (doneRank === 0) await w.infer(line, asRank(0, 2));
+  const env = { ...process.env, ...w.environment, ...(doneRank === 0 && asRank(1, 2)) };
+  // A limit on a file's size, here 1.5 MiB, fails a write just as a full disk does.
+  const args = ['-c', 'ulimit -f 3072; "$@"', 'sh', ...w.commandOf(`${line} --json`)];
+  expect(spawnSync('sh', args, { cwd: w.folder, env, encoding: 'utf8' })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^gpu-streams: Cannot write .*out\.npy.*file too large.*\n$/),
+  });
+  expect(w.results()).not.toContain('out.npy');
+  expect((await w.infer(line)).resumed).toBe(doneRank === 0 ? 1024 : 0);
+  expect(
+    readFileSync(w.at('out.npy'))
+      .subarray(128)
+      .equals(readFileSync(w.at('a.npy')).subarray(-(2 ** 21))),
+  ).toBe(true);
+});
