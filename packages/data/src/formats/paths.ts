@@ -40,26 +40,38 @@ export function showPath(path: FilePath): string {
   return JSON.stringify(path.toString());
 }
 
-/** The files that `value` names, with each glob replaced by its matches. There is at least one. */
-export async function expandPaths(name: string, value: unknown): Promise<FilePath[]> {
+/** Each path of `value`. Only a plain string may be a glob. There is at least one. */
+export async function* eachPath(
+  name: string,
+  value: unknown,
+): AsyncGenerator<{ path: string; mayBeGlob: true } | { path: FilePath; mayBeGlob: false }> {
   if (!isOnePath(value) && !isPaths(value)) throw wrongType(name, 'a path or a list of paths', value);
-  const files: FilePath[][] = [];
+  let isEmpty = true;
   for await (const entry of isOnePath(value) ? [value] : (value as Iterable<unknown>)) {
     const path = checkPath(`each of ${name}`, entry);
-    files.push(path === entry && typeof path === 'string' ? await expandGlob(path) : [path]);
+    isEmpty = false;
+    yield path === entry && typeof path === 'string' ? { path, mayBeGlob: true } : { path, mayBeGlob: false };
   }
-  if (files.length === 0) throw new RangeError(`The list of paths for ${name} is empty`);
+  if (isEmpty) throw new RangeError(`The list of paths for ${name} is empty`);
+}
+
+/** The files that `value` names, with each glob replaced by its matches. There is at least one. */
+export async function expandPaths(name: string, value: unknown): Promise<FilePath[]> {
+  const files: FilePath[][] = [];
+  for await (const { path, mayBeGlob } of eachPath(name, value))
+    files.push(mayBeGlob ? await expandGlob(path) : [path]);
   return files.flat();
 }
 
-async function expandGlob(pattern: string): Promise<string[]> {
+/** The sorted matches of a pattern, or the pattern itself if it is a plain name. `nodir` leaves folders out. */
+export async function expandGlob(pattern: string, nodir = true): Promise<string[]> {
   if (!/[*?[{(]/.test(pattern) || (await lstat(pattern).catch(() => undefined))) return [pattern];
   const { Glob, glob, hasMagic, unescape: literal } = await import('glob');
   const matches: string[] = [];
   for (const member of expandRanges(pattern)) {
     // Names with no wildcard are kept unseen, so that opening a missing one is an error.
     const found = hasMagic(member)
-      ? await glob(member, { nodir: true })
+      ? await glob(member, { nodir })
       : new Glob(member, {}).patterns.map((name) => literal(name.globString()));
     if (found.length === 0)
       throw new GpuError(
@@ -89,7 +101,7 @@ function expandRanges(pattern: string): string[] {
 }
 
 /** Sorts by character, but numbers by value, so that `part-2` precedes `part-10`. No locale has a say. */
-function sortNaturally(paths: string[]): string[] {
+export function sortNaturally(paths: string[]): string[] {
   const keyOf = (path: string) => `${path.replace(/\d+/g, (digits) => digits.padStart(24, '0'))}\0${path}`;
   return paths
     .map((path) => ({ path, key: keyOf(path) }))

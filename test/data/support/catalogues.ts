@@ -1,0 +1,42 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
+import { openCatalogue } from '../../../packages/data/dist/sources/catalogue/catalogue.js';
+import { range } from '../../../packages/data/dist/storage/column.js';
+import { addon } from '../../../packages/native/dist/index.js';
+import { scratchFolder } from '../../support/scratch.ts';
+
+/** Gives each test an empty cache. */
+export function useScratchCache() {
+  beforeEach(() => void vi.stubEnv('GPU_STREAMS_CACHE_DIR', scratchFolder()));
+  afterEach(() => vi.unstubAllEnvs());
+}
+
+/** Makes files, each of which holds its own name, and folders for the names that end with a slash. */
+export function tree(names: string[], root = scratchFolder()) {
+  for (const name of names) {
+    mkdirSync(dirname(join(root, `${name}x`)), { recursive: true });
+    if (!name.endsWith('/')) writeFileSync(join(root, name), name);
+  }
+  return root;
+}
+
+export function locateAll({ locate }, rows) {
+  return locate(rows, addon().createCrew(1), range(rows.length));
+}
+
+/** Opens a catalogue until the test ends, and gives all that it holds and all that the opening reported. */
+export async function list(paths, options = {}) {
+  const [warnings, reports] = [[], []];
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation((message) => void warnings.push(message));
+  const onProgress = (progress) => reports.push(progress);
+  const catalogue = await openCatalogue(paths, { onProgress, ...options }).finally(() => warn.mockRestore());
+  onTestFinished(() => catalogue.rows.close());
+  const pictures = await locateAll(catalogue, catalogue.rows);
+  /** Each picture's path from `root`, with its label if it has one. */
+  const from = (root) =>
+    pictures.map(
+      ({ path, label }) => path.replace(`${root}/`, '') + (label === undefined ? '' : ` ${label}`),
+    );
+  return { ...catalogue, pictures, from, warnings, reports };
+}
