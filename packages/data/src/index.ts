@@ -10,8 +10,9 @@ export type { BatchArray, BatchData, LoaderOptions, LoaderSource } from './loade
 export type { Indices } from './order/indices.js';
 export { currentRank, type Rank } from './order/rank.js';
 export type { Shard } from './order/shard.js';
+export { type BucketOptions, bucketByLength } from './sources/bucket-by-length.js';
 export { concat, type MixOptions, type MixPart, mix } from './sources/combine.js';
-export { Dataset, type SplitOptions } from './sources/dataset.js';
+export { Dataset, type PackOptions, type SplitOptions } from './sources/dataset.js';
 export type { FieldOf, FieldSource, FileSource, MemorySource, TokenSource } from './sources/field-source.js';
 export type { IndexedSource } from './sources/get-producer.js';
 export {

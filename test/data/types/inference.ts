@@ -1,11 +1,15 @@
 // Never run: types.test.ts passes it to the compiler.
 import type { Device, DeviceBuffer } from 'gpu-streams';
 import {
+  bucketByLength,
   concat,
   createNpyWriter,
   DataLoader,
   type Dataset,
+  type ExtraField,
+  type Fields,
   type HostTensor,
+  type ListField,
   loadTensors,
   mix,
   openDataset,
@@ -44,3 +48,26 @@ new DataLoader(
 const writer = await createNpyWriter('x.npy', { dtype: 'f32', shape: [1] });
 // @ts-expect-error The values must be of the writer's dtype.
 await writer.write([0], new Int32Array(1));
+
+// What was written for fields of a fixed size goes on compiling.
+const widthOf = ({ fields }: Dataset): number[] => Object.values(fields).flatMap(({ shape }) => shape);
+widthOf(dataset);
+export async function firstOf<F extends Fields>(source: Dataset<F>, name: keyof F & string) {
+  for await (const batch of new DataLoader(source, { batchSize: 1 }))
+    batch.data[name].byteLength satisfies number;
+  return (await source.get(0))[name].byteLength;
+}
+
+declare const table: Dataset<{ tokens: ListField<'u16'>; text: ExtraField<'string'> }>;
+(await table.get(0)) satisfies { tokens: Uint16Array; text: string };
+// @ts-expect-error A shape of a list is not all numbers.
+widthOf(table);
+widthOf(table.pack('tokens', { length: 8 }));
+(await table.pack('text', { length: 8 }).get(0)).text satisfies Uint8Array;
+const batchSampler = bucketByLength(table, 'tokens', { maxTokens: 8 });
+for await (const batch of new DataLoader(concat([table]), { device, batchSampler, padValue: 1 }))
+  batch.data.tokens satisfies DeviceBuffer<'u16'>;
+const encoded = table.map(({ text }) => ({ ids: [text.length] }), {
+  fields: { ids: { dtype: 'i32', shape: [null] } },
+});
+for await (const { data } of new DataLoader(encoded, { batchSize: 1 })) data.ids satisfies Int32Array;

@@ -1,4 +1,5 @@
 import { checkChoice, checkInteger, isObject, show, wrongType } from '#support';
+import { knownSamplers } from '../order/known-samplers.js';
 import { type Batching, Order } from '../order/order.js';
 import type { Position } from '../order/position.js';
 import type { Source } from '../sources/source.js';
@@ -32,6 +33,8 @@ export interface LoaderState {
   weights?: string;
   /** The option `shuffleBuffer`. */
   shuffleBuffer?: number;
+  /** A digest of the arguments of `bucketByLength`, if that made the `batchSampler`. */
+  batchSampler?: string;
 }
 
 /** The options of `loader.restore`. */
@@ -44,12 +47,12 @@ export interface RestoreOptions {
 }
 
 /** These decide an epoch's order. */
-const ORDER_KEYS = ['dataset', 'shuffle', 'seed', 'weights', 'shuffleBuffer'] as const;
+const ORDER_KEYS = ['dataset', 'shuffle', 'seed', 'weights', 'shuffleBuffer', 'batchSampler'] as const;
 /** These decide how it falls into batches. */
 const BATCHING_KEYS = ['batchSize', 'lastBatch', 'world', 'uneven'] as const;
 
-function versionOf({ offset, weights, shuffleBuffer }: Partial<LoaderState>): 1 | 2 {
-  return [offset, weights, shuffleBuffer].some((value) => value !== undefined) ? 2 : 1;
+function versionOf({ offset, weights, shuffleBuffer, batchSampler }: Partial<LoaderState>): 1 | 2 {
+  return [offset, weights, shuffleBuffer, batchSampler].some((value) => value !== undefined) ? 2 : 1;
 }
 
 /** @internal */
@@ -60,10 +63,12 @@ export function describeState(
 ): LoaderState {
   const { shuffle, seed, batchSize, lastBatch, shard, shuffleBuffer } = settings;
   const { fingerprint: dataset, weights } = source;
+  const batchSampler = settings.batchSampler && knownSamplers.get(settings.batchSampler)?.digest;
   const optional = {
     ...(offset > 0 && { offset }),
     ...(weights && { weights }),
     ...(shuffleBuffer && { shuffleBuffer }),
+    ...(batchSampler && { batchSampler }),
   };
   const { world, uneven } = shard;
   return {
@@ -135,7 +140,8 @@ function batchingOf(state: LoaderState): Batching {
 
 function mismatch(key: keyof LoaderState, saved: LoaderState, own: LoaderState, advice = ''): RangeError {
   if (key === 'dataset') return new RangeError('The state is of another data set');
-  if (key === 'weights') return new RangeError('The state and this loader differ in their weights');
+  if (key === 'weights' || key === 'batchSampler')
+    return new RangeError(`The state and this loader differ in their ${key}`);
   return new RangeError(
     `The state has ${key} ${show(saved[key])}, but this loader has ${show(own[key])}${advice}`,
   );

@@ -3,6 +3,7 @@ import { checkInteger, wrongType } from '#support';
 import { range, through } from '../storage/column.js';
 import { deal, isIterable } from './deal.js';
 import { checkIndices, checkWeights, listOf, MAX_LIST_LENGTH, type Weights } from './indices.js';
+import { knownSamplers } from './known-samplers.js';
 import { type Batching, Order } from './order.js';
 import { checkReached, type Position } from './position.js';
 import { keyOf } from './random.js';
@@ -41,6 +42,11 @@ export class Planner {
   readonly #sampling: Sampling;
 
   constructor(length: number, sampling: Sampling) {
+    const sampled = sampling.batchSampler && knownSamplers.get(sampling.batchSampler)?.length;
+    if (sampled !== undefined && sampled !== length)
+      throw new RangeError(
+        `The batchSampler is for a data set of ${sampled} samples, but the source has ${length}`,
+      );
     this.batches = sampling.batchSampler ? undefined : new Order(length, sampling).batches;
     this.weights = sampling.weights === undefined ? undefined : checkWeights(sampling.weights, length);
     this.#length = length;

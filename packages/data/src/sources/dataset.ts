@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { addon, type Crew, type IndexMap } from '#native';
 import {
   assertInternal,
@@ -5,11 +6,13 @@ import {
   checkFlag,
   checkInteger,
   checkKeys,
+  type DType,
   expectation,
   INTERNAL,
   type Internal,
   printAs,
   show,
+  wrongType,
 } from '#support';
 import type { Path } from '../formats/paths.js';
 import { apportion, checkIndices, checkWeight, digest, type Indices, listOf } from '../order/indices.js';
@@ -19,12 +22,15 @@ import {
   type AnyField,
   type AnyFields,
   describeFields,
+  elementCount,
+  type Field,
   type Fields,
   mapValues,
   sum,
 } from '../storage/fields.js';
-import { type AnyColumn, rowOf } from '../storage/list-column.js';
+import { type AnyColumn, ListColumn, rowOf } from '../storage/list-column.js';
 import { Storage } from '../storage/storage.js';
+import { encodeValue } from '../storage/values.js';
 import { derivedFingerprint } from './fingerprint.js';
 import { type MapFunction, type MapOptions, MappedDataset, type SampleOf } from './mapped-dataset.js';
 
@@ -36,7 +42,23 @@ export interface SplitOptions {
   shuffle?: boolean;
 }
 
+/** The options of {@link Dataset.pack}. */
+export interface PackOptions {
+  /** Items in a window. */
+  length: number;
+  /** Items from the start of one window to the start of the next. @default length */
+  stride?: number;
+  /** A value that follows each row, such as the token for the end of a text. @default none */
+  separator?: number | bigint;
+}
+
 let sharedCrew: Crew | undefined;
+
+/** The threads for what is read outside a loader. */
+function crewForReading(): Crew {
+  sharedCrew ??= addon().createCrew(Math.min(Math.max(availableParallelism(), 4), 16));
+  return sharedCrew;
+}
 
 /** @internal */
 export function fieldsOf(columns: Readonly<Record<string, AnyColumn>>): AnyFields {
@@ -46,7 +68,7 @@ export function fieldsOf(columns: Readonly<Record<string, AnyColumn>>): AnyField
 /**
  * Arrays of equal length, whose rows are the fields of each sample. `openDataset` or `openTable` makes one.
  *
- * `select`, `split`, `concat` and `mix` give views, which copy no rows. A view need not be closed, and ends when a
+ * `select`, `split`, `pack`, `concat` and `mix` give views, which copy no rows. A view need not be closed, and ends when a
  * data set that it was made of is closed.
  */
 export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
@@ -90,8 +112,7 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
    */
   async get(index: number): Promise<SampleOf<F>> {
     const sample = range(this.length, checkInteger('index', index, 0, this.length - 1), 1);
-    sharedCrew ??= addon().createCrew(4);
-    const crew = sharedCrew;
+    const crew = crewForReading();
     const reads = Object.entries(this.columns).map(async ([name, column]) => [
       name,
       column instanceof Column
@@ -99,6 +120,15 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
         : rowOf(column.field, await column.read(crew, sample), 0, () => `${show(name)} of sample ${index}`),
     ]);
     return Object.fromEntries(await Promise.all(reads));
+  }
+
+  /**
+   * Reads how many items each sample has in a field of lists, or how many bytes in one of strings or bytes.
+   *
+   * @throws TypeError for another field. GpuError `CLOSED`, or `BAD_DATA` if the file cannot be read.
+   */
+  async lengths(field: keyof F & string): Promise<Int32Array> {
+    return await this.listColumn(field).lengths(crewForReading(), range(this.length));
   }
 
   /**
@@ -137,6 +167,36 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   }
 
   /**
+   * A view whose samples are windows over one field's rows, joined end to end in this data set's order. It has only
+   * that field, and drops what is left after the last whole window. The call returns once native threads have read
+   * the length of every row, so make it while setting up.
+   *
+   * @param field - A field of lists, or of strings or bytes, which give windows of `u8`.
+   * @throws TypeError for another field. RangeError for a separator that its dtype cannot hold. GpuError `CLOSED`, or
+   * `BAD_DATA` if the file cannot be read.
+   * @example
+   * const windows = documents.pack('tokens', { length: 2049, stride: 2048, separator: 50256 });
+   */
+  pack<Name extends keyof F & string>(
+    field: Name,
+    options: PackOptions,
+  ): Dataset<Record<Name, Field<F[Name]['dtype'] extends infer D ? (D extends DType ? D : 'u8') : never>>> {
+    const column = this.listColumn(field);
+    checkKeys('the options of pack', options, ['length', 'stride', 'separator']);
+    const { dtype, shape } = column.item;
+    const most = Math.floor(2 ** 40 / elementCount(shape));
+    const length = checkInteger('length', options.length, 1, most);
+    const stride = checkInteger('stride', options.stride ?? length, 1, most);
+    const value =
+      options.separator === undefined ? undefined : encodeValue('separator', options.separator, dtype);
+    const separator = Buffer.alloc(elementCount(shape) * (value?.length ?? 0), value);
+    const owners = [new Storage(), ...this.owners] as const;
+    const windows = column.pack(crewForReading(), length, stride, separator, owners);
+    const identity = derivedFingerprint('pack', this.fingerprint, field, length, stride, digest(separator));
+    return new Dataset(INTERNAL, { [field]: windows }, identity, owners);
+  }
+
+  /**
    * A source for a loader that changes each sample. A rank changes only the samples of its own shard.
    *
    * @param transform - A function, which runs on this thread and may be async, or a module whose default export is
@@ -161,6 +221,14 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   /** Calls {@link close}, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** @internal The column of a field that the user has named, whose rows must vary in size. */
+  listColumn(field: unknown): ListColumn {
+    const column = typeof field === 'string' ? this.columns[field] : undefined;
+    if (column instanceof ListColumn) return column;
+    const wanted = `the name of a field whose rows vary in length, among ${describeFields(this.fields)}`;
+    throw wrongType('field', wanted, field);
   }
 
   /** @internal A view whose samples are those of this data set that `view` gives. */

@@ -15,8 +15,3 @@ export function encodeValue(name: string, value: unknown, dtype: DType): Uint8Ar
   if (!bytes) throw new RangeError(expectation(name, `a value that ${dtype} can hold`, value));
   return bytes;
 }
-
-/** `count` copies of a value's bytes. */
-export function repeatValue(value: Uint8Array, count: number): Uint8Array {
-  return Buffer.alloc(count * value.length, value);
-}

@@ -1,0 +1,1 @@
+export default (sample) => ({ ...sample, tokens: sample.tokens.reverse(), words: sample.text.split('→') });
