@@ -2,6 +2,7 @@
 
     make.py onnx mixed embedder      functions of onnx_models.py
     make.py cuda resnet50 bert       functions of pytorch_models.py, compiled for cuda or cpu
+    make.py trained fashion_mnist    functions of trained_models.py
 
 Compiling a model takes a minute, so each is kept outside the checkout, under a hash of the script that made it.
 """
@@ -20,10 +21,11 @@ from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpu-streams-tests/models"
 CORES_FOR_EACH = 2
+DEVICES = "cuda", "cpu"
 
 
 def module_of(target):
-    return "onnx_models" if target == "onnx" else "pytorch_models"
+    return "pytorch_models" if target in DEVICES else f"{target}_models"
 
 
 def folder_of(target, name):
@@ -44,7 +46,7 @@ def make(target, name):
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         function = getattr(importlib.import_module(module_of(target)), name)
-        function(draft) if target == "onnx" else function(draft, target)
+        function(draft, target) if target in DEVICES else function(draft)
         draft.rename(folder)
 
 

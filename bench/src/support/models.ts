@@ -14,7 +14,7 @@ export const FIRST_RUN_SECONDS = 600;
 /** The folders of models that scripts/models/make.py makes, or undefined if no Python can make them. */
 export async function makeModels<Name extends string>(
   bench: Bench,
-  target: 'cuda' | 'onnx',
+  target: 'cuda' | 'onnx' | 'trained',
   ...names: Name[]
 ): Promise<Record<Name, string> | undefined> {
   if (target === 'cuda' && bench.device.info.backend !== 'cuda') {
@@ -23,7 +23,7 @@ export async function makeModels<Name extends string>(
   const { CONDA_PREFIX } = await import(new URL('lib/conda.js', SCRIPTS).href);
   const args = [fileURLToPath(new URL('models/make.py', SCRIPTS)), target, ...names];
   let reason = '';
-  for (const python of ['python3', ...(target === 'onnx' ? [join(CONDA_PREFIX, 'bin/python')] : [])]) {
+  for (const python of ['python3', ...(target === 'cuda' ? [] : [join(CONDA_PREFIX, 'bin/python')])]) {
     try {
       return JSON.parse((await promisify(execFile)(python, args)).stdout);
     } catch (error) {

@@ -1,0 +1,38 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { DataLoader, openDataset } from 'gpu-streams/data';
+import { fileOfPackage } from './package.js';
+
+/** The figures that `gpu-streams infer --json` gives. */
+export interface InferReport {
+  samples: number;
+  batchSize: number;
+  seconds: number;
+  firstBatchSeconds: number;
+  samplesPerSecond: number;
+  slowest: string;
+}
+
+/** Runs the command in a fresh process, as a user does. */
+export async function infer(args: string[], env: Record<string, string> = {}): Promise<InferReport> {
+  const argv = [fileOfPackage('packages/cli/bin.js'), 'infer', ...args, '--force', '--json'];
+  return JSON.parse(
+    (await promisify(execFile)(process.execPath, argv, { env: { ...process.env, ...env } })).stdout,
+  );
+}
+
+/** The rows of the array in a file. */
+export async function readRows(path: string): Promise<Float32Array[]> {
+  await using dataset = await openDataset({ row: { path, as: 'f32' } });
+  await using loader = new DataLoader(dataset, { batchSize: 1 });
+  const rows: Float32Array[] = [];
+  for await (const { data } of loader) rows.push(data.row);
+  return rows;
+}
+
+export const argmax = (row: Float32Array) => row.indexOf(Math.max(...row));
+
+/** The percentage of rows for which `holds` is true. */
+export function percentWhere<T>(rows: T[], holds: (row: T, index: number) => boolean): number {
+  return (100 * rows.filter(holds).length) / rows.length;
+}
