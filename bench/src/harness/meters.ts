@@ -44,3 +44,27 @@ export function measureEach(count: number, step: (index: number) => unknown) {
 export function measurePer(count: number, work: () => unknown) {
   return withCpu(async () => ({ time: await timePer(count, work) }));
 }
+
+/** The longest time in milliseconds between two turns of the event loop while `task` runs. Calls `tick` each millisecond. */
+export async function longestHold(task: () => Promise<unknown>, tick = () => {}): Promise<number> {
+  let longest = 0;
+  let lastTurn = performance.now();
+  const endTurn = () => {
+    const now = performance.now();
+    longest = Math.max(longest, now - lastTurn);
+    lastTurn = now;
+  };
+  let watcher = setImmediate(function watch() {
+    endTurn();
+    watcher = setImmediate(watch);
+  });
+  const ticker = setInterval(tick, 1);
+  try {
+    await task();
+    endTurn();
+    return longest;
+  } finally {
+    clearImmediate(watcher);
+    clearInterval(ticker);
+  }
+}

@@ -1,32 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defineSuite } from '../harness/index.js';
+import { defineSuite, longestHold } from '../harness/index.js';
 import { MIB } from '../support/data.js';
 import { causes, MANY_AT_LIMIT, ONE_AT_LIMIT, UNBORROWED } from '../support/stall-causes.js';
 import { loadWorkload } from '../support/workload.js';
-
-/** The longest time in milliseconds between two turns of the event loop while `task` runs. Calls `tick` each millisecond. */
-async function longestHold(task: () => Promise<unknown>, tick: () => void): Promise<number> {
-  let longest = 0;
-  let lastTurn = performance.now();
-  const endTurn = () => {
-    const now = performance.now();
-    longest = Math.max(longest, now - lastTurn);
-    lastTurn = now;
-  };
-  let watcher = setImmediate(function watch() {
-    endTurn();
-    watcher = setImmediate(watch);
-  });
-  const ticker = setInterval(tick, 1);
-  try {
-    await task();
-    endTurn();
-    return longest;
-  } finally {
-    clearImmediate(watcher);
-    clearInterval(ticker);
-  }
-}
 
 export default defineSuite({
   title: 'The longest hold of the event loop, with a 500 ms kernel running and launches going on',
