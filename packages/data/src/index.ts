@@ -24,6 +24,8 @@ export {
 } from './sources/mapped-dataset.js';
 export { type DatasetOptions, openDataset } from './sources/open-dataset.js';
 export type { Collated, CollatedArray } from './sources/samples/collator.js';
+export { openTable } from './sources/tables/open-table.js';
+export type { ColumnOptions, NullValue, TableOptions } from './sources/tables/options.js';
 export type { Progress, ProgressOptions } from './storage/cache/progress.js';
 export type {
   AnyField,

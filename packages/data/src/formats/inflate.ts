@@ -23,11 +23,14 @@ export async function* inflate(
   format: 'gzip' | 'deflate',
   start = 0,
   end = file.size,
+  onRead?: (position: number) => void,
 ): AsyncGenerator<Buffer> {
   // A file's own read stream would close it.
   async function* compressed() {
-    for (let at = start; at < Math.min(end, file.size); at += CHUNK_BYTES)
+    for (let at = start; at < Math.min(end, file.size); at += CHUNK_BYTES) {
+      onRead?.(at);
       yield await readAt(file.handle, at, Math.min(CHUNK_BYTES, end - at));
+    }
   }
   const decompressor = (format === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize: CHUNK_BYTES });
   let head: Buffer | undefined = Buffer.alloc(0);

@@ -1,0 +1,71 @@
+// Readers run in worker threads, so they read and decode without yielding.
+
+import { readSync } from 'node:fs';
+import { type DType, isCount, messageOf } from '#support';
+import type { DataFile } from '../data-file.js';
+import { checkPresent } from '../header.js';
+import type { ColumnBuilder } from './column-builder.js';
+import type { Places } from './places.js';
+import { type ColumnPlan, type FileColumn, type Schema, typeOf } from './schema.js';
+
+/** A file that is being read as a table. */
+export interface TableFile extends DataFile {
+  /** Tells how many of its bytes have been dealt with. */
+  advance(position: number): void;
+}
+
+/** Starts the stored form of a column, whose numbers will come as `dtype`. */
+export type Build = (plan: ColumnPlan, dtype?: DType) => ColumnBuilder;
+
+/** One format's way to read a file. */
+export interface TableReader {
+  describe(): Schema | Promise<Schema>;
+  /** Finds the columns that can be used as they lie in the file. */
+  locate?(plans: readonly ColumnPlan[]): Places;
+  /** Gives each row of these columns to their builders. */
+  read(plans: readonly ColumnPlan[], build: Build): Promise<void>;
+}
+
+export function damaged(detail: string, cause?: unknown): Error {
+  return new Error(`it is damaged: ${detail}`, cause === undefined ? undefined : { cause });
+}
+
+/** Runs a library's decoder, whose own errors do not say what it was decoding. */
+export function decoding<T>(what: string, decode: () => T): T {
+  try {
+    return decode();
+  } catch (cause) {
+    throw damaged(`${what} cannot be decoded (${messageOf(cause)})`, cause);
+  }
+}
+
+/** Part of a file, in memory of its own, so that a decoder cannot read past its end. */
+export function readBytes(file: DataFile, what: string, position: number, length: number): Buffer {
+  if (!isCount(position) || !isCount(length)) throw damaged(`${what} has no valid place`);
+  checkPresent(what, position + length, file.size);
+  const bytes = Buffer.allocUnsafeSlow(length);
+  for (let done = 0; done < length; ) {
+    const count = readSync(file.handle.fd, bytes, done, Math.min(length - done, 2 ** 30), position + done);
+    if (count === 0) throw new Error('it shrank while it was being read');
+    done += count;
+  }
+  return bytes;
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** Finds each plan's column among those of the open file. */
+export function pairUp<Column extends FileColumn>(
+  plans: readonly ColumnPlan[],
+  columns: readonly Column[],
+): [ColumnPlan, Column][] {
+  const byName = new Map(columns.map((column) => [column.name, column]));
+  return plans.map((plan) => {
+    const column = byName.get(plan.source.name);
+    if (!column || typeOf(column) !== typeOf(plan.source))
+      throw new Error('it changed while it was being read');
+    return [plan, column];
+  });
+}

@@ -1,0 +1,107 @@
+import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { checkInteger, checkKeys, checkOptionalFunction, checkSignal } from '#support';
+import { expandPaths, type FilePath, type Paths, showPath } from '../../formats/paths.js';
+import type { ColumnPlan, FileColumn } from '../../formats/tables/schema.js';
+import { openCached } from '../../storage/cache/cache.js';
+import type { AnyFields } from '../../storage/fields.js';
+import { Storage } from '../../storage/storage.js';
+import { TABLE_VERSION } from '../../storage/stored-table.js';
+import type { Dataset } from '../dataset.js';
+import { datasetOf } from '../dataset-of.js';
+import { noteClasses } from './classes.js';
+import { mapEntry } from './map-entry.js';
+import { checkColumns, checkNulls, type TableOptions } from './options.js';
+import { DescribedFile, type FieldPlan, planFields } from './plan.js';
+import { READER_VERSION, SCHEMA_FILE } from './task.js';
+import { type FileWork, TableWorkers } from './workers.js';
+
+const operation = 'openTable';
+const MAX_DEFAULT_THREADS = 8;
+
+/**
+ * Opens Parquet, Arrow IPC or JSON Lines files as a data set, with a field for each column. Uncompressed Arrow is
+ * mapped in place. The rest is converted once, in worker threads, and then mapped from the user's cache.
+ *
+ * @param paths - The files, or globs. Their rows are joined in this order.
+ * @param options - Which columns to read, what replaces nulls, and how to follow or end a conversion.
+ * @throws GpuError `BAD_DATA`, with the file, column and row, for a null, an unsupported type, a damaged file, or
+ * files whose columns differ. RangeError for a value in `nulls` that its column cannot hold. The signal's reason.
+ * @example
+ * await using table = await openTable('train-*.parquet', { columns: { tokens: { as: 'i32' }, label: {} } });
+ */
+export async function openTable<F extends AnyFields = AnyFields>(
+  paths: Paths,
+  options: TableOptions = {},
+): Promise<Dataset<F>> {
+  checkKeys('options', options, ['columns', 'nulls', 'threads', 'onProgress', 'signal']);
+  const columns = checkColumns(options.columns);
+  const nulls = checkNulls(options.nulls);
+  const threads = checkInteger(
+    'threads',
+    options.threads ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS),
+    1,
+    256,
+  );
+  const signal = checkSignal(options.signal);
+  const onProgress = checkOptionalFunction('onProgress', options.onProgress);
+
+  const storage = new Storage();
+  try {
+    await using workers = new TableWorkers(await expandPaths('paths', paths), threads, {
+      signal,
+      onProgress,
+    });
+    const files = await workers.forEachFile('indexing', (path, _, work) => describe(path, work));
+    const fields = planFields(files, columns, nulls);
+    noteClasses(
+      storage,
+      files,
+      fields.map(({ name }) => name),
+    );
+    const parts = await workers.forEachFile('converting', async (path, index, work) => ({
+      origin: showPath(path),
+      layouts: await openColumns(files[index] as DescribedFile, fields, storage, work),
+    }));
+    return (await datasetOf(parts, storage, { operation })) as Dataset<F>;
+  } catch (error) {
+    await storage[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+async function describe(path: FilePath, { run, ...following }: FileWork): Promise<DescribedFile> {
+  await using storage = new Storage();
+  return await openCached({
+    ...following,
+    operation,
+    key: ['table schema', READER_VERSION],
+    files: [path],
+    storage,
+    build: (folder) => run({ folder }),
+    open: async (folder) =>
+      new DescribedFile(path, JSON.parse(await readFile(join(folder, SCHEMA_FILE), 'utf8'))),
+  });
+}
+
+function openColumns(
+  file: DescribedFile,
+  fields: readonly FieldPlan[],
+  storage: Storage,
+  { run, ...following }: FileWork,
+) {
+  const plans = fields.map(
+    ({ name, ...plan }): ColumnPlan => ({ ...plan, source: file.column(name) as FileColumn }),
+  );
+  const described = plans.map(({ fill, ...plan }) => [plan, fill && Buffer.from(fill).toString('base64')]);
+  return openCached({
+    ...following,
+    operation,
+    key: ['table', READER_VERSION, TABLE_VERSION, described],
+    files: [file.path],
+    storage,
+    build: (folder) => run({ folder, plans }),
+    open: (folder) => mapEntry(folder, file.path, fields, storage),
+  });
+}

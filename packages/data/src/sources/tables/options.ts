@@ -1,0 +1,80 @@
+import { types } from 'node:util';
+import {
+  checkDType,
+  checkInteger,
+  checkKeys,
+  checkString,
+  type DType,
+  isObject,
+  MAX_AXES,
+  show,
+  wrongType,
+} from '#support';
+import type { ProgressOptions } from '../../storage/cache/progress.js';
+
+/** How to read one column of a table. */
+export interface ColumnOptions {
+  /** Converts its numbers to this dtype. One that does not fit is an error. */
+  as?: DType;
+  /** The size of each level of its lists, such as `[768]` or `[null, 4]`. Only the first may be `null`, and vary. */
+  shape?: readonly (number | null)[];
+}
+
+/** What stands for a null. A number also makes a null list of varying length empty, and `[]` does only that. */
+export type NullValue = number | bigint | boolean | string | Uint8Array | readonly [];
+
+/** The options of {@link openTable}. */
+export interface TableOptions extends ProgressOptions {
+  /** The columns to read, by name. The name of a struct stands for all its members. The default is all columns. */
+  columns?: readonly string[] | Readonly<Record<string, ColumnOptions>>;
+  /** What replaces nulls: a value for each column by name, or one value for all the columns that can hold it. */
+  nulls?: NullValue | Readonly<Record<string, NullValue>>;
+  /** How many files are read at a time, each by a worker thread. The default is the number of cores, up to 8. */
+  threads?: number;
+}
+
+/** The columns that were asked for, or undefined for all. */
+export function checkColumns(columns: TableOptions['columns']): Map<string, ColumnOptions> | undefined {
+  if (columns === undefined) return undefined;
+  if (!isObject(columns as unknown))
+    throw wrongType('columns', 'an array of names, or options by name', columns);
+  const entries = Array.isArray(columns)
+    ? Array.from(columns, (name): [string, ColumnOptions] => [checkString('each of columns', name), {}])
+    : Object.entries(columns).map(
+        ([name, options]) => [name, checkColumn(`columns[${show(name)}]`, options)] as const,
+      );
+  if (entries.length === 0) throw wrongType('columns', 'at least one name', columns);
+  return new Map(entries);
+}
+
+function checkColumn(name: string, options: ColumnOptions): ColumnOptions {
+  checkKeys(name, options, ['as', 'shape']);
+  const { as, shape } = options;
+  if (shape !== undefined && (!Array.isArray(shape) || shape.length >= MAX_AXES))
+    throw wrongType(`${name}.shape`, 'an array of sizes', shape);
+  return {
+    as: as === undefined ? undefined : checkDType(`${name}.as`, as),
+    shape:
+      shape &&
+      Array.from(shape, (size, axis) =>
+        axis === 0 && size === null ? null : checkInteger(`${name}.shape[${axis}]`, size, 1, 2 ** 31),
+      ),
+  };
+}
+
+function isNullValue(value: unknown): value is NullValue {
+  if (Array.isArray(value)) return value.length === 0;
+  return ['number', 'bigint', 'boolean', 'string'].includes(typeof value) || types.isUint8Array(value);
+}
+
+/** One value for all columns, or the values by name. */
+export function checkNulls(nulls: TableOptions['nulls']): NullValue | Map<string, NullValue> {
+  const wanted = 'a number, a bigint, a boolean, a string, a Uint8Array or []';
+  if (isNullValue(nulls)) return nulls;
+  if (nulls !== undefined && (!isObject(nulls) || Symbol.iterator in nulls))
+    throw wrongType('nulls', `${wanted}, or one for each column by name`, nulls);
+  const entries = Object.entries(nulls ?? {});
+  for (const [name, value] of entries)
+    if (!isNullValue(value)) throw wrongType(`nulls[${show(name)}]`, wanted, value);
+  return new Map(entries);
+}

@@ -1,0 +1,208 @@
+import { readFileSync } from 'node:fs';
+import { DataLoader } from 'gpu-streams/data';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { classesOf } from '../../packages/data/dist/sources/tables/classes.js';
+import { columnsOf, python, read, tableFolder, tableOf } from './support/tables.ts';
+
+const { at, put, runPython } = tableFolder();
+
+beforeAll(() => {
+  if (!python) return;
+  runPython(`
+both('nulls', pa.table({
+    'label': pa.array([1, 2, None], 'uint8'), 'text': ['a', None, 'c'],
+    'lists': [[1], None, [2]], 'items': [[1], [], [2, None]]}))
+both('types', pa.table({
+    'id': [1, 70000], 'when': pa.array([1, 2], pa.timestamp('s')), 'span': pa.array([1, 2], pa.duration('s')),
+    'vector': [[1.5, 2], [3, 4]], 'boxes': [[[1, 2], [3, 4]], [[5, 6]]], '__proto__': [True, False]}))
+both('narrow', pa.table({'id': pa.array([3], 'int32')}))
+both('untyped', pa.table({'id': pa.nulls(1)}))
+both('twice', pa.table([[1], [2], [3]], names=['a', 'a', 'b']))
+both('not-utf8', pa.table({'text': pa.array([b'ok', b'\\xc3', b'\\xa9']).view(pa.string())}))
+for name, classes in (('pictures', ['cat', 'dog']), ('swapped', ['dog', 'cat'])):
+    features = {'image': {'_type': 'Image'}, 'label': {'_type': 'ClassLabel', 'names': classes}}
+    image = [{'bytes': b'\\1', 'path': None}, {'bytes': b'\\2\\3', 'path': 'b.jpg'}]
+    both(name, pa.table({'image': image, 'label': [1, 0]}, metadata={'huggingface': json.dumps({'info': {'features': features}})}))
+sample = pa.table({'x': range(40), 'text': [str(i) for i in range(40)], 'list': [[i, None] for i in range(40)]})
+both('sample', sample)
+ipc('sample.feather', sample, new=pa.ipc.new_file, compression='lz4')
+pq.write_table(sample, 'checked.parquet', write_page_checksum=True)
+`);
+});
+
+describe.skipIf(!python).for(['parquet', 'arrow'])('%s (needs pyarrow)', (format) => {
+  const file = (name) => at(`${name}.${format}`);
+
+  test.for([
+    ['label', 2],
+    ['text', 1],
+    ['lists', 1],
+    ['items', 2],
+  ])('a null in %s names the file, column and row', async ([name, row]) => {
+    await expect(tableOf(file('nulls'), { columns: [name] })).rejects.toMatchObject({
+      code: 'BAD_DATA',
+      message: expect.stringContaining(`"${file('nulls')}": column '${name}' has a null in row ${row}`),
+    });
+  });
+
+  test('nulls gives values by column, or one for all that can hold it', async () => {
+    const columns = { label: { as: 'i32' }, text: {}, lists: {}, items: { as: 'f32' } };
+    expect(
+      await read(file('nulls'), { columns, nulls: { label: -1, text: '?', lists: [], items: NaN } }),
+    ).toEqual({
+      label: [1, 2, -1],
+      text: ['a', '?', 'c'],
+      lists: [[1n], [], [2n]],
+      items: [[1], [], [2, NaN]],
+    });
+    expect(await read(file('nulls'), { columns: ['label', 'items'], nulls: 9 })).toEqual({
+      label: [1, 2, 9],
+      items: [[1n], [], [2n, 9n]],
+    });
+    await expect(tableOf(file('nulls'), { nulls: 9 })).rejects.toThrow("column 'text' has a null");
+    await expect(tableOf(file('nulls'), { columns: ['items'], nulls: [] })).rejects.toThrow(
+      'has a null in row 2',
+    );
+    await expect(tableOf(file('nulls'), { nulls: { label: -1 } })).rejects.toThrow(
+      new RangeError("nulls gives -1 for the column 'label', which its type u8 cannot hold"),
+    );
+  });
+
+  test('an unsupported type is refused, unless it is left out', async () => {
+    await expect(tableOf(file('types'))).rejects.toThrow(
+      "column 'when' has the type timestamp, which is not supported",
+    );
+    await expect(tableOf(file('types'), { columns: ['span'] })).rejects.toThrow('has the type duration');
+    await expect(tableOf(file('types'), { columns: ['boxes'] })).rejects.toThrow(
+      'give the inner sizes as its shape',
+    );
+    await expect(tableOf(file('types'), { columns: ['ID'] })).rejects.toThrow(
+      "columns names 'ID', but its columns are 'id', 'when'",
+    );
+    expect(Object.entries(await read(file('types'), { columns: ['__proto__', 'id'] }))).toEqual([
+      ['__proto__', [1, 0]],
+      ['id', [1n, 70_000n]],
+    ]);
+  });
+
+  test('as converts and shape fixes the sizes of lists, and both are checked', async () => {
+    const columns = {
+      id: { as: 'i32' },
+      vector: { as: 'f16', shape: [2] },
+      boxes: { as: 'u8', shape: [null, 2] },
+    };
+    const table = await tableOf(file('types'), { columns });
+    expect(table.fields).toEqual({
+      id: { dtype: 'i32', shape: [] },
+      vector: { dtype: 'f16', shape: [2] },
+      boxes: { dtype: 'u8', shape: [null, 2] },
+    });
+    expect(await columnsOf(table)).toEqual({
+      id: [1, 70_000],
+      vector: [
+        [0x3e00, 0x4000],
+        [0x4200, 0x4400],
+      ],
+      boxes: [
+        [1, 2, 3, 4],
+        [5, 6],
+      ],
+    });
+    await expect(read(file('types'), { columns: { id: { as: 'u16' } } })).rejects.toThrow(
+      format === 'arrow'
+        ? 'it holds the value 70000'
+        : "column 'id' has the value 70000 in row 1, which does not fit u16",
+    );
+    await expect(tableOf(file('types'), { columns: { boxes: { shape: [2, 2] } } })).rejects.toThrow(
+      "column 'boxes' has a list of 1 items in row 1",
+    );
+    await expect(tableOf(file('types'), { columns: { id: { shape: [1] } } })).rejects.toThrow(
+      'cannot have the shape',
+    );
+  });
+
+  test('files must agree on the columns that are read', async () => {
+    const paths = [file('types'), file('narrow')];
+    await expect(tableOf(paths, { columns: ['id'] })).rejects.toThrow(
+      `"${paths[1]}": column 'id' is i32, but in "${paths[0]}" it is i64`,
+    );
+    await expect(tableOf(paths, { columns: ['vector'] })).rejects.toThrow(
+      `"${paths[1]}": it has no column 'vector'`,
+    );
+    expect(
+      await read([file('untyped'), ...paths, put('{"id": 4}')], { columns: { id: { as: 'u32' } }, nulls: 0 }),
+    ).toEqual({
+      id: [0, 1, 70_000, 3, 4],
+    });
+  });
+
+  test('a repeated name and text that is not UTF-8 are refused', async () => {
+    await expect(tableOf(file('twice'))).rejects.toThrow("column 'a' has the name of another");
+    expect(await read(file('twice'), { columns: ['b'] })).toEqual({ b: [3n] });
+    await expect(read(file('not-utf8'))).rejects.toMatchObject({
+      code: 'BAD_DATA',
+      message: expect.stringContaining('UTF-8'),
+    });
+  });
+
+  test("Hugging Face's pictures open with no options, and their classes are known", async () => {
+    const table = await tableOf(file('pictures'));
+    const image = { 'image.bytes': [[1], [2, 3]], 'image.path': ['', 'b.jpg'] };
+    expect(await columnsOf(table)).toEqual({ ...image, label: [1n, 0n] });
+    expect(await read(file('pictures'), { columns: ['image'] })).toEqual(image);
+    expect(Object.keys((await tableOf(file('pictures'), { columns: ['image.bytes'] })).fields)).toEqual([
+      'image.bytes',
+    ]);
+    expect(classesOf(table.select([1]), 'label')).toEqual(['cat', 'dog']);
+    await expect(tableOf([file('pictures'), file('swapped')])).rejects.toThrow(
+      "column 'label' has other classes",
+    );
+  });
+
+  test('a loader pads its lists and gives its strings', async () => {
+    const table = await tableOf(file('nulls'), {
+      columns: { items: { as: 'i32' }, text: {} },
+      nulls: { items: 5, text: '' },
+    });
+    await using loader = new DataLoader(table, { batchSize: 3 });
+    const batches = [];
+    for await (const { data, lengths, extra } of loader)
+      batches.push([[...data.items], [...lengths.items], extra.text]);
+    expect(batches).toEqual([
+      [
+        [1, 0, 0, 0, 2, 5],
+        [1, 0, 2],
+        ['a', '', 'c'],
+      ],
+    ]);
+  });
+});
+
+describe.skipIf(!python)('damage (needs pyarrow)', () => {
+  test.for(['sample.parquet', 'sample.arrow', 'sample.feather'])(
+    'a truncated %s is refused',
+    async (name) => {
+      const bytes = readFileSync(at(name));
+      for (const length of [13, bytes.length >> 1, bytes.length - 1]) {
+        await expect(tableOf(put(bytes.subarray(0, length)), { nulls: 0 })).rejects.toThrow(
+          'it is truncated',
+        );
+      }
+    },
+  );
+
+  test('a page that fails its checksum is refused', async () => {
+    const bytes = readFileSync(at('checked.parquet'));
+    bytes[60] ^= 1;
+    await expect(tableOf(put(bytes), { nulls: 0 })).rejects.toThrow(
+      /the page of column 'x' at byte 4 fails its checksum/,
+    );
+  });
+
+  test('Arrow streams that were joined are refused', async () => {
+    const bytes = readFileSync(at('sample.arrow'));
+    await expect(tableOf(put(Buffer.concat([bytes, bytes])), { nulls: 0 })).rejects.toThrow(
+      'more bytes follow the end',
+    );
+  });
+});

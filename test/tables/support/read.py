@@ -1,0 +1,112 @@
+"""Writes pyarrow's reading of table files as JSON: read.py OUTPUT FILE...
+
+For each file, it gives the columns that a data set can hold, each row as the hex of its values. A null number
+becomes 7, null text becomes "null", and a null list of varying length becomes empty.
+"""
+
+import json
+import math
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+import pyarrow.parquet
+from pyarrow import types
+
+TEXT = {
+    "string": (types.is_string, types.is_large_string, types.is_string_view),
+    "bytes": (types.is_binary, types.is_large_binary, types.is_binary_view, types.is_fixed_size_binary),
+}
+LISTS = (types.is_list, types.is_large_list, types.is_list_view, types.is_large_list_view)
+
+
+def leaves(kind, keys, shape):
+    """Yields the keys, shape and type of each column inside a type."""
+    if isinstance(kind, pa.BaseExtensionType):
+        yield from leaves(kind.storage_type, keys, shape)
+    elif types.is_dictionary(kind) or types.is_run_end_encoded(kind):
+        yield from leaves(kind.value_type, keys, shape)
+    elif types.is_struct(kind):
+        for member in kind:
+            yield from leaves(member.type, [*keys, member.name], shape)
+    elif types.is_fixed_size_list(kind):
+        yield from leaves(kind.value_type, keys, [*shape, kind.list_size])
+    elif any(test(kind) for test in LISTS) and not types.is_map(kind):
+        yield from leaves(kind.value_type, keys, [*shape, None])
+    else:
+        yield keys, shape, kind
+
+
+def dtype_of(kind, shape):
+    for name, tests in TEXT.items():
+        if any(test(kind) for test in tests):
+            return None if shape else name
+    if None in shape[1:]:
+        return None
+    if types.is_boolean(kind):
+        return "u8"
+    if types.is_null(kind):
+        return "i64"
+    if types.is_integer(kind) or types.is_floating(kind):
+        return f"{'f' if types.is_floating(kind) else str(kind)[0]}{kind.bit_width}"
+    return None
+
+
+def flatten(value, keys, shape):
+    if value is None:
+        return [] if None in shape else [None] * math.prod(shape)
+    if isinstance(value, dict):
+        return flatten(value[keys[0]], keys[1:], shape)
+    if isinstance(value, list):
+        return [leaf for item in value for leaf in flatten(item, keys, shape[1:])]
+    return [value]
+
+
+def encode(values, dtype):
+    if dtype in TEXT:
+        value = "null" if values[0] is None else values[0]
+        return (value.encode() if isinstance(value, str) else value).hex()
+    filled = [7 if value is None else value for value in values]
+    return np.array(filled, f"<{dtype[0]}{int(dtype[1:]) // 8}").tobytes().hex()
+
+
+def load(path):
+    """Gives a file's schema, and a function that reads the column at an index."""
+    with open(path, "rb") as file:
+        magic = file.read(4)
+    if magic == b"PAR1":
+        parquet = pa.parquet.ParquetFile(path, page_checksum_verification=True)
+        return parquet.schema_arrow, lambda i: parquet.read([parquet.schema_arrow[i].name]).column(0)
+    if ".jsonl" in path:
+        table = pa.json.read_json(path)
+    else:
+        table = (pa.ipc.open_file if magic == b"ARRO" else pa.ipc.open_stream)(path).read_all()
+    return table.schema, table.column
+
+
+def read(path):
+    schema, column_at = load(path)
+    found = [(i, *leaf) for i, field in enumerate(schema) for leaf in leaves(field.type, [field.name], [])]
+    names = [".".join(keys) for _, keys, _, _ in found]
+    columns = []
+    for name, (i, keys, shape, kind) in zip(names, found):
+        dtype = dtype_of(kind, shape)
+        if dtype and names.count(name) == 1:
+            column = column_at(i)
+            chunks = (getattr(chunk, "storage", chunk) for chunk in column.chunks)
+            rows = [encode(flatten(row, keys[1:], shape), dtype) for chunk in chunks for row in chunk.to_pylist()]
+            columns.append({"name": name, "field": {"dtype": dtype, "shape": shape}, "rows": rows})
+    return {"columns": columns, "others": len(found) - len(columns)}
+
+
+def attempt(path):
+    try:
+        return read(path)
+    except (pa.ArrowException, OSError) as error:
+        return {"error": str(error)}
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1], "w") as output:
+        json.dump({path: attempt(path) for path in sys.argv[2:]}, output)
