@@ -141,3 +141,21 @@ describe('a bad shard is an error that names it', () => {
     ['an unfinished download', (tar) => Buffer.concat([tar.subarray(0, 1024)], 5e6), 'only zeros'],
   ])('%s', async (_, damage, message) => fails(save(damage(await tarOf(['a.jpg', 'b.jpg']))), message));
 });
+
+test('many shards keep their order across threads, and the first bad one is named', async () => {
+  const root = scratchFolder();
+  const names = Array.from({ length: 12 }, (_, i) => `${i}.tar`);
+  // Each starts with a large member, which is a hole in the file.
+  for (const [i, name] of names.entries()) {
+    fs.writeFileSync(join(root, 'hole'), '');
+    fs.truncateSync(join(root, 'hole'), 2 ** 24);
+    const header = execFileSync('sh', ['-c', 'tar -cf - hole | head -c 512'], { cwd: root });
+    fs.truncateSync(save(header, name, root), 512 + 2 ** 24);
+    fs.appendFileSync(join(root, name), await tarOf(['a.jpg', ['a.cls', `${i}`]]));
+  }
+  const { from, pictures } = await list(root);
+  expect(from(root)).toEqual(names.map((name, i) => `${name}/a.jpg ${i}`));
+  expect(contentOf(pictures[11])).toBe('a.jpg');
+  for (const name of ['9.tar', '10.tar']) fs.truncateSync(join(root, name), 2 ** 24);
+  await expect(list(root)).rejects.toThrow(/\/9\.tar": it is cut short/);
+});

@@ -15,10 +15,10 @@ export interface ShardPicture {
   label: number | undefined;
 }
 
-export interface ShardObserver {
-  onPosition(bytes: number): void;
-  /** Told of each picture whose key an earlier one has. */
-  onSharedKey(first: ByteString, other: ByteString): void;
+export interface ShardContents {
+  pictures: ShardPicture[];
+  /** The first two pictures that have one key. */
+  sharingKey: [ByteString, ByteString] | undefined;
 }
 
 const MAX_LABEL_BYTES = 64;
@@ -33,38 +33,40 @@ function keyOf(name: ByteString): ByteString {
   return name.slice(0, name.indexOf('.', name.lastIndexOf('/') + 1));
 }
 
-export async function readShard(file: DataFile, observer: ShardObserver): Promise<ShardPicture[]> {
+export async function readShard(file: DataFile, onAdvance: (bytes: number) => void): Promise<ShardContents> {
   const members = new Map<ByteString, Member>();
-  const pictures: ByteString[] = [];
-  const samples = new Map<ByteString, { pictures: number; first?: ByteString; labels: ByteString[] }>();
-  for (const member of await listMembers(file, observer.onPosition)) {
+  const names: ByteString[] = [];
+  let sharingKey: ShardContents['sharingKey'];
+  const samples = new Map<ByteString, { pictures: ByteString[]; labels: ByteString[] }>();
+  for (const member of await listMembers(file, onAdvance)) {
     const name = normalise(member.name);
     const isRepeated = members.has(name);
     members.set(name, member);
     const isPicture = isPictureName(name);
     if (isStray(name) || !(isPicture || name.endsWith('.cls'))) continue;
     if (isRepeated) throw new Error(`${showMember(name)} is there twice`);
-    const sample = samples.get(keyOf(name)) ?? { pictures: 0, labels: [] };
+    const sample = samples.get(keyOf(name)) ?? { pictures: [], labels: [] };
     samples.set(keyOf(name), sample);
     if (isPicture) {
-      if (sample.first) observer.onSharedKey(sample.first, name);
-      sample.first ??= name;
-      sample.pictures++;
-      pictures.push(name);
+      if (sample.pictures[0]) sharingKey ??= [sample.pictures[0], name];
+      sample.pictures.push(name);
+      names.push(name);
     } else sample.labels.push(name);
   }
 
-  return pictures.map((name) => {
+  const pictures = names.map((name) => {
     const key = keyOf(name);
-    const { labels = [], pictures: count } = samples.get(key) ?? {};
+    const { labels = [], pictures: siblings } = samples.get(key) ?? {};
     const ownNames = [`${name.slice(0, name.lastIndexOf('.'))}.cls`, `${key}.cls`];
     // A sample such as "1.input.jpg" and "1.output.cls" has a label only if there is no doubt which.
     const labelName =
-      ownNames.find((own) => members.has(own)) ?? (count === 1 && labels.length === 1 && labels[0]);
+      ownNames.find((own) => members.has(own)) ??
+      (siblings?.length === 1 && labels.length === 1 && labels[0]);
     const { offset, size } = contentOf(name, members);
     const label = labelName ? readLabel(file, labelName, contentOf(labelName, members)) : undefined;
     return { name, offset, size, label };
   });
+  return { pictures, sharingKey };
 }
 
 /** The member that holds the bytes, which for a link is another one. */

@@ -52,8 +52,8 @@ function memberOf({ name, linkname, type, byteOffset, size, pax }: ParsedHeader)
   };
 }
 
-/** Lists all members but the folders. `onPosition` is told how far the listing has come. */
-export async function listMembers(file: DataFile, onPosition: (bytes: number) => void): Promise<Member[]> {
+/** Lists all members but the folders. `onAdvance` is told of the bytes that each step passes. */
+export async function listMembers(file: DataFile, onAdvance: (bytes: number) => void): Promise<Member[]> {
   checkIsTar(file);
   const members: Member[] = [];
   // The parser can only stream, so it is given these in place of the members' contents, which are never read.
@@ -92,7 +92,7 @@ export async function listMembers(file: DataFile, onPosition: (bytes: number) =>
       resume = resolve;
       parser.write(chunk);
     });
-    onPosition(position);
+    onAdvance(chunk.length);
   }
   parser.destroy();
 

@@ -1,19 +1,16 @@
 import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { GpuError } from '#support';
-import { namingFile, openDataFile } from '../../formats/data-file.js';
+import { clearInterval, GpuError, now, setInterval } from '#support';
 import { showPath } from '../../formats/paths.js';
 import { currentStamp, FolderWalk } from '../../formats/picture-folder.js';
 import { type ByteString, DECODED_EXTENSIONS, toFilePath } from '../../formats/picture-names.js';
-import { readShard } from '../../formats/picture-shard.js';
 import type { Progress } from '../../storage/cache/progress.js';
-import { sum } from '../../storage/fields.js';
 import { type ColumnWriter, TableWriter } from '../../storage/table-writer.js';
 import { derivedFingerprint } from '../fingerprint.js';
 import { INDEX_FIELDS, type IndexMeta, STAMPS_FILE } from './index-format.js';
 import { commonFolder, type LabelSource, Labels } from './labels.js';
+import { ShardReaders } from './shard-readers.js';
 import type { Root, Survey } from './survey.js';
 
 interface Row {
@@ -24,6 +21,7 @@ interface Row {
 }
 
 const ROWS_PER_CHUNK = 8192;
+const REPORT_MS = 100;
 
 const shown = (path: ByteString) => showPath(toFilePath(path));
 
@@ -45,10 +43,12 @@ export class IndexBuilder {
   readonly #stamps: [ByteString, string][] = [];
   /** The first warning of each kind. */
   readonly #warnings = new Map<string, string>();
-  readonly #progress: Progress;
+  readonly #shards: ShardReaders;
+  readonly #hasOnlyShards: boolean;
+  #found = 0;
+  #reportDue = 0;
   #chunk = { names: [] as ByteString[], places: [] as number[] };
 
-  /** `report` is called very often, with the same object. */
   constructor(survey: Survey, folder: string, report: (progress: Progress) => void) {
     this.#survey = survey;
     this.#folder = folder;
@@ -58,14 +58,12 @@ export class IndexBuilder {
       name: this.#table.column('name', INDEX_FIELDS.name),
       place: this.#table.column('place', INDEX_FIELDS.place),
     };
-    const { roots } = survey;
-    const inBytes = roots.every(({ kind }) => kind === 'shard');
-    const total = inBytes ? sum(roots.map(({ real }) => statSync(toFilePath(real)).size)) : undefined;
-    this.#progress = { stage: 'indexing', unit: inBytes ? 'bytes' : 'files', done: 0, total };
+    const shards = survey.roots.filter(({ kind }) => kind === 'shard');
+    this.#shards = new ShardReaders(shards);
+    this.#hasOnlyShards = shards.length === survey.roots.length;
   }
 
-  /** Returns the last report, which is of all the work. */
-  async build(): Promise<Progress> {
+  async build(): Promise<void> {
     for (const [number, root] of this.#survey.roots.entries()) {
       if (root.kind === 'folder') await this.#addFolder(number, root);
       else if (root.kind === 'shard') await this.#addShard(number, root);
@@ -85,14 +83,15 @@ export class IndexBuilder {
       fingerprint,
       warnings: [...this.#warnings.values()],
     } satisfies IndexMeta);
-    return { ...this.#progress, total: this.#progress.done };
+    const progress = this.#progress();
+    this.#report({ ...progress, total: progress.done });
   }
 
   async #addFolder(number: number, root: Root): Promise<void> {
     const walk = new FolderWalk(root.real, {
       watch: (path, stamp) => this.#stamps.push([path, stamp]),
-      found: () => this.#advance('files', 1),
-      warn: (message) => this.#warn('link', () => message),
+      found: () => this.#advance(1),
+      warn: (message) => this.#warn('link', message),
     });
     const top = await walk.top();
     const classes: ByteString[] = [];
@@ -111,27 +110,20 @@ export class IndexBuilder {
     if (top.pictures.length > 0)
       this.#warn(
         'loose',
-        () =>
-          `${shown(root.real)} has class folders, so the pictures beside them are left out: ${top.pictures.length}, ` +
+        `${shown(root.real)} has class folders, so the pictures beside them are left out: ${top.pictures.length}, ` +
           `such as ${shown(top.pictures[0] as ByteString)}. A glob of the files takes them, without labels`,
       );
   }
 
-  async #addShard(number: number, { given, real }: Root): Promise<void> {
-    const pictures = await namingFile(toFilePath(given), 'openImages', async () => {
-      await using file = await openDataFile(toFilePath(real));
-      const start = this.#progress.done;
-      return await readShard(file, {
-        onPosition: (bytes) => this.#advance('bytes', start + bytes - this.#progress.done),
-        onSharedKey: (first, other) =>
-          this.#warn(
-            'key',
-            () =>
-              `${shown(first)} and ${shown(other)} in ${shown(real)} have one key, but each is a sample of its own`,
-          ),
-      });
-    });
-    this.#advance('files', pictures.length);
+  async #addShard(number: number, { real }: Root): Promise<void> {
+    const timer = setInterval(() => this.#advance(0), REPORT_MS);
+    const { pictures, sharingKey } = await this.#shards.next().finally(() => clearInterval(timer));
+    if (sharingKey)
+      this.#warn(
+        'key',
+        `${sharingKey.map(shown).join(' and ')} in ${shown(real)} have one key, but each is a sample`,
+      );
+    this.#advance(pictures.length);
     await this.#add(number, pictures, (picture) => ({
       ...picture,
       label: picture.label ?? { archiveFolder: picture.name.slice(0, picture.name.lastIndexOf('/') + 1) },
@@ -140,7 +132,7 @@ export class IndexBuilder {
 
   async #addFiles(number: number, root: Root): Promise<void> {
     const paths = this.#survey.files.get(root) ?? [];
-    this.#advance('files', paths.length);
+    this.#advance(paths.length);
     await this.#add(number, paths, (name) => ({ name }), commonFolder(paths).length);
   }
 
@@ -165,14 +157,21 @@ export class IndexBuilder {
     await this.#columns.place.append(new Float64Array(places));
   }
 
-  #advance(unit: Progress['unit'], count: number): void {
-    if (unit !== this.#progress.unit) return;
-    this.#progress.done += count;
-    this.#report(this.#progress);
+  #advance(found: number): void {
+    this.#found += found;
+    if (now() < this.#reportDue) return;
+    this.#reportDue = now() + REPORT_MS;
+    this.#report(this.#progress());
   }
 
-  #warn(kind: string, message: () => string): void {
-    if (!this.#warnings.has(kind)) this.#warnings.set(kind, message());
+  #progress(): Progress {
+    return this.#hasOnlyShards
+      ? { stage: 'indexing', unit: 'bytes', done: this.#shards.passedBytes, total: this.#shards.totalBytes }
+      : { stage: 'indexing', unit: 'files', done: this.#found, total: undefined };
+  }
+
+  #warn(kind: string, message: string): void {
+    if (!this.#warnings.has(kind)) this.#warnings.set(kind, message);
   }
 }
 

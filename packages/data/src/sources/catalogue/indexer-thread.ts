@@ -1,7 +1,7 @@
 // The worker thread of one `Indexer`.
 
 import { parentPort } from 'node:worker_threads';
-import { messageOf, now } from '#support';
+import { messageOf } from '#support';
 import type { ByteString } from '../../formats/picture-names.js';
 import type { Progress } from '../../storage/cache/progress.js';
 import { IndexBuilder, isCurrent } from './index-builder.js';
@@ -10,8 +10,6 @@ import { Survey } from './survey.js';
 export type Calls = typeof calls;
 
 export type Reply = { progress: Progress } | { result: unknown } | { failure: string; isRangeError: boolean };
-
-const REPORT_MS = 100;
 
 const survey = new Survey();
 const reply = (message: Reply) => parentPort?.postMessage(message);
@@ -25,15 +23,7 @@ const calls = {
 
   isCurrent,
 
-  async build(folder: string) {
-    let due = 0;
-    const report = (progress: Progress) => {
-      if (now() < due) return;
-      due = now() + REPORT_MS;
-      reply({ progress });
-    };
-    reply({ progress: await new IndexBuilder(survey, folder, report).build() });
-  },
+  build: (folder: string) => new IndexBuilder(survey, folder, (progress) => reply({ progress })).build(),
 };
 
 parentPort?.on('message', ({ name, argument }: { name: keyof Calls; argument: never }) => {

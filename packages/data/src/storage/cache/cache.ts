@@ -27,6 +27,8 @@ export interface CacheRequest<T> extends ProgressOptions {
   open(folder: string, isNew: boolean): Promise<T>;
 }
 
+const STAMPS_AT_ONCE = 16;
+
 interface FileStamp {
   path: string;
   stamp: string;
@@ -126,19 +128,19 @@ async function build<T>(request: CacheRequest<T>, folder: string, stamps: FileSt
 }
 
 async function stampFiles<T>({ files, operation, signal }: CacheRequest<T>): Promise<FileStamp[]> {
-  const stamps: FileStamp[] = [];
-  for (const file of files) {
-    signal?.throwIfAborted();
+  const stamp = async (file: string | Buffer): Promise<FileStamp> => {
     const path = file.toString();
-    const [real, stats] = await Promise.all([realpath(file, 'latin1'), stat(file, { bigint: true })]).catch(
-      (cause) => {
-        throw new GpuError('BAD_DATA', `Cannot read ${show(path)}: ${messageOf(cause)}`, {
-          operation,
-          cause,
-        });
-      },
-    );
-    stamps.push({ path, stamp: `${real}\0${stampOf(stats)}`, settleMs: timeToSettle(stats) });
+    try {
+      const [real, stats] = await Promise.all([realpath(file, 'latin1'), stat(file, { bigint: true })]);
+      return { path, stamp: `${real}\0${stampOf(stats)}`, settleMs: timeToSettle(stats) };
+    } catch (cause) {
+      throw new GpuError('BAD_DATA', `Cannot read ${show(path)}: ${messageOf(cause)}`, { operation, cause });
+    }
+  };
+  const stamps: FileStamp[] = [];
+  for (let first = 0; first < files.length; first += STAMPS_AT_ONCE) {
+    signal?.throwIfAborted();
+    stamps.push(...(await Promise.all(files.slice(first, first + STAMPS_AT_ONCE).map(stamp))));
   }
   return stamps;
 }

@@ -6,6 +6,7 @@ export interface Progress {
   stage: 'indexing' | 'converting' | 'waiting';
   /** What `done` and `total` count. */
   unit: 'bytes' | 'files';
+  /** How many of the `unit` have been dealt with. */
   done: number;
   /** It is `undefined` for as long as it is not known. */
   total: number | undefined;
