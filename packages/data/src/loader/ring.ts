@@ -11,6 +11,9 @@ const UNLIMITED = 2 ** 50;
 /** For a data set on a device with no transform: the default size of the ring, and the limits on its loads. */
 const STREAMING = { ringBytes: 64 * MIB, batches: 64, loadBytes: 8 * MIB, fewestLoads: 5 };
 
+/** A load of lists is measured before it is gathered, and has its lengths to copy too, so more batches share it. */
+const STREAMING_LISTS = { ...STREAMING, batches: 255 };
+
 /**
  * In place, rows arrive at the link's rate while the thread sleeps, and each wake-up is shared by half of the ring.
  * That has to last a few milliseconds, and loads have to be few, since each costs about 0.2 ms of CPU.
@@ -47,7 +50,7 @@ export class Ring {
     const isStreamed = kind === 'a data set' && device !== undefined && !transform && !batchSampler;
     const canShare = isStreamed && sizes.every((size) => size % 128 === 0);
     const isRoomy = (device?.info.memoryBytes ?? 0) >= 32 * IN_PLACE.ringBytes;
-    const limits = isForInPlace && canShare && isRoomy ? IN_PLACE : STREAMING;
+    const limits = isForInPlace && canShare && isRoomy ? IN_PLACE : hasLists ? STREAMING_LISTS : STREAMING;
     const wanted = Math.max(
       isStreamed ? Math.min(fitting(limits.ringBytes), limits.batches) : 0,
       DEFAULT_PREFETCH,

@@ -52,7 +52,7 @@ export interface LoaderOptions<
   padValue?: number | bigint | Readonly<Record<string, number | bigint>>;
   /**
    * How many batches are prepared besides the current one, which bounds the loader's memory.
-   * @default 4; for a data set on a device with no `transform`, as many as fit in 64 MiB, from 4 to 64, or in
+   * @default 4; for a data set on a device with no `transform`, as many as fit in 64 MiB, from 4 to 64 (255 with lists), or in
    * 256 MiB while it is read in place; and fewer where they would take more than half of what the device's `memoryLimit` has left
    */
   prefetch?: number;
