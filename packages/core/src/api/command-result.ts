@@ -24,7 +24,7 @@ function ignore(): void {}
  * it. So a result that is ignored costs no polling, causes no unhandled rejection, and leaves its failure for the
  * stream's next `synchronize`.
  */
-export class Result<T> extends Promise<T> implements CommandResult<T> {
+export class ResultPromise<T> extends Promise<T> implements CommandResult<T> {
   readonly event: GpuEvent;
   readonly #wait: () => Promise<T>;
   #waiting: Promise<T> | undefined;
@@ -64,7 +64,7 @@ export function resultOf<T>(
   };
   const wait = () => waitFor(command, outcome, aborted || !command.ended ? signal : undefined);
 
-  return new Result(event, wait, (resolve, reject) => {
+  return new ResultPromise(event, wait, (resolve, reject) => {
     const abort = () => {
       aborted = true;
       operation.abandon();

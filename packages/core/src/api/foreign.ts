@@ -6,7 +6,7 @@ import { Foreign, type ForeignCall, type ForeignTarget } from '../commands/forei
 import { guarded } from '../engine/deadlock.js';
 import { allEnded, throwIfFailed } from '../engine/wait.js';
 import type { DeviceBuffer } from './buffer.js';
-import { type CommandResult, Result } from './command-result.js';
+import { type CommandResult, ResultPromise } from './command-result.js';
 import { Device } from './device.js';
 import type { GpuEvent } from './event.js';
 import { Stream } from './stream.js';
@@ -62,7 +62,7 @@ export function callForeign<T>(
     throw error;
   };
   const wait = () => guarded([command], outcome).catch(report).catch(rethrowWithAwaiters);
-  return new Result(event, wait, (resolve, reject) => outcome.then(resolve, reject));
+  return new ResultPromise(event, wait, (resolve, reject) => outcome.then(resolve, reject));
 }
 
 /** Waits for commands to end, whether or not they fail, and leaves their failures for others to see. */
