@@ -36,7 +36,8 @@ export class ShardReaders {
   async next(): Promise<ShardContents> {
     const { Piscina } = await import('piscina');
     this.#pool ??= new Piscina({
-      filename: new URL('./shard-thread.js', import.meta.url).href,
+      filename: new URL('../thread-entry.cjs', import.meta.url).href,
+      workerData: new URL('./shard-thread.js', import.meta.url).href,
       minThreads: this.#threads,
       maxThreads: this.#threads,
       recordTiming: false,
