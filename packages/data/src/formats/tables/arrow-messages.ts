@@ -30,15 +30,6 @@ export interface Messages {
   [Symbol.iterator](): Iterator<Message>;
 }
 
-export function isArrow(head: Buffer): boolean {
-  if (head.length < 12) return false;
-  if (head.toString('latin1', 0, MAGIC.length) === MAGIC) return true;
-  // A stream has a marker (since Arrow 0.15), a size, and then the small offset of its schema message's root.
-  const at = head.readInt32LE(0) === CONTINUATION ? 4 : 0;
-  const [size, root] = [head.readInt32LE(at), head.readInt32LE(at + 4)];
-  return size > root && size % 4 === 0 && root >= 8 && root <= 32 && root % 4 === 0;
-}
-
 export function openMessages(file: DataFile): Messages {
   return file.head.toString('latin1', 0, MAGIC.length) === MAGIC ? openFile(file) : openStream(file);
 }

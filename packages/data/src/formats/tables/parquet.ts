@@ -11,10 +11,6 @@ const ENCRYPTED_MAGIC = 'PARE';
 /** The footer's size and the magic. */
 const TAIL_BYTES = 8;
 
-export function isParquet(head: Buffer): boolean {
-  return [MAGIC, ENCRYPTED_MAGIC].includes(head.toString('latin1', 0, MAGIC.length));
-}
-
 /** Reads Parquet, a page at a time. */
 export function openParquet(file: TableFile): TableReader {
   const tail = readBytes(file, 'its footer', Math.max(MAGIC.length, file.size - TAIL_BYTES), TAIL_BYTES);

@@ -6,20 +6,22 @@ import { showPath } from '../../formats/paths.js';
 import type { AnyFields } from '../../storage/fields.js';
 import type { Storage } from '../../storage/storage.js';
 import type { Dataset } from '../dataset.js';
-import type { DescribedFile } from './plan.js';
+import type { DescribedFile, FieldPlan } from './plan.js';
 
 const byStorage = new WeakMap<Storage, Map<string, readonly string[]>>();
 
-/** Notes the classes of these columns for the table that `storage` belongs to. Its files must agree on them. */
+/** Notes the classes of these fields for the table that `storage` belongs to. Its files must agree on them. */
 export function noteClasses(
   storage: Storage,
   files: readonly DescribedFile[],
-  columns: readonly string[],
+  fields: readonly FieldPlan[],
 ): void {
   const classes = new Map<string, readonly string[]>();
   const origins = new Map<string, DescribedFile>();
   for (const file of files) {
-    for (const [column, names] of file.schema.classes.filter(([column]) => columns.includes(column))) {
+    for (const [column, names] of file.schema.classes.filter(([column]) =>
+      fields.some(({ name }) => name === column),
+    )) {
       const origin = origins.get(column);
       if (origin && !isDeepStrictEqual(names, classes.get(column)))
         throw file.refusal(`column ${show(column)} has other classes than in ${showPath(origin.path)}`);

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { checkInteger, checkKeys, checkOptionalFunction, checkSignal } from '#support';
-import { expandPaths, type FilePath, type Paths, showPath } from '../../formats/paths.js';
+import { expandPaths, type Paths, showPath } from '../../formats/paths.js';
 import type { ColumnPlan, FileColumn } from '../../formats/tables/schema.js';
 import { openCached } from '../../storage/cache/cache.js';
 import type { AnyFields } from '../../storage/fields.js';
@@ -11,11 +11,11 @@ import { TABLE_VERSION } from '../../storage/stored-table.js';
 import type { Dataset } from '../dataset.js';
 import { datasetOf } from '../dataset-of.js';
 import { noteClasses } from './classes.js';
+import { type FileWork, forEachFile } from './for-each-file.js';
 import { mapEntry } from './map-entry.js';
 import { checkColumns, checkNulls, type TableOptions } from './options.js';
 import { DescribedFile, type FieldPlan, planFields } from './plan.js';
 import { READER_VERSION, SCHEMA_FILE } from './task.js';
-import { type FileWork, TableWorkers } from './workers.js';
 
 const operation = 'openTable';
 const MAX_DEFAULT_THREADS = 8;
@@ -47,23 +47,21 @@ export async function openTable<F extends AnyFields = AnyFields>(
   const signal = checkSignal(options.signal);
   const onProgress = checkOptionalFunction('onProgress', options.onProgress);
 
+  const found = await expandPaths('paths', paths);
+  const files = await forEachFile(found, { stage: 'indexing', threads, signal, onProgress }, describe);
+  const fields = planFields(files, columns, nulls);
+
   const storage = new Storage();
   try {
-    await using workers = new TableWorkers(await expandPaths('paths', paths), threads, {
-      signal,
-      onProgress,
-    });
-    const files = await workers.forEachFile('indexing', (path, _, work) => describe(path, work));
-    const fields = planFields(files, columns, nulls);
-    noteClasses(
-      storage,
-      files,
-      fields.map(({ name }) => name),
+    noteClasses(storage, files, fields);
+    const parts = await forEachFile(
+      found,
+      { stage: 'converting', threads, signal, onProgress },
+      async (work, i) => ({
+        origin: showPath(work.path),
+        layouts: await openColumns(work, files[i] as DescribedFile, fields, storage),
+      }),
     );
-    const parts = await workers.forEachFile('converting', async (path, index, work) => ({
-      origin: showPath(path),
-      layouts: await openColumns(files[index] as DescribedFile, fields, storage, work),
-    }));
     return (await datasetOf(parts, storage, { operation })) as Dataset<F>;
   } catch (error) {
     await storage[Symbol.asyncDispose]();
@@ -71,7 +69,7 @@ export async function openTable<F extends AnyFields = AnyFields>(
   }
 }
 
-async function describe(path: FilePath, { run, ...following }: FileWork): Promise<DescribedFile> {
+async function describe({ path, run, ...following }: FileWork): Promise<DescribedFile> {
   await using storage = new Storage();
   return await openCached({
     ...following,
@@ -86,10 +84,10 @@ async function describe(path: FilePath, { run, ...following }: FileWork): Promis
 }
 
 function openColumns(
+  { path, run, ...following }: FileWork,
   file: DescribedFile,
   fields: readonly FieldPlan[],
   storage: Storage,
-  { run, ...following }: FileWork,
 ) {
   const plans = fields.map(
     ({ name, ...plan }): ColumnPlan => ({ ...plan, source: file.column(name) as FileColumn }),
@@ -99,9 +97,9 @@ function openColumns(
     ...following,
     operation,
     key: ['table', READER_VERSION, TABLE_VERSION, described],
-    files: [file.path],
+    files: [path],
     storage,
     build: (folder) => run({ folder, plans }),
-    open: (folder) => mapEntry(folder, file.path, fields, storage),
+    open: (folder) => mapEntry(folder, path, fields, storage),
   });
 }

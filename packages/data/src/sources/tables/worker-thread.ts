@@ -15,7 +15,7 @@ const MIN_CHUNK_BYTES = 16 * 1024;
 
 export default async function run({ path, folder, plans, progress }: Task): Promise<void> {
   await using file = await openDataFile(typeof path === 'string' ? path : Buffer.from(path));
-  const reader = openReader({ ...file, advance: (position) => progress.fill(position) });
+  const reader = await openReader({ ...file, advance: (position) => progress.fill(position) });
   if (plans) await store(reader, plans, folder);
   else await writeFile(join(folder, SCHEMA_FILE), JSON.stringify(await reader.describe()));
 }

@@ -1,0 +1,39 @@
+import type { Piscina } from 'piscina';
+import { onAbort } from '#support';
+import type { Task } from './task.js';
+
+/** A thread waits this long for another task, as from the next table, before it gives its memory back. */
+const IDLE_MS = 2000;
+
+/** Each pool has one thread, so that a task can be ended by itself and that can be awaited. */
+const idle: Piscina[] = [];
+
+/** Runs a task in a worker thread. It settles only once that has stopped writing. */
+export async function runTask(task: Task, signal: AbortSignal): Promise<void> {
+  const pool = idle.pop() ?? (await startPool());
+  let ending: Promise<void> | undefined;
+  const forget = onAbort(signal, () => {
+    ending = pool.destroy();
+  });
+  try {
+    signal.throwIfAborted();
+    await pool.run(task);
+  } finally {
+    forget();
+    if (ending) await ending;
+    else idle.push(pool);
+  }
+}
+
+async function startPool(): Promise<Piscina> {
+  const { Piscina } = await import('piscina');
+  const pool = new Piscina({
+    filename: new URL('./worker-thread.js', import.meta.url).href,
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: IDLE_MS,
+    recordTiming: false,
+  });
+  // A task's own failure rejects it. This is a late reply from a thread that was ended.
+  return pool.on('error', () => {});
+}
