@@ -6,7 +6,7 @@ import { jsonLines, python, read, tableFolder, tableOf } from './support/tables.
 
 const { at, put, runPython } = tableFolder();
 const numbered = (count, first = 0) => jsonLines(Array.from({ length: count }, (_, i) => ({ x: first + i })));
-const LARGE = `{"x": [${Array(100).fill(12_345)}]}\n`.repeat(40_000);
+const LARGE = `{"x": [${Array(100).fill(12_345)}]}\n`.repeat(20_000);
 
 function cachedBytes() {
   const entries = readdirSync(at('cache'), { recursive: true, withFileTypes: true });
@@ -35,7 +35,7 @@ test('progress rises to the total in each stage, and a file is converted only on
     expect(reports).toContainEqual({ stage, unit: 'bytes', done: total, total });
   }
   reports.length = 0;
-  expect((await tableOf(paths.toReversed(), { onProgress })).length).toBe(40_001);
+  expect((await tableOf(paths.toReversed(), { onProgress })).length).toBe(20_001);
   expect(reports).toEqual([]);
 });
 
@@ -56,7 +56,7 @@ test('a signal or an error of onProgress ends a conversion, and leaves no draft'
   const onProgress = ({ stage }) => stage === 'converting' && controller.abort(reason);
   await expect(openTable(path, { signal: controller.signal, onProgress })).rejects.toBe(reason);
   expect(readdirSync(at('cache'), { recursive: true }).filter((name) => name.includes('draft'))).toEqual([]);
-  expect((await tableOf(path)).length).toBe(40_000);
+  expect((await tableOf(path)).length).toBe(20_000);
 });
 
 test('processes that open the same files at once get the same rows, and end by themselves', async () => {

@@ -50,9 +50,11 @@ export async function tableOf(paths, options = {}) {
   return table;
 }
 
+const rowsOf = (table) => Promise.all(Array.from({ length: table.length }, (_, i) => table.get(i)));
+
 /** Every column's rows: a string, a number for a scalar, or else a flat array. */
 export async function columnsOf(table) {
-  const rows = await Promise.all(Array.from({ length: table.length }, (_, i) => table.get(i)));
+  const rows = await rowsOf(table);
   return Object.fromEntries(
     Object.entries(table.fields).map(([name, { dtype, shape }]) => {
       const plain = (value) => (shape.length === 0 && dtype !== 'bytes' ? value[0] : [...value]);
@@ -82,8 +84,7 @@ export async function readLikePyarrow(path, columns) {
       ? Buffer.from(value)
       : Buffer.from(value.buffer, value.byteOffset, value.byteLength)
     ).toString('hex');
-  const rows = [];
-  for (let i = 0; i < table.length; i++) rows.push(await table.get(i));
+  const rows = await rowsOf(table);
   return columns.map(({ name }) => ({
     name,
     field: table.fields[name],

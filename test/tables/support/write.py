@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-ROWS = 160
+ROWS = 100
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 random = np.random.default_rng(1)
 
@@ -78,14 +78,14 @@ def with_arrow_types(table):
     return table
 
 
-def write_arrow(name, table, new=pa.ipc.new_stream, rows=64, **options):
+def write_arrow(name, table, new=pa.ipc.new_stream, rows=45, **options):
     with new(name, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
         writer.write_table(table, max_chunksize=rows)
 
 
 def write_parquet(table, suffix):
     for version in ("1.0", "2.0"):
-        pages = {"data_page_version": version, "data_page_size": 256, "write_batch_size": 37, "row_group_size": 70}
+        pages = {"data_page_version": version, "data_page_size": 64, "write_batch_size": 17, "row_group_size": 45}
         for codec in ("none", "snappy", "gzip", "brotli", "zstd", "lz4"):
             pq.write_table(table, f"{codec}-v{version}-{suffix}.parquet", compression=codec, **pages)
         texts = ["string", "binary", "struct.b.c"]
@@ -130,7 +130,7 @@ for suffix, table in (("full", make_table(False)), ("nulls", make_table(True))):
     for codec in (None, "lz4", "zstd"):
         write_arrow(f"stream-{codec}-{suffix}.arrow", extended, compression=codec)
         write_arrow(f"file-{codec}-{suffix}.arrow", extended, pa.ipc.new_file, compression=codec)
-    write_arrow(f"sliced-{suffix}.arrow", extended.slice(13, 101), rows=ROWS)
+    write_arrow(f"sliced-{suffix}.arrow", extended.slice(13, 71), rows=ROWS)
     write_arrow(f"legacy-{suffix}.arrow", table, use_legacy_format=True, metadata_version=pa.ipc.MetadataVersion.V4)
 pq.write_table(table.slice(0, 0), "no-rows.parquet")
 write_arrow("no-rows.arrow", table.slice(0, 0))

@@ -8,6 +8,9 @@ import type { Page } from './parquet-pages.js';
 import type { ParquetColumn } from './parquet-schema.js';
 import { damaged } from './reader.js';
 
+/** How many values may wait to be given to the builder in one piece. */
+const MAX_LAG = 16 * 1024;
+
 /** Turns one column's levels back into rows. A row may go on in the next page. */
 export class RowAssembler {
   readonly #column: ParquetColumn;
@@ -72,7 +75,7 @@ export class RowAssembler {
       if (axis > this.#openLists) throw this.#damaged();
       this.#endLists(axis);
       if (axis > 0) (lengths[axis - 1] as number)++;
-      else if (axes > 0) {
+      else if (builder.isFull || seen - added > MAX_LAG) {
         catchUp();
         if (builder.isFull) yield;
       }
