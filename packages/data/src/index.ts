@@ -10,6 +10,10 @@ export type { BatchArray, BatchData, LoaderOptions, LoaderSource } from './loade
 export type { Indices } from './order/indices.js';
 export { currentRank, type Rank } from './order/rank.js';
 export type { Shard } from './order/shard.js';
+export { ImageDataset, type ImageFields } from './pictures/image-dataset.js';
+export { findJpegDecoder } from './pictures/nvjpeg/find.js';
+export { openImages } from './pictures/open-images.js';
+export type { ImageDType, ImageOptions } from './pictures/options.js';
 export { type BucketOptions, bucketByLength } from './sources/bucket-by-length.js';
 export { concat, type MixOptions, type MixPart, mix } from './sources/combine.js';
 export { Dataset, type PackOptions, type SplitOptions } from './sources/dataset.js';

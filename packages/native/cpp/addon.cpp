@@ -3,6 +3,7 @@
 #include "bindings/bind.h"
 #include "gather/gather.h"
 #include "models/models.h"
+#include "pictures/pictures.h"
 
 namespace {
 
@@ -17,6 +18,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   gpu::exportCompilers(exports);
   gpu::exportGather(env, exports);
   gpu::exportModels(exports);
+  gpu::exportPictures(exports);
   return exports;
 }
 

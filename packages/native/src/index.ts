@@ -2,13 +2,15 @@ import type { Addon } from './addon.js';
 import type { GatherAddon } from './gather.js';
 import { loadAddon } from './load.js';
 import type { ModelsAddon } from './models.js';
+import type { PicturesAddon } from './pictures.js';
 
 export * from './addon.js';
 export type * from './gather.js';
 export type * from './models.js';
+export * from './pictures.js';
 export * from './programs.js';
 
-type WholeAddon = Addon & GatherAddon & ModelsAddon;
+type WholeAddon = Addon & GatherAddon & ModelsAddon & PicturesAddon;
 
 let loaded: WholeAddon | undefined;
 

@@ -13,6 +13,7 @@ import { Stream } from './stream.js';
 import type { CommandOptions, ResultOptions } from './stream-options.js';
 
 export type { ForeignCall, ForeignTarget } from '../commands/foreign.js';
+export { entriesOf, libraryFolders } from '../compile/toolkit.js';
 
 /** Queues `call` as a command of `stream`, ordered, tracked and traced like any other. */
 export function enqueueForeign(stream: Stream, call: ForeignCall, options?: CommandOptions): GpuEvent {

@@ -24,13 +24,13 @@ async function wheels(): Promise<string[]> {
   for (const prefix of prefixes) {
     for (const python of prefix ? await entriesOf(join(prefix, 'lib'), /^python3/) : []) {
       for (const packages of ['site-packages', 'dist-packages'])
-        found.push(...(await entriesOf(join(python, packages, 'nvidia'), /^(cu\d+|cuda_nvrtc)$/)));
+        found.push(...(await entriesOf(join(python, packages, 'nvidia'), /^(cu\d+|cuda_nvrtc|nvjpeg)$/)));
     }
   }
   return found;
 }
 
-/** The folders that may hold NVRTC, the preferred first. An empty one stands for the dynamic loader's own path. */
+/** The folders that may hold NVRTC or nvJPEG, the preferred first. An empty one stands for the dynamic loader's own path. */
 export async function libraryFolders(): Promise<string[]> {
   const { CUDA_PATH, CUDA_HOME, CONDA_PREFIX } = process.env;
   const under = (...roots: (string | undefined)[]) =>

@@ -7,10 +7,9 @@ export function hostRoute(crew: Crew): Route {
   return {
     name: 'host',
     deliver: (fields) =>
-      mapValuesAsync(fields, async (rows) =>
-        'data' in rows
-          ? rows
-          : { data: await rows.column.read(crew, rows.samples, rows.shape[0]), shape: rows.shape },
-      ),
+      mapValuesAsync(fields, async (rows) => {
+        if (!('column' in rows)) return 'buffer' in rows ? rows.buffer : rows;
+        return { data: await rows.column.read(crew, rows.samples, rows.shape[0]), shape: rows.shape };
+      }),
   };
 }

@@ -28,17 +28,21 @@ export class Link implements Disposable {
   }
 
   /** Gathers samples into shared memory. Later commands on it see them, and zeros after them. */
-  async gather(target: SharedBuffer, column: RowSource, samples: Selection): Promise<void> {
-    const { info, capabilities } = this.device;
+  gather(target: SharedBuffer, column: RowSource, samples: Selection): Promise<void> {
+    const options = { byteLength: target.byteLength, bypassCache: this.device.info.kind === 'gpu' };
+    return this.fill(target, (mapped) => column.gather(this.#crew, samples, mapped, options));
+  }
+
+  /** Has native threads write to shared memory, whose start `mapped` is. Later commands on it see what they wrote. */
+  async fill<T>(target: SharedBuffer, write: (mapped: ArrayBufferView) => Promise<T>): Promise<T> {
+    const { capabilities } = this.device;
     // V8 counts a mapped array's bytes, and collects its whole heap after every 64 MB of them. Where shared memory is
     // plain host memory, mapping one element is enough to keep it there.
     const part = capabilities.sharedIsHostMemory ? target.subarray(0, Math.min(target.length, 1)) : target;
     const mapped = await this.stream('map').mapBuffer(part, 'write');
-    await column.gather(this.#crew, samples, mapped, {
-      byteLength: target.byteLength,
-      bypassCache: info.kind === 'gpu',
-    });
+    const result = await write(mapped);
     this.stream('copy').unmapBuffer(part);
+    return result;
   }
 
   [Symbol.dispose](): void {

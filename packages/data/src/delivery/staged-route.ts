@@ -30,6 +30,7 @@ export class StagedRoute implements Route {
     const link = this.#link;
     const { device } = link;
     const { dtype, shape } = rows;
+    if ('buffer' in rows) return async () => rows.buffer;
     if ('data' in rows) {
       return async () => {
         const target = load.own(await device.allocAsync(dtype, shape));

@@ -28,6 +28,8 @@ export interface LoaderStats {
   bottleneck: LoaderStage | undefined;
   /** The route that batches take now. */
   route: LoaderRoute;
+  /** For pictures, how many have been decoded by each of nvJPEG's back ends and by sharp, prefetched ones included. */
+  decoded?: Record<'hardware' | 'hybrid' | 'sharp', number>;
 }
 
 const STAGES = ['reading', 'copying', 'consumer'] as const;
@@ -38,6 +40,7 @@ export class Meter implements Tally {
   samples = 0;
   skipped = 0;
   sourceMilliseconds = 0;
+  decoded?: NonNullable<Tally['decoded']>;
   /** The loads that have left the ring but have a retained batch, now and at most. */
   retainedLoads = 0;
   mostRetainedLoads = 0;
@@ -72,12 +75,21 @@ export class Meter implements Tally {
   }
 
   report(route: LoaderRoute): LoaderStats {
-    const { batches, samples, skipped } = this;
+    const { batches, samples, skipped, decoded } = this;
     const shares = { ...this.milliseconds };
     const total = shares.reading + shares.copying + shares.consumer || 1;
     for (const stage of STAGES) shares[stage] /= total;
     const slowest = STAGES.reduce((a, b) => (shares[b] > shares[a] ? b : a));
-    return { batches, samples, skipped, shares, bottleneck: batches > 0 ? slowest : undefined, route };
+    const bottleneck = batches > 0 ? slowest : undefined;
+    return {
+      batches,
+      samples,
+      skipped,
+      shares,
+      bottleneck,
+      route,
+      ...(decoded && { decoded: { ...decoded } }),
+    };
   }
 
   /** A clock that stands while the event loop is idle or the source's code runs. */

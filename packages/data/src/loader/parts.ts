@@ -8,6 +8,8 @@ import type { Route } from '../delivery/route.js';
 import { StagedRoute } from '../delivery/staged-route.js';
 import { Meter } from '../delivery/stats.js';
 import { isIterable } from '../order/deal.js';
+import { ImageDataset } from '../pictures/image-dataset.js';
+import { ImageSource } from '../pictures/image-source.js';
 import { Dataset } from '../sources/dataset.js';
 import { DatasetSource } from '../sources/dataset-source.js';
 import { getProducer, isIndexed } from '../sources/get-producer.js';
@@ -39,12 +41,15 @@ export interface Parts {
 /** Checks a loader's arguments, and chooses its source and its route. */
 export function createParts(data: unknown, options: LoaderOptions): Parts {
   const meter = new Meter();
-  const build = (kind: SourceKind, createSource: (settings: Settings, crew: Crew) => Source): Parts => {
+  const build = (
+    kind: SourceKind,
+    createSource: (settings: Settings, crew: Crew, link: Link | undefined) => Source,
+  ): Parts => {
     const settings = resolveSettings(options, kind);
     const crew = addon().createCrew(settings.gatherThreads);
     const link = settings.device && new Link(settings.device, crew);
     const route = link ? routeToDevice(data, settings, link) : hostRoute(crew);
-    return { settings, source: createSource(settings, crew), route, link, meter, vacancies: [] };
+    return { settings, source: createSource(settings, crew, link), route, link, meter, vacancies: [] };
   };
   if (data instanceof Dataset)
     return build('a data set', (settings, crew) => new DatasetSource(data, settings, crew));
@@ -53,6 +58,8 @@ export function createParts(data: unknown, options: LoaderOptions): Parts {
       'a mapped data set',
       (settings, crew) => new SampleSource(new MapProducer(data, settings, crew), settings, meter),
     );
+  if (data instanceof ImageDataset)
+    return build('pictures', (settings, crew, link) => new ImageSource(data, settings, crew, link, meter));
   if (isIndexed(data))
     return build('a source with get()', (settings) => new SampleSource(getProducer(data), settings, meter));
   if (isIterable(data))

@@ -92,8 +92,9 @@ export class Prefetcher {
 
   async #fill(load: Load, batches: Batch[]): Promise<boolean> {
     const { settings, route } = this.#parts;
-    const parcel = await this.#read();
+    const parcel = await this.#read(load);
     if (!parcel) return false;
+    using _held = parcel.held;
     if (parcel.batches.length === 0) return true;
     this.#ring.note(parcel.fields);
     const deliveries = [route.deliver(parcel.fields, load)];

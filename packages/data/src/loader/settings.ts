@@ -36,6 +36,7 @@ const OPTIONS = {
   'a data set': [...COMMON, ...WITH_LENGTH],
   'a mapped data set': [...COMMON, ...WITH_LENGTH, ...OF_SAMPLES],
   'a source with get()': [...COMMON, ...WITH_LENGTH, ...OF_SAMPLES],
+  pictures: [...COMMON, ...WITH_LENGTH, 'concurrency', 'onError'],
   'an iterable': [...COMMON, ...OF_SAMPLES, 'fields', 'shuffleBuffer'],
 };
 
@@ -74,7 +75,7 @@ export function resolveSettings(options: LoaderOptions, kind: SourceKind) {
     gatherThreads: checkInteger('gatherThreads', options.gatherThreads ?? defaultThreads(), 1, 256),
     cache: checkChoice('cache', options.cache ?? 'auto', ['auto', 'none', 'pinned', 'device']),
     shard: resolveShard(options.shard),
-    concurrency: checkInteger('concurrency', options.concurrency ?? 8, 1),
+    concurrency: checkInteger('concurrency', options.concurrency ?? (kind === 'pictures' ? 32 : 8), 1),
     onError: checkOnError(options.onError ?? 'throw'),
   };
   const conflict = findConflict(options, kind);

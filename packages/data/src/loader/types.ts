@@ -1,6 +1,7 @@
 import type { ArrayOf, Device, DeviceBuffer, DType, Stream } from 'gpu-streams';
 import type { Indices } from '../order/indices.js';
 import type { Shard } from '../order/shard.js';
+import type { ImageDataset } from '../pictures/image-dataset.js';
 import type { Dataset } from '../sources/dataset.js';
 import type { IndexedSource } from '../sources/get-producer.js';
 import type { MappedDataset } from '../sources/mapped-dataset.js';
@@ -13,6 +14,7 @@ export type LoaderSource<F extends AnyFields, Sample extends object> =
   // With a second `get` in the union, the compiler would not type the parameters of the user's.
   | Omit<Dataset<F>, 'get'>
   | MappedDataset<F, Sample>
+  | (Omit<ImageDataset, 'fields' | 'select' | 'split'> & { readonly fields: F })
   | IndexedSource<F, Sample>
   | AsyncIterable<Sample>
   | Iterable<Sample>;
@@ -25,6 +27,7 @@ export type BatchData<F extends AnyFields, On> = {
   -readonly [Name in keyof F]: BatchArray<F[Name]['dtype'] & DType, On>;
 };
 
+/** The stream that `transform` gets: none without a device. */
 type StreamOn<On> = On extends Device ? Stream : undefined;
 
 /** The options of a {@link DataLoader}. */
@@ -77,10 +80,13 @@ export interface LoaderOptions<
   ): Transformed | PromiseLike<Transformed>;
   /** The fields of an iterable's samples. */
   fields?: F;
-  /** How many calls of `get` or of a `map` function run at a time. For a module, that is the number of threads. @default 8 */
+  /**
+   * How many calls of `get` or of a `map` function run at a time. For a module, that is the number of threads, and for
+   * pictures that of the processes that run sharp; neither is more than the cores. @default 8, and 32 for pictures
+   */
   concurrency?: number;
   /**
-   * What to do when `get` or a `map` function fails, or a sample does not fit. `'skip'` leaves the sample out of its
+   * What to do when `get` or a `map` function fails, a sample does not fit or a picture is broken. `'skip'` leaves the sample out of its
    * batch, and so does a function, unless it throws. @default 'throw'
    */
   onError?: 'throw' | 'skip' | ((error: unknown, index: number) => unknown);

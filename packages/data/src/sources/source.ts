@@ -1,3 +1,4 @@
+import type { DeviceBuffer } from 'gpu-streams';
 import type { Selection } from '#native';
 import type { TypedArray } from '#support';
 import type { Position } from '../order/position.js';
@@ -22,7 +23,12 @@ export interface PaddedRows extends Omit<StoredRows, 'column'> {
   column: RowSource;
 }
 
-export type Rows = HostRows | StoredRows | PaddedRows;
+/** One field of a parcel that its source has made on the device, in the parcel's own room. */
+export interface DeviceRows extends Field {
+  buffer: DeviceBuffer;
+}
+
+export type Rows = HostRows | StoredRows | PaddedRows | DeviceRows;
 
 /** One batch's part of a field of lists. */
 export interface Padding {
@@ -51,10 +57,22 @@ export interface Parcel {
   fields: Record<string, Rows>;
   /** For each field of lists, the lengths of all its rows. */
   lengths?: Record<string, HostRows>;
+  /** What the fields need until they have been delivered. */
+  held?: Disposable;
+}
+
+/** A parcel's share of the device's memory. */
+export interface Room {
+  /** Resolves when the memory may be taken. */
+  admitted(): Promise<void>;
+  /** Books the time from now on to the source again. */
+  enter(stage: 'reading'): void;
+  /** Closes `buffer` with the parcel's batches. */
+  own<Buffer extends DeviceBuffer>(buffer: Buffer): Buffer;
 }
 
 /** Gives an epoch's next parcel, or undefined past its end. Calls overlap, and their order is that of the batches. */
-export type Reader = () => Promise<Parcel | undefined>;
+export type Reader = (room: Room) => Promise<Parcel | undefined>;
 
 /** What a source adds to its loader's statistics. */
 export interface Tally {
@@ -62,9 +80,11 @@ export interface Tally {
   skipped: number;
   /** The time for which the source has held the event loop. */
   sourceMilliseconds: number;
+  /** For pictures, how many each decoder has made. */
+  decoded?: Record<'hardware' | 'hybrid' | 'sharp', number>;
 }
 
-/** Turns one kind of data into parcels. It knows nothing of devices. */
+/** Turns one kind of data into parcels. Unless it decodes on the device, it knows nothing of that. */
 export interface Source {
   readonly fields: AnyFields;
   /** About how many items a row of each field of varying size takes in a batch, once `prepare` has found out. */
@@ -77,6 +97,8 @@ export interface Source {
   readonly fingerprint: string;
   /** The same for the weights that its samples are drawn by, if it has any. */
   readonly weights?: string | undefined;
+  /** The default of the option `prefetch`, if the source needs another than the usual one. */
+  readonly prefetch?: number | undefined;
   /** Runs before each epoch. */
   prepare?(): Promise<void>;
   /**

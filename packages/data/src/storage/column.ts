@@ -113,10 +113,15 @@ export class Column extends BaseColumn {
     crew: Crew,
     samples: Selection,
     target: ArrayBufferView,
-    { width = elementCount(this.layout.shape), byteLength = target.byteLength, bypassCache = false } = {},
+    {
+      dtype = this.layout.dtype,
+      width = elementCount(this.layout.shape),
+      byteLength = target.byteLength,
+      bypassCache = false,
+    } = {},
   ): Promise<void> {
     this.checkOpen();
-    const format = { dtype: this.layout.dtype, width, byteLength, bypassCache };
+    const format = { dtype, width, byteLength, bypassCache };
     try {
       await addon().gatherRows(crew, this.table, through(samples, this.maps), target, format);
     } catch (cause) {

@@ -22,23 +22,6 @@ Reference createCrew(const Call& call, size_t threads) {
   return wrap(call.env, std::make_shared<Crew>(std::max<size_t>(threads, 1)));
 }
 
-// Has the crew do the parts, and keeps `array` and `held` until it has.
-Napi::Value runParts(const Call& call, Reference crewReference, Parts parts, Napi::TypedArray array,
-                     std::shared_ptr<Memory> held = nullptr) {
-  // The job itself only reports the outcome. The crew runs it once the parts are done.
-  const auto failure = std::make_shared<std::exception_ptr>();
-  auto report = [failure, held] {
-    if (*failure) std::rethrow_exception(*failure);
-  };
-  const auto afterParts = [&, crew = unwrap<Crew>(crewReference)](std::function<void()> job) {
-    crew->submit(std::move(parts), [failure, job = std::move(job)](std::exception_ptr thrown) {
-      *failure = thrown;
-      job();
-    });
-  };
-  return call.instance.jobs.run(call.env, std::move(report), {}, array, afterParts);
-}
-
 // A target, and the memory behind it if core has mapped that.
 std::pair<Target, std::shared_ptr<Memory>> toTarget(const Call& call, Napi::TypedArray array,
                                                     Napi::Object format) {
@@ -90,6 +73,23 @@ Napi::Value encodeValue(const Call& call, std::string name, Napi::TypedArray val
 }
 
 }  // namespace
+
+Napi::Value runParts(const Call& call, Reference crewReference, Parts parts, Napi::Object pinned,
+                     std::shared_ptr<Memory> held, Jobs::Finish finish) {
+  // The job itself only reports the outcome. The crew runs it once the parts are done.
+  const auto failure = std::make_shared<std::exception_ptr>();
+  auto report = [failure, held] {
+    if (*failure) std::rethrow_exception(*failure);
+  };
+  const auto afterParts = [&, crew = unwrap<Crew>(crewReference)](std::function<void()> job) {
+    crew->submit(std::move(parts), [failure, job = std::move(job)](std::exception_ptr thrown) {
+      *failure = thrown;
+      job();
+    });
+  };
+  return call.instance.jobs.run(call.env, std::move(report), std::move(finish), pinned, afterParts);
+}
+
 }  // namespace gpu::gather
 
 void gpu::exportGather(Napi::Env, Napi::Object exports) {

@@ -4,6 +4,7 @@
 
 #include "bindings/bind.h"
 #include "gather/convert.h"
+#include "gather/crew.h"
 #include "gather/selection.h"
 
 namespace gpu::gather {
@@ -36,6 +37,10 @@ inline DType dtypeOf(Napi::Object object) {
 }
 
 Selection toSelection(Napi::Object object);
+
+// Has the crew do the parts, and keeps `pinned` and `held` until it has. `finish` gives the promise's value.
+Napi::Value runParts(const Call& call, Reference crew, Parts parts, Napi::Object pinned,
+                     std::shared_ptr<Memory> held = nullptr, Jobs::Finish finish = {});
 
 void exportIndices(Napi::Object exports);
 void exportRegions(Napi::Object exports);

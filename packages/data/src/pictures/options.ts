@@ -1,0 +1,124 @@
+import {
+  checkChoice,
+  checkFlag,
+  checkInteger,
+  checkKeys,
+  checkOptionalFunction,
+  checkSignal,
+  checkString,
+  expectation,
+  wrongType,
+} from '#support';
+import type { ProgressOptions } from '../storage/cache/progress.js';
+
+/** The element types that pictures can be delivered in. */
+export type ImageDType = 'u8' | 'f16' | 'bf16' | 'f32';
+
+/** The options of {@link openImages}. */
+export interface ImageOptions<D extends ImageDType = ImageDType> extends ProgressOptions {
+  /** The side of the square that each picture becomes, or its height and width. Each is at most 8,192. */
+  size: number | readonly [height: number, width: number];
+  /**
+   * `'center'` takes the middle and keeps the aspect ratio. `'random'` is torchvision's `RandomResizedCrop`, and depends
+   * only on the loader's seed, the epoch and the index. @default 'center'
+   */
+  crop?: 'center' | 'random' | undefined;
+  /** With `'center'`, the shorter side is first resized to this, as 256 for a `size` of 224. @default just enough to cover `size` */
+  resize?: number | undefined;
+  /** Mirrors half of the pictures, which are drawn as the random crop is. @default false */
+  flip?: boolean | undefined;
+  /** Subtracted from values that run from 0 to 1: one number, or one for each channel. Not for u8. @default 0 */
+  mean?: number | readonly number[] | undefined;
+  /** What the values are then divided by. Not for u8. @default 1 */
+  std?: number | readonly number[] | undefined;
+  /** Red, green and blue, or grey. @default 3 */
+  channels?: 1 | 3 | undefined;
+  /** Whether the channels come before the rows and columns, or after them. @default 'nchw' */
+  layout?: 'nchw' | 'nhwc' | undefined;
+  /** u8 has the levels from 0 to 255. @default 'f32' */
+  dtype?: D | undefined;
+  /** A larger picture is refused before it is decoded. At most 2 ** 28. @default 2 ** 27 */
+  maxPixels?: number | undefined;
+  /**
+   * What decodes JPEGs. On CUDA, `'auto'` is nvJPEG's `'hardware'` back end if the card has one, or else its `'hybrid'` one,
+   * and elsewhere `'sharp'`. `'both'` uses the two back ends together, and takes time from the consumer's kernels. @default 'auto'
+   */
+  decoder?: 'auto' | 'hardware' | 'hybrid' | 'both' | 'sharp' | undefined;
+  /** For a table, the field that holds the pictures. @default its only field of bytes */
+  column?: string | undefined;
+  /** For a table, the field of integers that holds the labels. @default 'label', if there is one */
+  labelColumn?: string | undefined;
+}
+
+/** What is done to each picture. It can be written as JSON. */
+export type Recipe = ReturnType<typeof recipeOf>;
+
+const MAX_SIDE = 8192;
+
+const KEYS = [
+  ...['size', 'crop', 'resize', 'flip', 'mean', 'std', 'channels', 'layout', 'dtype', 'maxPixels'],
+  ...['decoder', 'column', 'labelColumn', 'signal', 'onProgress'],
+];
+
+/** Checks all of the options. */
+export function recipeOf(options: ImageOptions) {
+  checkKeys('the options of openImages', options, KEYS);
+  checkSignal(options.signal);
+  checkOptionalFunction('onProgress', options.onProgress);
+  for (const name of ['column', 'labelColumn'] as const) checkString(name, options[name] ?? '');
+
+  const [height, width] = sidesOf(options.size);
+  const crop = checkChoice('crop', options.crop ?? 'center', ['center', 'random']);
+  const channels = checkChoice('channels', options.channels ?? 3, [1, 3]);
+  const dtype = checkChoice('dtype', options.dtype ?? 'f32', ['u8', 'f16', 'bf16', 'f32']);
+  const { resize, mean, std } = options;
+  if (resize !== undefined && crop === 'random') throw new TypeError("resize goes only with crop: 'center'");
+  if (dtype === 'u8' && (mean ?? std) !== undefined)
+    throw new TypeError("mean and std need a dtype of 'f16', 'bf16' or 'f32'");
+  return {
+    height,
+    width,
+    crop,
+    channels,
+    dtype,
+    resize:
+      resize === undefined
+        ? undefined
+        : checkInteger('resize', resize, Math.max(height, width), 2 * MAX_SIDE),
+    flip: checkFlag('flip', options.flip, false),
+    mean: perChannel('mean', mean ?? 0, channels, 'from -1 to 1', (value) => Math.abs(value) <= 1),
+    std: perChannel('std', std ?? 1, channels, 'from 0.001 to 2', (value) => value >= 0.001 && value <= 2),
+    layout: checkChoice('layout', options.layout ?? 'nchw', ['nchw', 'nhwc']),
+    maxPixels: checkInteger('maxPixels', options.maxPixels ?? 2 ** 27, 1, 2 ** 28),
+    decoder: checkChoice('decoder', options.decoder ?? 'auto', [
+      'auto',
+      'hardware',
+      'hybrid',
+      'both',
+      'sharp',
+    ]),
+  };
+}
+
+function sidesOf(size: unknown): [number, number] {
+  const sides = typeof size === 'number' ? [size, size] : size;
+  if (!Array.isArray(sides) || sides.length !== 2)
+    throw wrongType('size', 'a number or [height, width]', size);
+  return [checkInteger('size', sides[0], 1, MAX_SIDE), checkInteger('size', sides[1], 1, MAX_SIDE)];
+}
+
+/** The range catches numbers that were meant for levels from 0 to 255. */
+function perChannel(
+  name: string,
+  given: unknown,
+  channels: number,
+  range: string,
+  isInRange: (value: number) => boolean,
+): number[] {
+  const values: unknown[] = Array.isArray(given) ? [...given] : Array(channels).fill(given);
+  if (values.length !== channels || !values.every((value) => typeof value === 'number'))
+    throw wrongType(name, `a number, or an array of ${channels}`, given);
+  if (!values.every(isInRange))
+    throw new RangeError(expectation(name, `${range}, since it applies to values from 0 to 1`, given));
+  return values;
+}

@@ -1,0 +1,90 @@
+import type { Crew } from './gather.js';
+
+/**
+ * What a file's bytes say about it, without decoding. A `plain` JPEG is a baseline one in grey or YCbCr, which nvJPEG
+ * decodes as libjpeg does. `cutShort` and `damaged` are JPEGs that would be plain if they were whole.
+ */
+export const JpegKind = { other: 0, plain: 1, fourInks: 2, cutShort: 3, damaged: 4 } as const;
+
+/**
+ * Where the numbers of one file's survey are. All but `kind` are only for a plain JPEG. `orientation` is EXIF's number,
+ * and `across` by `down` pixels share one sample of colour.
+ */
+export const SURVEY = {
+  kind: 0,
+  width: 1,
+  height: 2,
+  orientation: 3,
+  across: 4,
+  down: 5,
+  length: 6,
+} as const;
+
+/** How one axis of a picture becomes that of a sample. */
+export interface Axis {
+  /** The first of the pixels that may be read, and how many those are. */
+  first: number;
+  count: number;
+  /** The centre of the sample's pixel `i` lies `origin + (i + 0.5) * step` pixels after the start of `first`. */
+  origin: number;
+  step: number;
+}
+
+/** The form of a picture as a sample. */
+export interface PictureForm {
+  width: number;
+  height: number;
+  channels: 1 | 3;
+  /** Whether the channels come first. */
+  isPlanar: boolean;
+  /** For each channel, the values of its 256 levels. */
+  levels: Uint8Array | Uint16Array | Float32Array;
+}
+
+/** The part of the addon that cpp/pictures implements. */
+export interface PicturesAddon {
+  /** Gives 0 for anything but a regular file. */
+  fileSizes(crew: Crew, files: readonly (Uint8Array | string)[]): Promise<Float64Array>;
+  /**
+   * Copies pictures from their files, or from one array, and surveys them. One that cannot be read is of the kind `other`.
+   * `places` has for each its offset, its size and its offset in `target`. That is as for `gatherRows`.
+   */
+  readPictures(
+    crew: Crew,
+    from: readonly (Uint8Array | string)[] | Uint8Array,
+    places: Float64Array,
+    target: ArrayBufferView,
+    targetBytes: number,
+  ): Promise<Int32Array>;
+  surveyPicture(bytes: Uint8Array): Int32Array;
+  /** Crops, resizes, normalises and lays out one picture, whose first three channels are red, green and blue. */
+  resamplePicture(
+    picture: { data: Uint8Array; width: number; height: number; channels: number },
+    x: Axis,
+    y: Axis,
+    form: PictureForm,
+    target: Uint8Array,
+  ): void;
+  /** The nearest f16, or bf16. */
+  shortFloatBits(value: number, isBrainFloat: boolean): number;
+
+  /** Opens the first of these files that loads, or rejects with `UNSUPPORTED`. */
+  findNvjpeg(libraries: readonly string[]): Promise<{ path: string; version: string }>;
+  /** One of nvJPEG's back ends, which lasts as long as the device. `UNSUPPORTED` if the card does not have it. */
+  openJpegEngine(device: number, libraries: readonly string[], isHardware: boolean): Promise<number>;
+  /** The working memory for one call at a time. A call's work must end before the next, and before the release. */
+  createJpegState(engine: number): number;
+  releaseJpegState(state: number): Promise<void>;
+  /**
+   * Enqueues the decoding of plain JPEGs, each given by its address, its size, the address of its pixels and their pitch.
+   * Resolves with false if nvJPEG refuses any of them. `slow` shuts the driver's gates meanwhile.
+   */
+  decodeJpegs(state: number, stream: bigint, pictures: Float64Array, slow: boolean): Promise<boolean>;
+
+  /** The descriptor of a new, empty file in memory. */
+  createMemoryFile(): number;
+  /** Starts a program with `shared` as its descriptor 3. Resolves with a socket, whose other end is its descriptor 4. */
+  startProcess(command: readonly string[], environment: readonly string[], shared: number): Promise<number>;
+  /** Keeps this process to one of the cores that it may use, counted round and round. */
+  keepProcessToCore(number: number): void;
+}
