@@ -2,7 +2,7 @@ import { addon, type Crew, type Selection } from '#native';
 import { show } from '#support';
 import { type Plan, Planner, type Sampling } from '../order/planner.js';
 import type { Position } from '../order/position.js';
-import { Column, spread } from '../storage/column.js';
+import { Column, range } from '../storage/column.js';
 import { type AnyFields, isList, sum } from '../storage/fields.js';
 import { type AnyColumn, type JoinedRows, type ListColumn, rowOf } from '../storage/list-column.js';
 import type { Dataset } from './dataset.js';
@@ -46,10 +46,12 @@ export class DatasetSource implements Source {
   async prepare(): Promise<void> {
     if (this.widths) return;
     const count = Math.min(Math.max(4 * this.#batchSize, PROBED_ROWS.fewest), PROBED_ROWS.most);
+    // Evenly spaced rows could keep step with a pattern in the data.
+    const probed = { ...range(this.length, 0, Math.min(count, this.length)), key: 0n };
     const widths = new Map<string, number>();
     for (const [name, column] of this.#varying) {
       // A row that cannot be read fails the batch that has it.
-      const lengths = await column.lengths(this.#crew, spread(this.length, count)).catch(() => undefined);
+      const lengths = await column.lengths(this.#crew, probed).catch(() => undefined);
       if (lengths)
         widths.set(name, isList(column.field) ? longestOf(lengths) : sum(lengths) / (lengths.length || 1));
     }

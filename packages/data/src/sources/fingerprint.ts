@@ -1,9 +1,9 @@
 // Saved states hold these digests, so what goes into them must not change.
 
-import { addon } from '#native';
+import { addon, type Selection } from '#native';
 import { dtypes } from '#support';
 import { digest } from '../order/indices.js';
-import { Column, spread } from '../storage/column.js';
+import { Column, range } from '../storage/column.js';
 import { type AnyFields, bytesOf, elementCount } from '../storage/fields.js';
 import type { AnyColumn, ListColumn } from '../storage/list-column.js';
 
@@ -38,11 +38,16 @@ export async function contentFingerprint(
   return fingerprint(Object.values(columns)[0]?.length, fields, content);
 }
 
+function probedRows(length: number): Selection {
+  const count = Math.min(length, PROBED_ROWS);
+  return range(length, 0, count, Math.floor(length / count) || 1);
+}
+
 /** A digest of the start of a few evenly spaced rows. */
 async function probeRows(column: Column): Promise<string> {
   const { layout, length } = column;
   const width = Math.min(elementCount(layout.shape), PROBED_ELEMENTS);
-  const rows = spread(length, PROBED_ROWS);
+  const rows = probedRows(length);
   const bytes = new Uint8Array(rows.count * width * dtypes[layout.dtype].bytes);
   await column.gather(addon().createCrew(1), rows, bytes, { width });
   return digest(bytes);
@@ -51,7 +56,7 @@ async function probeRows(column: Column): Promise<string> {
 /** The same for rows of varying size, with their lengths. */
 async function probeLists(column: ListColumn): Promise<string> {
   const crew = addon().createCrew(1);
-  const rows = spread(column.length, PROBED_ROWS);
+  const rows = probedRows(column.length);
   const starts = await column.readStarts(crew, rows, PROBED_ELEMENTS);
   return digest(Buffer.concat([await column.lengths(crew, rows), starts].map(bytesOf)));
 }

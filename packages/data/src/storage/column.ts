@@ -164,12 +164,6 @@ export function range(length: number, first = 0, count = length, step = 1): Sele
   return { length, key: undefined, first, step, count, maps: [] };
 }
 
-/** Selects up to `most` evenly spaced indices of `length`. */
-export function spread(length: number, most: number): Selection {
-  const count = Math.min(length, most);
-  return range(length, 0, count, Math.floor(length / count) || 1);
-}
-
 /** Takes a selection through further maps. */
 export function through(selection: Selection, maps: readonly IndexMap[]): Selection {
   return maps.length === 0 ? selection : { ...selection, maps: [...selection.maps, ...maps] };
