@@ -28,6 +28,7 @@ export type BatchData<F extends AnyFields, On> = {
 };
 
 /** The stream that `transform` gets: none without a device. */
+/** A stream if the loader has a device. */
 type StreamOn<On> = On extends Device ? Stream : undefined;
 
 /** The options of a {@link DataLoader}. */

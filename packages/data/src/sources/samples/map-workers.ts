@@ -58,7 +58,8 @@ export class MapWorkers {
   async #startPool(): Promise<Piscina> {
     const { Piscina } = await import('piscina');
     const pool = new Piscina({
-      filename: new URL('./map-worker-thread.js', import.meta.url).href,
+      filename: new URL('../thread-entry.cjs', import.meta.url).href,
+      workerData: new URL('./map-worker-thread.js', import.meta.url).href,
       minThreads: 0,
       idleTimeout: IDLE_MS,
       maxThreads: this.#threads,
