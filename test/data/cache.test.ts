@@ -39,8 +39,10 @@ async function use(key, rest = {}) {
   return await openCached(request(key, { storage, ...rest }));
 }
 
-const entries = () => fs.readdirSync(root).filter((name) => !name.includes('.'));
-const drafts = () => fs.readdirSync(root).filter((name) => name.includes('.draft.'));
+const inSlots = () =>
+  fs.readdirSync(root, { recursive: true }).filter((path) => path.split('/').length === 2);
+const entries = () => inSlots().filter((path) => !path.includes('.'));
+const drafts = () => inSlots().filter((path) => path.includes('.draft.'));
 const limitTo = (bytes) => vi.stubEnv('GPU_STREAMS_DATA_CACHE_GIB', String(bytes / 2 ** 30));
 
 async function start(key, mode, line) {
@@ -201,6 +203,13 @@ describe('the bound', () => {
     expect(entries()).toHaveLength(1);
   });
 
+  test('holds for many small entries too', async () => {
+    limitTo(40 * 8200);
+    for (let i = 0; i < 80; i++) await use(`${i}`);
+    expect(entries()).toHaveLength(40);
+    expect(fs.readdirSync(root)).toHaveLength(40);
+  });
+
   test('must be a number', async () => {
     vi.stubEnv('GPU_STREAMS_DATA_CACHE_GIB', '10G');
     await expect(use('a')).rejects.toThrow(/GPU_STREAMS_DATA_CACHE_GIB.*'10G'/);
@@ -241,7 +250,7 @@ describe('several builders', () => {
   test('a builder that has fallen silent is passed over, and can still finish', async () => {
     const other = await start('a', 'slow', /building/);
     other.child.kill('SIGSTOP');
-    await using election = new Election(root, drafts()[0].split('.')[0], 300);
+    await using election = new Election(join(root, drafts()[0], '..'), 300);
     expect(await election.look(new Set())).toEqual({});
     while (!(await election.look(new Set())).draft) await election.pause({});
     other.child.kill('SIGCONT');

@@ -7,7 +7,7 @@ import type { Storage } from '../storage.js';
 import { OwnClaim, touch } from './claim.js';
 import { Election } from './election.js';
 import { checkWhole, seal } from './entry.js';
-import { evict } from './eviction.js';
+import { sweep, tidy } from './eviction.js';
 import { CacheError, diskFailureIn, maxCacheBytes, privateFolder } from './folder.js';
 import type { ProgressOptions } from './progress.js';
 import { stampOf, timeToSettle } from './stamp.js';
@@ -45,28 +45,29 @@ export async function openCached<T>(request: CacheRequest<T>): Promise<T> {
   const stamps = await stampFiles(request);
   const hash = createHash('sha256').update(JSON.stringify(request.key));
   for (const { stamp } of stamps) hash.update(`\0${stamp}`);
-  const key = hash.digest('hex').slice(0, 32);
   const root = await inCache(privateFolder());
+  const slot = join(root, hash.digest('hex').slice(0, 32));
   const rejected = new Set<string>();
 
-  await using election = new Election(root, key);
+  await using election = new Election(slot);
   for (;;) {
     signal?.throwIfAborted();
     const { entry, draft } = await inCache(election.look(rejected));
     if (entry) {
       try {
-        return await read(request, root, entry);
+        return await read(request, slot, entry);
       } catch (error) {
         // A process that is short of descriptors or memory has learnt nothing about the entry.
         if (/\b(EMFILE|ENFILE|ENOMEM): /.test(messageOf(error))) throw error;
         rejected.add(entry);
       }
     } else if (draft) {
-      await inCache(evict(root, maxBytes, rejected));
+      await inCache(tidy(slot, rejected));
+      await inCache(sweep(root, maxBytes));
       await build(request, draft, stamps);
-      const name = await inCache(seal(draft, key));
-      const result = await read(request, root, name, () => inCache(rename(draft, join(root, name))));
-      await inCache(evict(root, maxBytes, rejected));
+      const { name, bytes } = await inCache(seal(draft));
+      const result = await read(request, slot, name, () => inCache(rename(draft, join(slot, name))));
+      await inCache(sweep(root, maxBytes, bytes));
       return result;
     } else await election.pause(request);
   }
@@ -88,13 +89,13 @@ export async function openUncached<T>(request: CacheRequest<T>): Promise<T> {
 /** Opens an entry under a reader's claim. A new entry is claimed before `publish` lets an eviction see it. */
 async function read<T>(
   request: CacheRequest<T>,
-  root: string,
+  slot: string,
   name: string,
   publish?: () => Promise<void>,
 ): Promise<T> {
-  const folder = join(root, name);
+  const folder = join(slot, name);
   // A full disk has no room for a claim, but its entries can still be read.
-  const claim = await OwnClaim.make(root, name, 'reader', whileOpen(request.storage)).catch(() => {});
+  const claim = await OwnClaim.make(slot, name, 'reader', whileOpen(request.storage)).catch(() => {});
   try {
     await (publish ? publish() : checkWhole(folder));
     await touch(folder);

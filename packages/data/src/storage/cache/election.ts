@@ -1,6 +1,5 @@
-import { readdir } from 'node:fs/promises';
 import { abortable, now, sleep } from '#support';
-import { claimsAmong, OwnClaim, pulseOf } from './claim.js';
+import { claimsAmong, NO_ENTRY, namesIn, OwnClaim, pulseOf } from './claim.js';
 import { entriesAmong } from './entry.js';
 import type { ProgressOptions } from './progress.js';
 
@@ -13,25 +12,23 @@ const SILENCE_MS = 15_000;
  * its own. Of several drafts made at once, the one with the lowest name stays and the rest are withdrawn.
  */
 export class Election implements AsyncDisposable {
-  readonly #root: string;
-  readonly #hash: string;
+  readonly #slot: string;
   readonly #silenceMs: number;
   /** The last pulse of each rival, and when it was first seen by this process's clock. */
   readonly #pulses = new Map<string, { pulse: number; since: number }>();
   #draft: OwnClaim | undefined;
 
-  constructor(root: string, hash: string, silenceMs = SILENCE_MS) {
-    this.#root = root;
-    this.#hash = hash;
+  constructor(slot: string, silenceMs = SILENCE_MS) {
+    this.#slot = slot;
     this.#silenceMs = silenceMs;
   }
 
   /**
-   * Looks at the cache once. Returns an entry that is not among the `rejected`, or else the draft to build in if it is
+   * Looks at the slot once. Returns an entry that is not among the `rejected`, or else the draft to build in if it is
    * this process's turn, or else nothing.
    */
   async look(rejected: ReadonlySet<string>): Promise<{ entry?: string; draft?: string }> {
-    const names = (await readdir(this.#root)).filter((name) => name.startsWith(this.#hash));
+    const names = await namesIn(this.#slot);
     const entry = entriesAmong(names).find(({ name }) => !rejected.has(name));
     if (entry) return { entry: entry.name };
     const rivals = await this.#rivalsAmong(names);
@@ -41,7 +38,7 @@ export class Election implements AsyncDisposable {
       return {};
     }
     if (own) return { draft: own.path };
-    this.#draft = await OwnClaim.make(this.#root, this.#hash, 'draft');
+    this.#draft = await OwnClaim.make(this.#slot, NO_ENTRY, 'draft');
     return this.look(rejected);
   }
 
@@ -62,7 +59,7 @@ export class Election implements AsyncDisposable {
       if (claim.role !== 'draft' || claim.name === this.#draft?.name) continue;
       // A draft counts once even if it has just gone, because it may have become the entry since the listing.
       const last = this.#pulses.get(claim.name);
-      const pulse = (await pulseOf(this.#root, claim)) ?? -1;
+      const pulse = (await pulseOf(this.#slot, claim)) ?? -1;
       if (pulse !== last?.pulse) this.#pulses.set(claim.name, { pulse, since: now() });
       else if (pulse < 0 || now() - last.since > this.#silenceMs) continue;
       rivals.push(claim.name);

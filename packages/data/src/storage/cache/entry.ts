@@ -8,12 +8,10 @@ import { sum } from '../fields.js';
 
 export interface Entry {
   name: string;
-  /** The hash of its key. */
-  hash: string;
   bytes: number;
 }
 
-const ENTRY_NAME = /^([0-9a-f]{32})-[0-9a-f]{20}-(\d+)$/;
+const ENTRY_NAME = /^[0-9a-f]{20}-(\d+)$/;
 const MANIFEST = 'manifest.json';
 const BLOCK_BYTES = 4096;
 
@@ -23,8 +21,8 @@ export function entriesAmong(names: readonly string[]): Entry[] {
     .sort()
     .reverse()
     .flatMap((name) => {
-      const [, hash, bytes] = ENTRY_NAME.exec(name) ?? [];
-      return hash ? { name, hash, bytes: Number(bytes) } : [];
+      const [, bytes] = ENTRY_NAME.exec(name) ?? [];
+      return bytes ? { name, bytes: Number(bytes) } : [];
     });
 }
 
@@ -38,8 +36,8 @@ async function describeFiles(folder: string): Promise<{ name: string; size: numb
   );
 }
 
-/** Writes a finished draft to the disk with its manifest, and returns the name that it is to have. */
-export async function seal(folder: string, hash: string): Promise<string> {
+/** Writes a finished draft to the disk with its manifest, and returns the entry that it is to be. */
+export async function seal(folder: string): Promise<Entry> {
   for (const name of await readdir(folder)) {
     await using file = await open(join(folder, name));
     await file.chmod(0o600);
@@ -50,7 +48,8 @@ export async function seal(folder: string, hash: string): Promise<string> {
   await manifest.writeFile(JSON.stringify(files));
   await manifest.sync();
   const bytes = sum(files.map(({ size }) => size + BLOCK_BYTES)) + BLOCK_BYTES;
-  return `${hash}-${Date.now().toString(16).padStart(12, '0')}${randomBytes(4).toString('hex')}-${bytes}`;
+  const time = Date.now().toString(16).padStart(12, '0');
+  return { name: `${time}${randomBytes(4).toString('hex')}-${bytes}`, bytes };
 }
 
 /** Throws if a file of the entry has been lost, cut or written to since it was sealed. */
