@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { manifest, root } from '../../scripts/lib/shell.js';
-import { COMPANIONS, createProject, expectWorkingInstall, shell, succeed } from './project.js';
+import { COMPANIONS, createProject, expectWorkingInfer, expectWorkingInstall, shell, succeed } from './project.js';
 
 const PREBUILT = `packages/native/prebuilds/${process.platform}-${process.arch}/gpu_streams.node`;
 const NO_COMPILER = { CC: '/bin/false', CXX: '/bin/false' };
@@ -39,12 +39,15 @@ test.each([
   const project = await createProject(join(work, name));
   await succeed(project, [...install, tarball, ...COMPANIONS], NO_COMPILER);
   await expectWorkingInstall(project);
+  // The install script of onnxruntime-node only downloads its CUDA provider.
+  await expectWorkingInfer(project, [...install.filter((word) => !word.includes('strict')), '--ignore-scripts']);
 });
 
 test('npm installs from a git URL', async () => {
   const project = await createProject(join(work, 'git'));
   await succeed(project, ['npm', 'install', `git+file://${clone}`, ...COMPANIONS]);
   await expectWorkingInstall(project);
+  await expectWorkingInfer(project, ['npm', 'install', '--ignore-scripts']);
 });
 
 test('an addon that will not load is explained, and the remedy builds one from source', async () => {
@@ -52,13 +55,14 @@ test('an addon that will not load is explained, and the remedy builds one from s
   await succeed(project, ['npm', 'install', tarball]);
   await writeFile(join(project, 'node_modules/gpu-streams', PREBUILT), 'built for another machine');
 
-  // Importing needs neither the addon nor rxjs.
-  expect(existsSync(join(project, 'node_modules/rxjs'))).toBe(false);
+  // Importing needs neither the addon nor an optional package.
+  for (const name of Object.keys(manifest.peerDependencies))
+    expect(existsSync(join(project, 'node_modules', name)), name).toBe(false);
   await succeed(project, [
     'node',
     '--input-type=module',
     '--eval',
-    "import 'gpu-streams'; import 'gpu-streams/data';",
+    "import 'gpu-streams'; import 'gpu-streams/data'; import 'gpu-streams/models';",
   ]);
 
   const broken = await shell(project, ['npx', 'gpu-streams', 'info']);

@@ -1,13 +1,15 @@
 import { execFile } from 'node:child_process';
-import { copyFile, mkdir, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { samplesOf } from '../../scripts/lib/samples.js';
-import { manifest } from '../../scripts/lib/shell.js';
+import { manifest, root } from '../../scripts/lib/shell.js';
+import { npy } from '../data/support/files.ts';
+import { makeModels } from '../models/support.ts';
 
 // `npm run` exports its settings, which would point a nested npm back at the checkout.
 const usersEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD$|GPU_STREAMS_ADDON$)/.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD$|GPU_STREAMS_(ADDON|ONNXRUNTIME)$)/.test(name)),
 );
 
 /** Runs a command as a user would. `output` is both of its streams. */
@@ -54,4 +56,37 @@ export async function expectWorkingInstall(project: string) {
   );
   const scan = await succeed(project, ['node_modules/.bin/gpu-streams', 'scan', 'readme.ts', '--json']);
   expect(JSON.parse(scan.stdout).matchesCpu).toBe(true);
+}
+
+/** With no optional package but RxJS, the command names what `infer` lacks. Once `install` has added that, it runs. */
+export async function expectWorkingInfer(project: string, install: string[]) {
+  const command = 'node_modules/.bin/gpu-streams';
+  const { optional } = JSON.parse((await succeed(project, [command, 'info', '--json'])).stdout);
+  for (const [name, remedy] of [
+    ['sharp', 'npm install sharp'],
+    ['onnxruntime', 'npm install onnxruntime-node'],
+  ])
+    expect(optional).toContainEqual(
+      expect.objectContaining({ name, available: false, remedy: expect.stringContaining(remedy) }),
+    );
+
+  const models = await makeModels('onnx', 'copy_any');
+  expect(models, 'No Python has onnx. Run "npm test" first').toBeDefined();
+  const values = Float32Array.of(1, 2, 3, 4, 5, 6);
+  await writeFile(join(project, 'x.npy'), npy('<f4', [3, 2], values));
+  await writeFile(join(project, 'x.jsonl'), '{"x":[1,2]}\n{"x":[3,4]}\n{"x":[5,6]}\n');
+  const infer = (input) => [command, 'infer', models.copy_any, input, '--provider=cpu', `--out=${input}.out.npy`];
+  expect(await shell(project, infer('x.npy'))).toMatchObject({
+    ok: false,
+    output: expect.stringContaining('npm install onnxruntime-node'),
+  });
+
+  const { dependencies, devDependencies } = JSON.parse(await readFile(join(root, 'test/package.json'), 'utf8'));
+  const version = { ...dependencies, ...devDependencies }['onnxruntime-node'];
+  await succeed(project, [...install, `onnxruntime-node@${version}`]);
+  for (const input of ['x.npy', 'x.jsonl']) {
+    await succeed(project, infer(input), { GPU_STREAMS_CACHE_DIR: join(project, 'cache') });
+    const saved = await readFile(join(project, `${input}.out.npy`));
+    expect(saved.subarray(128)).toEqual(Buffer.from(values.buffer));
+  }
 }

@@ -1,4 +1,8 @@
 import { Presets, SingleBar } from 'cli-progress';
+import type { Progress } from 'gpu-streams/data';
+import { formatBytes } from './text.js';
+
+const STYLE = { clearOnComplete: true, linewrap: true, noTTYOutput: true };
 
 /** Tells a progress bar that more of its total is done. */
 export type Advance = (amount: number) => void;
@@ -9,18 +13,28 @@ export async function withProgress<T>(
   work: (advance: Advance) => Promise<T>,
 ): Promise<T> {
   if (quiet || total === 0) return work(() => {});
-  const bar = new SingleBar(
-    {
-      format: `${label} {bar} {percentage}%, {eta_formatted} left`,
-      clearOnComplete: true,
-      linewrap: true,
-      noTTYOutput: true,
-    },
-    Presets.shades_classic,
-  );
+  const format = `${label} {bar} {percentage}%, {eta_formatted} left`;
+  const bar = new SingleBar({ ...STYLE, format }, Presets.shades_classic);
   bar.start(total, 0);
   try {
     return await work((amount) => bar.increment(amount));
+  } finally {
+    bar.stop();
+  }
+}
+
+/** Opens a data set under a line that counts what has been indexed or converted, if that takes any work. */
+export async function whileOpening<T>(
+  quiet: boolean,
+  open: (onProgress: (progress: Progress) => void) => Promise<T>,
+): Promise<T> {
+  const bar = new SingleBar({ ...STYLE, format: 'Opening the input: {stage}, {amount}' });
+  try {
+    return await open(({ stage, unit, done }) => {
+      const payload = { stage, amount: unit === 'bytes' ? formatBytes(done) : `${done} files` };
+      if (bar.isActive) bar.update(payload);
+      else if (!quiet) bar.start(1, 0, payload);
+    });
   } finally {
     bar.stop();
   }

@@ -10,7 +10,7 @@ import { Journal } from '../infer/journal.js';
 import type { InferOptions } from '../infer/options.js';
 import { type InferReport, Stopwatch } from '../infer/report.js';
 import { Result } from '../infer/result.js';
-import { withProgress } from '../progress.js';
+import { whileOpening, withProgress } from '../progress.js';
 
 /** Runs a model over a data set, or this rank's share of it. The last rank to end makes the files. */
 export async function runInfer(
@@ -26,7 +26,7 @@ export async function runInfer(
 
   await using device = await openDevice(options.device ?? (await localGpu(localRank)));
   await using model = await loadModel(device, modelPath, { provider: options.provider, signal });
-  await using input = await openInput(paths, model, options, { quiet, signal });
+  await using input = await whileOpening(quiet, (onProgress) => openInput(paths, model, options, { onProgress, signal }));
   const feeder = await createFeeder(model, input, options);
 
   const batchSize = options.batchSize ?? feeder.defaultBatchSize;

@@ -3,7 +3,8 @@ import type { Batch } from 'gpu-streams/data';
 import type { Model, TensorInfo } from 'gpu-streams/models';
 import { formatShape } from '../text.js';
 import { compileConvert, isFloat, type Scaling } from './convert.js';
-import type { Input, Link } from './input.js';
+import type { Input } from './input.js';
+import type { Link } from './links.js';
 import type { InferOptions } from './options.js';
 
 type Shape = readonly (number | null)[];
@@ -19,6 +20,8 @@ export async function createFeeder(model: Model, input: Input, options: InferOpt
     throw new Error("The model's inputs do not all start with an axis for the batch");
   if ((options.batchSize ?? 0) > max)
     throw new Error(`The model takes batches of at most ${max}, but --batch-size is ${options.batchSize}`);
+  if (options.length && input.links.every(({ field }) => field.shape[0] !== null))
+    throw new Error('--length is only for lists of varying length');
   const feeds = await Promise.all(input.links.map((link) => createFeed(model, input, link, options)));
   return {
     defaultBatchSize: Math.min(Math.max(model.device.info.kind === 'gpu' ? 256 : 32, min), max),
@@ -68,7 +71,7 @@ async function createFeed(
       values = converted;
     }
     if (paddedLength && (values.shape[1] as number) > paddedLength) {
-      const row = batch.indices[lengthsOf(batch, name).findIndex((length) => length > paddedLength)];
+      const row = batch.indices[(batch.lengths[name] as Int32Array).findIndex((length) => length > paddedLength)];
       throw misfit(`is longer than ${paddedLength} in row ${row}`);
     }
     const row = (shape as Shape).map((size) => size ?? paddedLength ?? (values.shape[1] as number));
@@ -108,15 +111,11 @@ function scalingOf(shape: Shape, range: number, mean = [0], std = [1]): Scaling 
   return { scales: each((_, s) => 1 / (range * s)), shifts: each((m, s) => -m / s), stride };
 }
 
-function lengthsOf(batch: DeviceBatch, name: string): Int32Array {
-  return (batch as never as { lengths: Record<string, Int32Array> }).lengths[name] as Int32Array;
-}
-
 /** 1 for each item of a list, and 0 for its padding. */
 function maskOf(batch: DeviceBatch, name: string, stream: Stream): DeviceBuffer {
   const longest = batch.data[name]?.shape[1] as number;
   const values = new Uint8Array(batch.size * longest);
-  for (const [row, length] of lengthsOf(batch, name).entries())
+  for (const [row, length] of (batch.lengths[name] as Int32Array).entries())
     values.fill(1, row * longest, row * longest + length);
   const mask = batch.alloc('u8', [batch.size, longest]);
   stream.write(mask, values);

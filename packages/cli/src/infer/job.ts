@@ -13,6 +13,8 @@ export interface Job {
   files: string[];
   length: number;
   batchSize: number;
+  /** One of these pictures whose file has been written since `time`. The id covers only their names. */
+  findChanged?: ((indices: number[], time: number) => Promise<string | undefined>) | undefined;
 }
 
 export const ASPECTS = ['model', 'input', 'set of options'];
@@ -23,7 +25,7 @@ const ONNX_LOCATION = '\n\x08location\x12';
 /** `fingerprint` is the loader's digest of the data set. */
 export async function describeJob(
   modelPath: string,
-  input: Input,
+  { dataset, patterns, paths }: Input,
   fingerprint: string,
   {
     batchSize,
@@ -38,7 +40,7 @@ export async function describeJob(
   }: InferOptions & { batchSize: number },
 ): Promise<Job> {
   const model = [modelPath, ...(modelPath.endsWith('.pt2') ? [] : await onnxWeights(modelPath))];
-  const matches = await Promise.all(input.patterns.map(filesOf));
+  const matches = await Promise.all(patterns.map(filesOf));
   const aspects = [
     await stamp(model),
     [fingerprint, await stamp(matches.flat())],
@@ -48,9 +50,16 @@ export async function describeJob(
   return {
     id: aspects.map((aspect) => digest(aspect).slice(0, 12)).join('-'),
     files: [...model, ...matches.flat()],
-    length: input.dataset.length,
+    length: dataset.length,
     batchSize,
+    findChanged: paths && (async (indices, time) => findChanged(await paths(indices), time)),
   };
+}
+
+async function findChanged(files: string[], time: number): Promise<string | undefined> {
+  const stats = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));
+  // A camera's clock may put the first of these times in the future, and chmod moves the second.
+  return files[stats.findIndex((each) => each && each.mtimeMs > time && each.ctimeMs > time)];
 }
 
 /** The file that a path names, or the files that it matches. A folder is described by the data set's digest. */

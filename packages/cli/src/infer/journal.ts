@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rm, rmdir, unlink, writeFile } from 'node:fs/promises';
 import { createServer, type Server } from 'node:net';
 import { basename, dirname, join } from 'node:path';
@@ -22,6 +23,8 @@ export interface Skipped {
 /** A file with the outputs of some batches, end to end. */
 export interface Part {
   path: string;
+  /** When the run that made it started. */
+  startedAt: number;
   batches: number[];
   skipped: Skipped[];
 }
@@ -83,11 +86,14 @@ export class Journal implements AsyncDisposable {
   async resume(job: Job, { force, skipErrors }: InferOptions): Promise<void> {
     this.#job = job;
     if (force) await this.#remove((file) => /^\w+-\w+-\w+\./.test(file) && !file.startsWith(job.id));
-    const parts = await this.parts();
-    const [broken] = parts.flatMap(({ skipped }) => skipped);
-    if (broken && !skipErrors) throw new Error(broken.error);
-
-    const done = new Set(parts.flatMap(({ batches }) => batches));
+    const done = new Set<number>();
+    for (const { path, startedAt, batches, skipped } of await this.parts()) {
+      const changed = await job.findChanged?.(batches.flatMap((batch) => this.#indicesOf(batch)), startedAt);
+      const fault = changed ? `${changed} has changed since it was run` : !skipErrors && skipped[0]?.error;
+      if (!fault) for (const batch of batches) done.add(batch);
+      else if (force) await rm(path, { force: true });
+      else throw new Error(`${fault}. --force runs it again`);
+    }
     for (let batch = this.#rank; batch * job.batchSize < job.length; batch += this.#world) {
       const samples = Math.min(job.batchSize, job.length - batch * job.batchSize);
       this[done.has(batch) ? 'samplesResumed' : 'samplesToDo'] += samples;
@@ -104,8 +110,9 @@ export class Journal implements AsyncDisposable {
       if (changed)
         throw new Error(`${this.folder} holds unfinished work with another ${changed}. --force discards it`);
       const path = join(this.folder, file);
-      await using contents = await openDataset({ about: { path, tensor: 'about', dtype: 'u8' } });
-      parts.push({ path, ...JSON.parse(new TextDecoder().decode((await contents.get(0)).about)) });
+      // Under --force, another rank may remove a part meanwhile.
+      const part = await openPart(path).catch((error) => (existsSync(path) ? Promise.reject(error) : undefined));
+      if (part) parts.push(part);
     }
     return parts;
   }
@@ -176,7 +183,7 @@ export class Journal implements AsyncDisposable {
     const batches = this.#toDo.slice(this.#saved, this.#done);
     const end = ((batches.at(-1) as number) + 1) * this.#job.batchSize;
     const skipped = this.#skipped.filter(({ index }) => index < end);
-    const about = Buffer.from(JSON.stringify({ batches, skipped }));
+    const about = Buffer.from(JSON.stringify({ startedAt: performance.timeOrigin, batches, skipped }));
     const tensors: Record<string, SavedTensor> = { about: { data: about, shape: [1, about.length] } };
     for (const i of this.#unsaved[0]?.keys() ?? [])
       tensors[i] = joinRows(this.#unsaved.map((outputs) => outputs[i] as HostTensor));
@@ -215,6 +222,11 @@ export class Journal implements AsyncDisposable {
 /** Each write makes sure of the folder, since a rank that fails removes it while it is empty. */
 async function makeFolder(folder: string): Promise<void> {
   await attempt('write to', folder, () => mkdir(folder, { recursive: true }));
+}
+
+async function openPart(path: string): Promise<Part> {
+  await using contents = await openDataset({ about: { path, tensor: 'about', dtype: 'u8' } });
+  return { path, ...JSON.parse(new TextDecoder().decode((await contents.get(0)).about)) };
 }
 
 function joinRows(tensors: HostTensor[]): HostTensor {

@@ -1,0 +1,91 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import sharp from 'sharp';
+import { expect } from 'vitest';
+import { range } from '../../conformance/support/rig.ts';
+import { asRank, test, workplace } from './support.ts';
+
+const LINE = 'copy_rgb photos --out out.npy --batch-size 2';
+const NAMES = range(9, (i) => `${i} ${['a', 'line\nbreak', '"quote\\', 'ñ猫'][i % 4]}.png`);
+const colourOf = (i) => [20 * i, 255 - i, 7];
+
+function picture(i) {
+  const [r, g, b] = colourOf(i);
+  return sharp({ create: { width: 16 + i, height: 12, channels: 3, background: { r, g, b } } })
+    .png()
+    .toBuffer();
+}
+
+async function withPhotos(broken = []) {
+  const w = workplace();
+  mkdirSync(w.at('photos'));
+  for (const [i, name] of NAMES.entries())
+    writeFileSync(w.at(`photos/${name}`), broken.includes(i) ? 'no picture' : await picture(i));
+  return w;
+}
+
+/** Checks that the result has the pictures of these numbers, row for row with their paths. */
+function expectPictures(w, numbers, normalise = (x) => x) {
+  expect(w.json('out.paths.json').map((path) => basename(path))).toEqual(numbers.map((i) => NAMES[i]));
+  const pixels = (value, channel) => range(64, () => expect.closeTo(normalise(value / 255, channel), 3));
+  const values = numbers.flatMap((i) => colourOf(i).flatMap(pixels));
+  expect(w.load()).toEqual({ dtype: 'f32', shape: [numbers.length, 3, 8, 8], values });
+}
+
+test("a folder's pictures get the model's size, and are normalised", async () => {
+  const w = await withPhotos();
+  await w.infer(`${LINE} --mean 0.1,0.2,0.3 --std 0.5`);
+  expectPictures(w, range(9), (x, channel) => (x - [0.1, 0.2, 0.3][channel]) / 0.5);
+  expect(w.results()).toEqual(['out.npy', 'out.paths.json']);
+});
+
+test('the model tells the layout, the dtype and the channels, and a free size needs --size', async () => {
+  const w = await withPhotos();
+  expect(await w.refusal('copy_rgb_bytes photos --out out.npy')).toMatch(/\[any, any, 3\].*--size/);
+  await w.infer('copy_rgb_bytes photos --out out.npy --size 1x2');
+  const values = range(18, (i) => colourOf(i >> 1)).flat();
+  expect(w.load()).toEqual({ dtype: 'u8', shape: [9, 1, 2, 3], values });
+  await w.infer('copy_grey photos/*.png --out grey.npy');
+  expect(w.load('grey.npy').shape).toEqual([9, 1, 2, 3]);
+  expect(await w.refusal('copy_fives photos --out flat.npy')).toMatch(/not the shape of a picture/);
+});
+
+test('a broken picture stops the run, and --skip-errors goes on without it', async () => {
+  // Pictures 4 and 5 are a whole batch, and so is 8, the last.
+  const w = await withPhotos([3, 4, 5, 8]);
+  expect(await w.refusal(LINE)).toContain(NAMES[3]);
+  expect(w.results()).not.toContain('out.npy');
+  const { result } = await w.infer(`${LINE} --skip-errors`);
+  expect(result.skipped).toEqual({ count: 4, file: w.at('out.skipped.json') });
+  expectPictures(w, [0, 1, 2, 6, 7]);
+  expect(w.json('out.skipped.json')).toEqual(
+    [3, 4, 5, 8].map((index) => ({ index, path: `photos/${NAMES[index]}`, error: expect.stringMatching(/./) })),
+  );
+});
+
+test('ranks and resuming give the same bytes when pictures are skipped', async () => {
+  const w = await withPhotos([0, 2, 3]);
+  const line = `${LINE} --skip-errors --force`;
+  const contents = () => w.results().map((name) => readFileSync(w.at(name)));
+  await w.infer(line);
+  const expected = contents();
+  await w.infer(line, asRank(1, 4));
+  await w.run(line, { INTERRUPT: 'SIGINT run 3' });
+  await Promise.all(range(2, (rank) => w.infer(line, asRank(rank, 2))));
+  expect(contents()).toEqual(expected);
+});
+
+test('a picture that was rewritten after it was run is noticed', async () => {
+  const w = await withPhotos([1]);
+  await w.infer(`${LINE} --skip-errors`, asRank(0, 2));
+  writeFileSync(w.at(`photos/${NAMES[1]}`), await picture(1));
+  expect(await w.refusal(`${LINE} --skip-errors`)).toMatch(/1 line break\.png has changed since it was run/);
+  await w.infer(`${LINE} --force`);
+  expectPictures(w, range(9));
+});
+
+test('a folder of nothing but broken pictures is an error', async () => {
+  const w = await withPhotos(range(9));
+  expect(await w.refusal(`${LINE} --skip-errors`)).toMatch(/Every picture is broken/);
+  expect(w.results()).toEqual([]);
+});
