@@ -9,7 +9,7 @@ export interface InferReport {
   batchSize: number;
   seconds: number;
   firstBatchSeconds: number;
-  samplesPerSecond: number;
+  writingSeconds: number;
   slowest: string;
 }
 

@@ -11,6 +11,7 @@ import {
 } from 'gpu-streams/data';
 import type { Model, TensorInfo } from 'gpu-streams/models';
 import { formatShape } from '../text.js';
+import { isFloat } from './convert.js';
 import { type Link, linkFields, named, parseFeeds } from './links.js';
 import type { InferOptions } from './options.js';
 
@@ -112,10 +113,10 @@ function picturesFor({ name, dtype, shape }: TensorInfo, { size, resize, mean, s
     size: size ?? ([height, width] as [number, number]),
     crop: 'center',
     resize,
-    mean,
-    std,
+    mean: mean?.length === 1 ? mean[0] : mean,
+    std: std?.length === 1 ? std[0] : std,
     channels: (channels ?? 3) as 1 | 3,
     layout: isLast ? 'nhwc' : 'nchw',
-    dtype: dtype === 'f16' ? 'f16' : dtype?.includes('f') ? 'f32' : 'u8',
+    dtype: dtype === 'f16' || dtype === 'bf16' ? dtype : dtype && isFloat(dtype) ? 'f32' : 'u8',
   } as const;
 }

@@ -14,6 +14,7 @@ export interface InferReport {
   samples: number;
   seconds: number;
   firstBatchSeconds: number | undefined;
+  writingSeconds: number;
   samplesPerSecond: number;
   slowest: 'reading' | 'copying' | 'model' | 'writing' | undefined;
   /** Absent in every rank but the one that made the files. */
@@ -46,6 +47,7 @@ export class Stopwatch {
       samples: this.#samples,
       seconds,
       firstBatchSeconds: this.#firstBatchSeconds,
+      writingSeconds: this.#writingSeconds,
       samplesPerSecond: this.#samples / seconds,
       slowest: stage && this.#writingSeconds > seconds / 2 ? 'writing' : stage,
     } as const;

@@ -120,18 +120,21 @@ export class Result {
   ): Promise<Published['outputs']> {
     const rows = this.#input.dataset.length - skipped.length;
     const writers: NpyWriter[] = [];
+    let writing: Promise<unknown> = Promise.resolve();
     try {
       for (const part of parts) {
+        // One part is read while the one before is written.
+        const [{ indices, outputs }] = await Promise.all([journal.read(part), writing]);
         signal.throwIfAborted();
-        const { indices, outputs } = await journal.read(part);
         if (indices.length > 0) this.checkShapes(outputs);
         const places = indices.map((index) => rowOf(index, skipped));
-        for (const [i, { dtype, shape, data }] of outputs.entries()) {
+        for (const [i, { dtype, shape }] of outputs.entries()) {
           const draft = draftOf(this.outputs[i]?.file as string);
           writers[i] ??= await createNpyWriter(draft, { dtype, shape: [rows, ...shape.slice(1)] });
-          await writers[i].write(places, data);
         }
+        writing = Promise.all(outputs.map(({ data }, i) => writers[i]?.write(places, data)));
       }
+      await writing;
       for (const writer of writers) await writer.close();
     } finally {
       for (const writer of writers) await writer.abort();
