@@ -70,6 +70,7 @@ test('info lists each optional part, and the remedy for one that is missing', ()
     /onnxruntime +missing, for \.onnx models: .*\/absent.*\n +→ Run "npm install onnxruntime-node"/,
   );
   expect(stdout).toMatch(/libtorch +missing, for \.pt2 models: .*\n +→ .*pip install torch/);
-  for (const name of ['nvrtc', 'sharp', 'rxjs'])
+  expect(stdout).toMatch(/nvjpeg +(found|missing.*\n +→ Install nvJPEG)/);
+  for (const name of ['nvrtc', 'sharp', 'nvjpeg', 'rxjs'])
     expect(stdout).toMatch(new RegExp(`^  ${name} +(found|missing)`, 'm'));
 });

@@ -4,7 +4,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { manifest, root } from '../../scripts/lib/shell.js';
-import { COMPANIONS, createProject, expectWorkingInfer, expectWorkingInstall, shell, succeed } from './project.js';
+import {
+  COMPANIONS,
+  createProject,
+  expectWorkingInfer,
+  expectWorkingInstall,
+  shell,
+  succeed,
+} from './project.js';
 
 const PREBUILT = `packages/native/prebuilds/${process.platform}-${process.arch}/gpu_streams.node`;
 const NO_COMPILER = { CC: '/bin/false', CXX: '/bin/false' };
@@ -40,7 +47,10 @@ test.each([
   await succeed(project, [...install, tarball, ...COMPANIONS], NO_COMPILER);
   await expectWorkingInstall(project);
   // The install script of onnxruntime-node only downloads its CUDA provider.
-  await expectWorkingInfer(project, [...install.filter((word) => !word.includes('strict')), '--ignore-scripts']);
+  await expectWorkingInfer(project, [
+    ...install.filter((word) => !word.includes('strict')),
+    '--ignore-scripts',
+  ]);
 });
 
 test('npm installs from a git URL', async () => {

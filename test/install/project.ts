@@ -9,7 +9,9 @@ import { makeModels } from '../models/support.ts';
 
 // `npm run` exports its settings, which would point a nested npm back at the checkout.
 const usersEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD$|GPU_STREAMS_(ADDON|ONNXRUNTIME)$)/.test(name)),
+  Object.entries(process.env).filter(
+    ([name]) => !/^(npm_|INIT_CWD$|GPU_STREAMS_(ADDON|ONNXRUNTIME)$)/.test(name),
+  ),
 );
 
 /** Runs a command as a user would. `output` is both of its streams. */
@@ -75,13 +77,22 @@ export async function expectWorkingInfer(project: string, install: string[]) {
   const values = Float32Array.of(1, 2, 3, 4, 5, 6);
   await writeFile(join(project, 'x.npy'), npy('<f4', [3, 2], values));
   await writeFile(join(project, 'x.jsonl'), '{"x":[1,2]}\n{"x":[3,4]}\n{"x":[5,6]}\n');
-  const infer = (input) => [command, 'infer', models.copy_any, input, '--provider=cpu', `--out=${input}.out.npy`];
+  const infer = (input) => [
+    command,
+    'infer',
+    models.copy_any,
+    input,
+    '--provider=cpu',
+    `--out=${input}.out.npy`,
+  ];
   expect(await shell(project, infer('x.npy'))).toMatchObject({
     ok: false,
     output: expect.stringContaining('npm install onnxruntime-node'),
   });
 
-  const { dependencies, devDependencies } = JSON.parse(await readFile(join(root, 'test/package.json'), 'utf8'));
+  const { dependencies, devDependencies } = JSON.parse(
+    await readFile(join(root, 'test/package.json'), 'utf8'),
+  );
   const version = { ...dependencies, ...devDependencies }['onnxruntime-node'];
   await succeed(project, [...install, `onnxruntime-node@${version}`]);
   for (const input of ['x.npy', 'x.jsonl']) {

@@ -1,3 +1,4 @@
+import { findJpegDecoder } from 'gpu-streams/data';
 import { probeRuntimes } from 'gpu-streams/models';
 import { messageOf } from '#support';
 import { oneLine } from './text.js';
@@ -26,10 +27,22 @@ async function probePackage(name: string, neededFor: string): Promise<OptionalPa
   }
 }
 
+async function probeNvjpeg(): Promise<OptionalPart> {
+  const part = { name: 'nvjpeg', neededFor: 'decoding JPEGs on CUDA' };
+  try {
+    const { path, version } = await findJpegDecoder();
+    return { ...part, available: true, detail: `${version} (${path})` };
+  } catch (error) {
+    const [detail = '', remedy] = oneLine(messageOf(error)).split(/\. (?=Install )/);
+    return { ...part, available: false, detail, remedy };
+  }
+}
+
 /** Looks for each optional part besides the drivers and NVRTC. */
 export async function probeOptionalParts(): Promise<OptionalPart[]> {
   return [
     await probePackage('sharp', 'pictures that nvJPEG does not decode'),
+    await probeNvjpeg(),
     ...(await probeRuntimes()).map((status) => ({ ...status, neededFor: MODEL_FILES[status.name] })),
     await probePackage('rxjs', 'gpu-streams/rx'),
   ];

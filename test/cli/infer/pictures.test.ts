@@ -59,7 +59,11 @@ test('a broken picture stops the run, and --skip-errors goes on without it', asy
   expect(result.skipped).toEqual({ count: 4, file: w.at('out.skipped.json') });
   expectPictures(w, [0, 1, 2, 6, 7]);
   expect(w.json('out.skipped.json')).toEqual(
-    [3, 4, 5, 8].map((index) => ({ index, path: `photos/${NAMES[index]}`, error: expect.stringMatching(/./) })),
+    [3, 4, 5, 8].map((index) => ({
+      index,
+      path: `photos/${NAMES[index]}`,
+      error: expect.stringMatching(/./),
+    })),
   );
 });
 

@@ -5,7 +5,9 @@ import { test, workplace } from './support.ts';
 const TOKENS = range(11, (row) => range(1 + ((row * 3) % 5), (i) => row + i + 1));
 const lines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join('');
 const withTokens = () =>
-  workplace({ 't.jsonl': lines(TOKENS.map((tokens, label) => ({ text: label ? 'a' : null, label, tokens }))) });
+  workplace({
+    't.jsonl': lines(TOKENS.map((tokens, label) => ({ text: label ? 'a' : null, label, tokens }))),
+  });
 
 test('the only list feeds the first input, and its lengths the mask', async () => {
   const w = withTokens();

@@ -26,7 +26,9 @@ export async function runInfer(
 
   await using device = await openDevice(options.device ?? (await localGpu(localRank)));
   await using model = await loadModel(device, modelPath, { provider: options.provider, signal });
-  await using input = await whileOpening(quiet, (onProgress) => openInput(paths, model, options, { onProgress, signal }));
+  await using input = await whileOpening(quiet, (onProgress) =>
+    openInput(paths, model, options, { onProgress, signal }),
+  );
   const feeder = await createFeeder(model, input, options);
 
   const batchSize = options.batchSize ?? feeder.defaultBatchSize;

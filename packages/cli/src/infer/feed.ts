@@ -71,7 +71,8 @@ async function createFeed(
       values = converted;
     }
     if (paddedLength && (values.shape[1] as number) > paddedLength) {
-      const row = batch.indices[(batch.lengths[name] as Int32Array).findIndex((length) => length > paddedLength)];
+      const row =
+        batch.indices[(batch.lengths[name] as Int32Array).findIndex((length) => length > paddedLength)];
       throw misfit(`is longer than ${paddedLength} in row ${row}`);
     }
     const row = (shape as Shape).map((size) => size ?? paddedLength ?? (values.shape[1] as number));

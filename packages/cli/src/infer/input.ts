@@ -95,7 +95,8 @@ function arraysOf(args: string[], { inputs }: Model, chosen: Map<string, string>
 /** Whether a table has bytes, and no other column, for an input that has the axes of a picture. */
 function holdsPictures(fields: AnyFields, { shape }: TensorInfo): boolean {
   const all = Object.values(fields);
-  const hasOnlyBytes = all.some(({ dtype }) => dtype === 'bytes') && all.every((each) => each.shape.length < 2);
+  const hasOnlyBytes =
+    all.some(({ dtype }) => dtype === 'bytes') && all.every((each) => each.shape.length < 2);
   return hasOnlyBytes && (shape?.length ?? 4) > 2;
 }
 

@@ -88,7 +88,10 @@ export class Journal implements AsyncDisposable {
     if (force) await this.#remove((file) => /^\w+-\w+-\w+\./.test(file) && !file.startsWith(job.id));
     const done = new Set<number>();
     for (const { path, startedAt, batches, skipped } of await this.parts()) {
-      const changed = await job.findChanged?.(batches.flatMap((batch) => this.#indicesOf(batch)), startedAt);
+      const changed = await job.findChanged?.(
+        batches.flatMap((batch) => this.#indicesOf(batch)),
+        startedAt,
+      );
       const fault = changed ? `${changed} has changed since it was run` : !skipErrors && skipped[0]?.error;
       if (!fault) for (const batch of batches) done.add(batch);
       else if (force) await rm(path, { force: true });
@@ -111,7 +114,9 @@ export class Journal implements AsyncDisposable {
         throw new Error(`${this.folder} holds unfinished work with another ${changed}. --force discards it`);
       const path = join(this.folder, file);
       // Under --force, another rank may remove a part meanwhile.
-      const part = await openPart(path).catch((error) => (existsSync(path) ? Promise.reject(error) : undefined));
+      const part = await openPart(path).catch((error) =>
+        existsSync(path) ? Promise.reject(error) : undefined,
+      );
       if (part) parts.push(part);
     }
     return parts;

@@ -39,7 +39,9 @@ export function linkFields({ inputs }: Model, all: AnyFields, chosen: Map<string
   function guess({ name, shape }: TensorInfo): string | undefined {
     if (fields.has(name)) return name;
     if (links[0]) return /mask/i.test(name) ? `${links[0].name}.mask` : undefined;
-    const alike = numeric.filter(([, field]) => fields.size === 1 || field.shape.length + 1 === shape?.length);
+    const alike = numeric.filter(
+      ([, field]) => fields.size === 1 || field.shape.length + 1 === shape?.length,
+    );
     return alike.length === 1 ? alike[0]?.[0] : undefined;
   }
 

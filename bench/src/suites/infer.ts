@@ -1,0 +1,159 @@
+import { deepStrictEqual } from 'node:assert';
+import { link, mkdir, mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Device } from 'gpu-streams';
+import { DataLoader, openImages } from 'gpu-streams/data';
+import { loadModel, type Model } from 'gpu-streams/models';
+import { type Bench, defineSuite } from '../harness/index.js';
+import { deviceIndex } from '../support/floor.js';
+import { argmax, infer, percentWhere, readRows } from '../support/infer.js';
+import { FIRST_RUN_SECONDS, makeModels, relativeError } from '../support/models.js';
+import { makePictures } from '../support/pictures.js';
+
+const BATCH_SIZE = 256;
+const PICTURES = { size: 224, resize: 256, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
+const OURS = 'gpu-streams infer';
+const PARTS = ['gpu-streams, the loader alone', 'gpu-streams, the model alone'] as const;
+const SCRIPTS = ['PyTorch, decoding in workers', 'PyTorch, decoding on the GPU'] as const;
+
+/** Links each JPEG into `folder` several times, and gives their number. */
+async function repeatPictures(source: string, folder: string, times: number): Promise<number> {
+  const names = (await readdir(source, { recursive: true })).filter((name) => name.endsWith('.jpg'));
+  await mkdir(folder);
+  for (let copy = 0; copy < times; copy++)
+    await Promise.all(
+      names.map((name) => link(join(source, name), join(folder, `${copy}-${basename(name)}`))),
+    );
+  return times * names.length;
+}
+
+/** The rate of the samples after the first batch, for work that tells when that has ended. */
+async function timed(count: number, work: (noteBatch: () => void) => Promise<void>) {
+  const start = performance.now();
+  let first: number | undefined;
+  await work(() => {
+    first ??= performance.now();
+  });
+  const seconds = (performance.now() - (first as number)) / 1000;
+  return { rate: (count - BATCH_SIZE) / seconds, 'first batch': ((first as number) - start) / 1000 };
+}
+
+async function onlyLoad(device: Device, folder: string) {
+  await using images = await openImages(folder, {
+    ...PICTURES,
+    crop: 'center',
+    layout: 'nchw',
+    dtype: 'f16',
+  });
+  await using loader = new DataLoader(images, { device, batchSize: BATCH_SIZE });
+  return await timed(images.length, async (noteBatch) => {
+    for await (const _ of loader) noteBatch();
+    await device.synchronize();
+  });
+}
+
+/** Runs the model on two streams, over one batch of its saved samples. Zeros would let the card run faster. */
+async function onlyRun(model: Model, samples: Buffer, count: number) {
+  await using pool = model.device.createPool({ streams: 2 });
+  const shape = [BATCH_SIZE, 3, 224, 224];
+  const bytes = Buffer.alloc(2 * BATCH_SIZE * 3 * 224 * 224, samples);
+  using images = model.device.defaultStream.upload(new Uint16Array(bytes.buffer), { dtype: 'f16', shape });
+  await images.whenIdle();
+  return await timed(count, async (noteBatch) => {
+    const runs = pool.map(new Array(count / BATCH_SIZE), async (_, stream) => {
+      for (const output of await model.run(stream, [images])) output.close();
+    });
+    for await (const _ of runs) noteBatch();
+  });
+}
+
+/** Two decoders round differently, so PyTorch's own two scripts show how near results can be. */
+async function compareResults(bench: Bench, work: string): Promise<void> {
+  const pathsOf = async (stem: string) =>
+    JSON.parse(await readFile(join(work, `${stem}.paths.json`), 'utf8')).map((path: string) =>
+      basename(path),
+    );
+  deepStrictEqual(await pathsOf('ours'), await pathsOf('workers'));
+  const expected = await readRows(join(work, 'workers.npy'));
+  for (const [name, stem] of [
+    [OURS, 'ours'],
+    [SCRIPTS[1], 'gpu'],
+  ]) {
+    const rows = await readRows(join(work, `${stem}.npy`));
+    const title = `${name} against ${SCRIPTS[0]}`;
+    const errors = rows.map((row, i) => 100 * relativeError(row, expected[i] as Float32Array));
+    const { median } = bench.record(`${title}, error of a row of logits`, '%', errors);
+    const same = percentWhere(rows, (row, i) => argmax(row) === argmax(expected[i] as Float32Array));
+    bench.record(`${title}, rows with the same top class`, '%', same);
+    if (name === OURS) bench.target(`${title}, median error`, median, { atMost: 2, unit: '%' });
+  }
+  const apart = expected
+    .slice(1, 1024)
+    .map((row, i) => 100 * relativeError(row, expected[i] as Float32Array));
+  bench.record('For scale, the error of taking the next picture’s row', '%', apart);
+}
+
+export default defineSuite({
+  title: 'The infer command: ResNet-50 in f16 over a folder of JPEGs, against PyTorch scripts',
+  timeoutSeconds: FIRST_RUN_SECONDS,
+  async run(bench) {
+    const saved = (await makeModels(bench, 'cuda', 'resnet50'))?.resnet50;
+    if (!saved) return;
+    const path = join(saved, 'model.pt2');
+    const source = (await makePictures()).folder;
+    const work = await mkdtemp(join(dirname(source), 'infer-'));
+    await using _ = { [Symbol.asyncDispose]: () => rm(work, { recursive: true }) };
+    const folder = join(work, 'pictures');
+    const count = await repeatPictures(source, folder, bench.quick ? 1 : 4);
+
+    const [torch, model, samples] = await Promise.all([
+      bench.python('PyTorch', 'infer_torch.py', { args: [deviceIndex(bench.device.info), path, folder] }),
+      loadModel(bench.device, path),
+      readFile(join(saved, 'input0.bin')),
+    ]);
+    await using _model = model;
+    const { resize, mean, std } = PICTURES;
+    const options = [
+      `--resize=${resize}`,
+      `--mean=${mean}`,
+      `--std=${std}`,
+      `--device=${bench.device.info.id}`,
+    ];
+    const result = await bench.compare({
+      title: `ResNet-50 over ${count} JPEGs`,
+      metrics: { rate: 'pictures/s', 'first batch': 's' },
+      warmUps: 0,
+      rounds: 2,
+      contestants: {
+        async [OURS]() {
+          const report = await infer([path, folder, ...options, '--out', join(work, 'ours.npy')]);
+          const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, slowest } = report;
+          bench.note(
+            `infer waited for the disk for ${writingSeconds.toFixed(2)} of ${seconds.toFixed(2)} s, and found ${slowest} slowest`,
+          );
+          return {
+            rate: (samples - batchSize) / (seconds - firstBatchSeconds),
+            'first batch': firstBatchSeconds,
+          };
+        },
+        [PARTS[0]]: () => onlyLoad(bench.device, folder),
+        [PARTS[1]]: () => onlyRun(model, samples, count),
+        [SCRIPTS[0]]: torch?.round('decode_in_workers', join(work, 'workers')),
+        [SCRIPTS[1]]: torch?.round('decode_on_gpu', join(work, 'gpu')),
+      },
+    });
+    const rateOf = (name: string) => result(name, 'rate').median;
+    bench.target(
+      'Infer, rate over the best PyTorch script',
+      rateOf(OURS) / Math.max(...SCRIPTS.map(rateOf)),
+      {
+        atLeast: 3,
+      },
+    );
+    const slower = Math.min(...PARTS.map(rateOf));
+    bench.target('Infer, rate over the slower of the loader and the model', rateOf(OURS) / slower, {
+      atLeast: 0.85,
+    });
+    if (torch) await compareResults(bench, work);
+  },
+});
