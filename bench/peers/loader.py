@@ -1,21 +1,11 @@
 """PyTorch delivering shuffled batches of a raw file to the GPU: its DataLoader, and a ring written by hand."""
 
-import multiprocessing
-import os
 import time
 
+from meters import cpu_seconds
 from protocol import Absent, serve
 
 RING_SLOTS = 4
-
-
-def cpu_seconds():
-    """The CPU time of this process and of its workers, which are still running."""
-    ticks = 0
-    for worker in multiprocessing.active_children():
-        with open(f"/proc/{worker.pid}/stat") as stat:
-            ticks += sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
-    return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
 
 
 class Batches:

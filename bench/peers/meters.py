@@ -1,5 +1,7 @@
 """Measuring for the Python peers, as src/harness/meters.ts does it for the library."""
 
+import multiprocessing
+import os
 from time import perf_counter, process_time
 
 
@@ -8,3 +10,12 @@ def with_cpu(measure):
     wall, cpu = perf_counter(), process_time()
     samples = measure()
     return {**samples, "CPU": 100 * (process_time() - cpu) / (perf_counter() - wall)}
+
+
+def cpu_seconds():
+    """The CPU time of this process and of its workers, which are still running."""
+    ticks = 0
+    for worker in multiprocessing.active_children():
+        with open(f"/proc/{worker.pid}/stat") as stat:
+            ticks += sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
+    return process_time() + ticks / os.sysconf("SC_CLK_TCK")

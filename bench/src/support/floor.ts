@@ -9,11 +9,16 @@ import type { Bench, Peer } from '../harness/index.js';
 import { messageOf } from '../harness/results.js';
 
 const ROOT = fileURLToPath(new URL('../../', import.meta.url));
-const CUDA = process.env.CUDA_PATH ?? '/usr/local/cuda';
+export const CUDA = process.env.CUDA_PATH ?? '/usr/local/cuda';
 const KERNELS = 'kernels/kernels.cl';
 
 /** Compiles into build/, under a name made from everything that went in, unless that file is there already. */
-async function build(compiler: string, args: string[], inputs: string[], name: string): Promise<string> {
+export async function build(
+  compiler: string,
+  args: string[],
+  inputs: string[],
+  name: string,
+): Promise<string> {
   const hash = createHash('sha256').update(args.join(' '));
   for (const input of inputs) hash.update(readFileSync(join(ROOT, input)));
   const output = join(ROOT, 'build', `${hash.digest('hex').slice(0, 12)}-${name}`);
