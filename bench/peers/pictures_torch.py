@@ -3,6 +3,7 @@
 Each way sends bytes to the device and normalises there, which is faster than the usual Normalize in the workers.
 """
 
+import functools
 import os
 import time
 
@@ -36,7 +37,7 @@ class Batches:
         return torch.utils.data.default_collate(list(pictures))
 
     def decode_jpeg(self, paths):
-        """Only reads the files and draws the crops, which leaves the least work to the thread that drives the device."""
+        """Reads the files and draws the crops, which leaves the least work to the thread that drives the device."""
         files = [torchvision.io.read_file(path) for path in paths]
         boxes = []
         for path in paths:
@@ -96,10 +97,10 @@ class Loaders:
     def _decode(self, files, lengths, boxes):
         pictures = torchvision.io.decode_jpeg(list(files.split(lengths.tolist())), "RGB", device=self.device)
         # This is what resized_crop calls, without its checks and its rounding to bytes.
-        resize = torch.nn.functional.interpolate
+        resize = functools.partial(torch.nn.functional.interpolate, size=SIZE, mode="bilinear", antialias=True)
         crops = torch.cat(
             [
-                resize(picture[None, :, top : top + height, left : left + width].float(), SIZE, mode="bilinear", antialias=True)
+                resize(picture[None, :, top : top + height, left : left + width].float())
                 for picture, (top, left, height, width) in zip(pictures, boxes.tolist())
             ]
         )

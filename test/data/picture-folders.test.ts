@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { Worker } from 'node:worker_threads';
 import { describe, expect, test, vi } from 'vitest';
 import { runScript, startScript } from '../support/child.ts';
 import { pythonWith } from '../support/conda.ts';
@@ -237,6 +238,19 @@ describe('the index', () => {
     const { from, warnings } = await list(root);
     expect(from(root)).toEqual(['a/1.jpg 0']);
     expect(warnings).toEqual([expect.stringContaining('Set GPU_STREAMS_CACHE_DIR')]);
+  });
+
+  test('is made without the cache if the disk fills up on the way', async () => {
+    const root = tree(['a/1.jpg']);
+    const { postMessage } = Worker.prototype;
+    const spy = vi.spyOn(Worker.prototype, 'postMessage').mockImplementation(function (call) {
+      if (call.name === 'build' && call.argument.includes('.draft.'))
+        fs.symlinkSync('/dev/full', join(call.argument, 'folders.json'));
+      postMessage.call(this, call);
+    });
+    const { from, warnings } = await list(root).finally(() => spy.mockRestore());
+    expect(from(root)).toEqual(['a/1.jpg 0']);
+    expect(warnings).toEqual([expect.stringMatching(/no space left.*Set GPU_STREAMS_CACHE_DIR/)]);
   });
 
   test('is made by one of the ranks that follow a killed one', async () => {

@@ -100,7 +100,7 @@ describe('a shard', () => {
 });
 
 test('shards are named by a range, a glob or their folder, and share their class folders', async () => {
-  const root = tree(['009_stats.json']);
+  const root = tree(['009_stats.json', '009.tar.md5']);
   await shardOf(['dog/1.jpg'], '009.tar', root);
   await shardOf([], '010.tar', root);
   await shardOf(['cat/1.jpg'], '011.tar', root);

@@ -31,8 +31,9 @@ export function isPictureName(name: string): boolean {
   return PICTURE.test(name);
 }
 
+/** Compressed shards count, so that they are refused with the remedy. */
 export function isShardName(name: string): boolean {
-  return /\.(?:tar(?:\.\w+)?|tgz)$/i.test(name);
+  return /\.(?:tar(?:\.(?:gz|xz|bz2|zstd?|lz4))?|tgz)$/i.test(name);
 }
 
 /** Whether any part of a relative path is hidden or is a system's own. */

@@ -39,6 +39,7 @@ export interface Catalogue {
 
 const OPERATION = 'openImages';
 const PATHS_PER_CALL = 512;
+const WARNING = { type: 'GpuStreamsWarning', code: 'GPU_STREAMS_PICTURES' };
 
 /** Opens the index of the pictures at `paths`, which a worker thread makes unless the cache has it. */
 export async function openCatalogue(paths: Paths, options: ProgressOptions = {}): Promise<Catalogue> {
@@ -75,8 +76,6 @@ export async function openCatalogue(paths: Paths, options: ProgressOptions = {})
     throw error;
   }
 }
-
-const WARNING = { type: 'GpuStreamsWarning', code: 'GPU_STREAMS_PICTURES' };
 
 /** A long list goes in parts, so that it does not hold the event loop. */
 async function sendPaths(paths: Paths, indexer: Indexer): Promise<void> {

@@ -9,7 +9,9 @@ import { Survey } from './survey.js';
 
 export type Calls = typeof calls;
 
-export type Reply = { progress: Progress } | { result: unknown } | { failure: string; isRangeError: boolean };
+export type Outcome = { result: unknown } | { failure: string; isRangeError: boolean };
+
+export type Reply = Outcome | { progress: Progress };
 
 const survey = new Survey();
 const reply = (message: Reply) => parentPort?.postMessage(message);
