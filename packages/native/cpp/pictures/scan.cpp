@@ -102,8 +102,9 @@ bool endsWithUnit(const Scan& scan, Stretch stretch) {
   for (const ptrdiff_t bytes : {384, 1536, 6144}) {
     if (stretch.end - stretch.begin < 2 * bytes) break;
     Bits bits({stretch.end - bytes, stretch.end});
-    while (!bits.isAtPadding() && bits.left() > 0) skipUnit(scan, bits);
-    if (bits.isAtPadding()) return true;
+    while (bits.left() > 0) {
+      if (skipUnit(scan, bits) && bits.isAtPadding()) return true;
+    }
   }
   return false;
 }
