@@ -13,7 +13,7 @@ import { imagesOf, load, meanDistance, onEachPath } from './support/pictures.ts'
 const python = pythonWith('torchvision', 'skimage');
 
 describe.skipIf(!python)(`beside torchvision${python ? '' : ', which no Python has'}`, () => {
-  let folder;
+  let folder = '';
   const expected = (name) => new Uint8Array(readFileSync(join(folder, name)));
   useScratchCache();
   beforeAll(() => {
