@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
 import { DataLoader } from 'gpu-streams/data';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { classesOf } from '../../packages/data/dist/sources/tables/classes.js';
@@ -26,6 +27,8 @@ for name, classes in (('pictures', ['cat', 'dog']), ('swapped', ['dog', 'cat']))
 sample = pa.table({'x': range(40), 'text': [str(i) for i in range(40)], 'list': [[i, None] for i in range(40)]})
 both('sample', sample)
 ipc('sample.feather', sample, new=pa.ipc.new_file, compression='lz4')
+pq.write_table(sample, 'plain.parquet', compression='none', store_schema=False, write_statistics=False)
+pq.write_table(pa.table({'x': [5, 6] * 4}), 'indices.parquet', compression='none')
 pq.write_table(sample, 'checked.parquet', write_page_checksum=True)
 `);
 });
@@ -190,6 +193,32 @@ describe.skipIf(!python)('damage (needs pyarrow)', () => {
       }
     },
   );
+
+  test.for(['sample.parquet', 'plain.parquet', 'sample.arrow', 'sample.feather'])(
+    'changed bytes in %s give rows or BAD_DATA',
+    async (name) => {
+      const original = readFileSync(at(name));
+      const change = fc.record({
+        at: fc.nat(original.length - 5),
+        bytes: fc.uint8Array({ minLength: 1, maxLength: 4 }),
+      });
+      const property = fc.asyncProperty(fc.noBias(change), async ({ at, bytes }) => {
+        const content = Buffer.from(original);
+        content.set(bytes, at);
+        await read(put(content), { nulls: 0 }).catch((error) =>
+          expect(error.code, error.stack).toBe('BAD_DATA'),
+        );
+      });
+      await fc.assert(property, { seed: 1, numRuns: 15 });
+    },
+  );
+
+  test('dictionary indices that are too wide to decode are refused', async () => {
+    const bytes = readFileSync(at('indices.parquet'));
+    // The page's values are a width of 1 bit, and one group of packed indices.
+    bytes[bytes.indexOf(Buffer.of(1, 3, 0b10101010))] = 32;
+    await expect(tableOf(put(bytes))).rejects.toThrow("column 'x' has dictionary indices of 32 bits");
+  });
 
   test('a page that fails its checksum is refused', async () => {
     const bytes = readFileSync(at('checked.parquet'));

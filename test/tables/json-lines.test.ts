@@ -69,6 +69,25 @@ test('an integer is rounded to a float only on request', async () => {
   }
 });
 
+test('a key must be an object in all files or in none', async () => {
+  const paths = [put('{"a": {"b": 1}}'), put('{"a": 2}')];
+  for (const name of ['a', 'a.b'])
+    await expect(tableOf(paths, { columns: [name], nulls: 0 })).rejects.toThrow(
+      `column '${name}' is of another type`,
+    );
+});
+
+test("a name stands for its own column if there is one, and a member's options win over its struct's", async () => {
+  const path = put('{"a": 1, "a.1": 2, "s": {"x": 3, "y": 4}, "none": null}');
+  const columns = { a: {}, 's.y': { as: 'f32' }, s: { as: 'u8' }, none: {} };
+  expect((await tableOf(path, { columns, nulls: { none: [] } })).fields).toEqual({
+    a: { dtype: 'i64', shape: [] },
+    's.x': { dtype: 'u8', shape: [] },
+    's.y': { dtype: 'f32', shape: [] },
+    none: { dtype: 'i64', shape: [null] },
+  });
+});
+
 test('keys that objects inherit are ordinary columns', async () => {
   const path = put('{"__proto__": 1, "constructor": 2, "": 3, "a.b": 4}\n{}');
   expect(Object.entries(await read(path, { nulls: 0 }))).toEqual(
@@ -111,6 +130,7 @@ test.for([
   ['a,b\n1,2\n', 'wrong magic number for Parquet, Arrow or JSON Lines'],
   ['{"a": "\\ud800"}', "column 'a' has half of a surrogate pair in row 0"],
   ['{"a": -1}\n{"a": 18446744073709551615}', "column 'a' has the value -1 in row 0, which does not fit u64"],
+  ['{"a": 9007199254740993.0}', "column 'a' has the integer 9007199254740993 in row 0"],
   ['{"a.b": 1, "a": {"b": 2}}', "column 'a.b' has the name of another"],
   [Buffer.from('{"a": "x"}\n{"a": "é"}', 'latin1'), 'line 2 is not UTF-8'],
   [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'it is UTF-16'],

@@ -63,6 +63,13 @@ def flatten(value, keys, shape):
     return [value]
 
 
+def rows_of(array, keys, shape):
+    array = getattr(array, "storage", array)
+    if types.is_struct(array.type):  # Python may have no value for another member.
+        return rows_of(array.flatten()[array.type.get_field_index(keys[0])], keys[1:], shape)
+    return [flatten(row, keys, shape) for row in array.to_pylist()]
+
+
 def encode(values, dtype):
     if dtype in TEXT:
         value = "null" if values[0] is None else values[0]
@@ -79,7 +86,9 @@ def load(path):
         parquet = pa.parquet.ParquetFile(path, page_checksum_verification=True)
         return parquet.schema_arrow, lambda i: parquet.read([parquet.schema_arrow[i].name]).column(0)
     if ".jsonl" in path:
-        table = pa.json.read_json(path)
+        # pyarrow's reader moves a null from the start of a file's first list to its end, so it gives only the types.
+        rows = [json.loads(line) for line in pa.input_stream(path).read().splitlines()]
+        table = pa.Table.from_pylist(rows, pa.json.read_json(path).schema)
     else:
         table = (pa.ipc.open_file if magic == b"ARRO" else pa.ipc.open_stream)(path).read_all()
     return table.schema, table.column
@@ -93,9 +102,7 @@ def read(path):
     for name, (i, keys, shape, kind) in zip(names, found):
         dtype = dtype_of(kind, shape)
         if dtype and names.count(name) == 1:
-            column = column_at(i)
-            chunks = (getattr(chunk, "storage", chunk) for chunk in column.chunks)
-            rows = [encode(flatten(row, keys[1:], shape), dtype) for chunk in chunks for row in chunk.to_pylist()]
+            rows = [encode(row, dtype) for chunk in column_at(i).chunks for row in rows_of(chunk, keys[1:], shape)]
             columns.append({"name": name, "field": {"dtype": dtype, "shape": shape}, "rows": rows})
     return {"columns": columns, "others": len(found) - len(columns)}
 

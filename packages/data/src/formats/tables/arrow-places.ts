@@ -1,5 +1,6 @@
 // Finds the Arrow columns whose buffers are already what a data set reads.
 
+import { isDeepStrictEqual } from 'node:util';
 import { Type } from '@uwdata/flechette';
 import { type DType, dtypes, isDType } from '#support';
 import { elementCount, isExtra } from '../../storage/fields.js';
@@ -26,7 +27,7 @@ export function locate(
 ): Places {
   let candidates = wanted.flatMap(([{ field }, column]): Candidate[] => {
     const dtype = isExtra(field) ? 'u8' : column.item;
-    const isAsStored = isDType(dtype) && `${field.shape}` === `${column.shape}`;
+    const isAsStored = isDType(dtype) && isDeepStrictEqual(field.shape, column.shape);
     return isAsStored ? [{ name: column.name, dtype, offsets: undefined, column, numbers: [] }] : [];
   });
   let count = 0;
@@ -57,7 +58,8 @@ function place(candidate: Candidate, batch: ArrowBatch): boolean {
   const takeValues = (values: ArrowBuffer | undefined) => {
     if (!holds(values, items * itemValues, candidate.dtype)) return false;
     const found: Place = [rows, values.position, offsets?.position ?? 0, items];
-    return candidate.numbers.push(...found) > 0;
+    candidate.numbers.push(...found);
+    return true;
   };
 
   for (let array: ArrowArray = batch, depth = 0; !array.validity; ) {

@@ -1,6 +1,6 @@
 import { type DType, isObject, messageOf } from '#support';
 import type { ColumnBuilder } from './column-builder.js';
-import { FOR_TYPES, FOR_VALUES, literalOf, visitRows } from './json-rows.js';
+import { FOR_TYPES, FOR_VALUES, literalOf, numberOf, visitRows } from './json-rows.js';
 import { JsonType } from './json-schema.js';
 import type { TableFile, TableReader } from './reader.js';
 import { type ColumnPlan, JSON_NUMBERS } from './schema.js';
@@ -58,21 +58,25 @@ class JsonColumn {
   /** `value` lies inside `depth` objects and `axis` lists. */
   add(value: unknown, depth: number, axis: number): void {
     const { builder } = this;
-    if (typeof value === 'number') this.#addNumber(value);
-    else if (typeof value === 'boolean') builder.addValue(Number(value));
-    else if (typeof value === 'string') {
-      if (/\p{Cs}/u.test(value))
-        throw builder.fault('has half of a surrogate pair', ', which UTF-8 cannot hold');
-      builder.addRow(value);
-    } else if (Array.isArray(value)) {
+    const { source, field } = builder.plan;
+    const key = this.#keys[depth];
+    if (value === null) builder.addNull(axis);
+    else if (Array.isArray(value) && axis < field.shape.length) {
       for (const item of value) this.add(item, depth, axis + 1);
       builder.endList(axis, value.length);
-    } else if (!isObject(value)) builder.addNull(axis);
-    else {
-      const key = this.#keys[depth];
-      if (key === undefined) this.#addNumber(literalOf(value) as number | bigint);
-      else this.add(Object.hasOwn(value, key) ? value[key] : null, depth + 1, axis);
-    }
+    } else if (key !== undefined && isObject(value) && !Array.isArray(value) && !literalOf(value)) {
+      this.add(Object.hasOwn(value, key) ? value[key] : null, depth + 1, axis);
+    } else if (source.item === 'null') throw builder.fault('is of another type', ' than in the other files');
+    else if (typeof value === 'number') this.#addNumber(value);
+    else if (typeof value === 'boolean') builder.addValue(Number(value));
+    else if (typeof value === 'string') this.#addText(value);
+    else this.#addNumber(numberOf(literalOf(value as Record<string, unknown>) as string));
+  }
+
+  #addText(text: string): void {
+    if (/\p{Cs}/u.test(text))
+      throw this.builder.fault('has half of a surrogate pair', ', which UTF-8 cannot hold');
+    this.builder.addRow(text);
   }
 
   #addNumber(value: number | bigint): void {

@@ -37,11 +37,15 @@ function literals(numbers: string): Literals {
 export const FOR_VALUES = literals(LONG);
 export const FOR_TYPES = literals(`${LONG}|${WHOLE_FLOAT}`);
 
-/** The number that an object stands for, if it does. An integer is a bigint, and so a number is a float. */
-export function literalOf(object: Record<string, unknown>): number | bigint | undefined {
-  const text = object[LITERAL] as string | undefined;
-  if (text === undefined) return undefined;
-  return /^-?\d+$/.test(text) ? BigInt(text) : Number(text.replace(/Inf$/, 'Infinity'));
+/** The text of the number that an object stands for, if it does. */
+export function literalOf(object: Record<string, unknown>): string | undefined {
+  return object[LITERAL] as string | undefined;
+}
+
+/** A long integer is a bigint, even if it is written as a float. */
+export function numberOf(literal: string): number | bigint {
+  const [, digits] = /^(-?\d{16,})(?:\.0+)?$/.exec(literal) ?? [];
+  return digits ? BigInt(digits) : Number(literal.replace(/Inf$/, 'Infinity'));
 }
 
 /** Calls `visit` with each row and the number of its line, and yields after each chunk of them. */

@@ -68,8 +68,9 @@ export class JsonType {
   #addObject(object: Record<string, unknown>, line: number): void {
     const literal = literalOf(object);
     if (literal !== undefined) {
-      this.#isWide ||= typeof literal === 'bigint';
-      this.#addNumber(typeof literal === 'bigint' ? rankOf(literal) : FLOAT, line);
+      const isInteger = /^-?\d+$/.test(literal);
+      this.#isWide ||= isInteger;
+      this.#addNumber(isInteger ? rankOf(BigInt(literal)) : FLOAT, line);
       return;
     }
     this.#expect('an object', line);

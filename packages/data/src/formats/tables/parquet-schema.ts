@@ -7,8 +7,7 @@ import { type FileColumn, unsupported } from './schema.js';
 export interface ParquetColumn extends FileColumn {
   /** Which chunk of each row group holds it. */
   chunk: number;
-  /** The nodes from the schema's root to it. */
-  path: SchemaTree[];
+  element: SchemaElement;
   /** For each axis, the definition level from which its list has an item. */
   itemLevels: number[];
   /** The definition level of a value that is not null. */
@@ -56,6 +55,7 @@ export function parquetColumns(metadata: FileMetaData): ParquetColumn[] {
   function visit(path: SchemaTree[], name: string): void {
     const node = path.at(-1) as SchemaTree;
     const { element, children } = node;
+    if (element.name === undefined) throw new Error('a column has no name');
     const annotation = annotationOf(element);
     if (children.length > 0 && !MAPS.includes(annotation)) {
       const isWrapper = wrapsItems(node, path.at(-2));
@@ -68,7 +68,7 @@ export function parquetColumns(metadata: FileMetaData): ParquetColumn[] {
     const column = item
       ? { name, item, shape: levels.itemLevels.map(() => null) }
       : unsupported(name, (annotation || `${element.type}`).toLowerCase());
-    columns.push({ ...column, ...levels, path, chunk: chunks });
+    columns.push({ ...column, ...levels, element, chunk: chunks });
     chunks += leafCount(node);
   }
 

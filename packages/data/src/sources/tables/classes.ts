@@ -6,7 +6,8 @@ import { showPath } from '../../formats/paths.js';
 import type { AnyFields } from '../../storage/fields.js';
 import type { Storage } from '../../storage/storage.js';
 import type { Dataset } from '../dataset.js';
-import type { DescribedFile, FieldPlan } from './plan.js';
+import type { DescribedFile } from './described-file.js';
+import type { FieldPlan } from './plan.js';
 
 const byStorage = new WeakMap<Storage, Map<string, readonly string[]>>();
 

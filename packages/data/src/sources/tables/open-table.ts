@@ -11,10 +11,11 @@ import { TABLE_VERSION } from '../../storage/stored-table.js';
 import type { Dataset } from '../dataset.js';
 import { datasetOf } from '../dataset-of.js';
 import { noteClasses } from './classes.js';
+import { DescribedFile } from './described-file.js';
 import { type FileWork, forEachFile } from './for-each-file.js';
 import { mapEntry } from './map-entry.js';
 import { checkColumns, checkNulls, type TableOptions } from './options.js';
-import { DescribedFile, type FieldPlan, planFields } from './plan.js';
+import { type FieldPlan, planFields } from './plan.js';
 import { READER_VERSION, SCHEMA_FILE } from './task.js';
 
 const operation = 'openTable';

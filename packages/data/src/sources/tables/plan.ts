@@ -1,45 +1,14 @@
 // Decides, from the schemas of all files and the user's options, which fields a table has.
 
-import { GpuError, isDType, MAX_AXES, show } from '#support';
-import { type FilePath, showPath } from '../../formats/paths.js';
-import {
-  type ColumnPlan,
-  type FileColumn,
-  JSON_NUMBERS,
-  type Schema,
-  typeOf,
-} from '../../formats/tables/schema.js';
+import { isDeepStrictEqual } from 'node:util';
+import { isDType, MAX_AXES, show } from '#support';
+import { showPath } from '../../formats/paths.js';
+import { type ColumnPlan, type FileColumn, JSON_NUMBERS, typeOf } from '../../formats/tables/schema.js';
 import type { AnyField } from '../../storage/fields.js';
+import { ColumnNames } from './column-names.js';
+import type { DescribedFile } from './described-file.js';
 import { fillOf, itemFor } from './fill.js';
 import type { ColumnOptions, NullValue } from './options.js';
-
-/** How many names an error lists. */
-const LISTED_NAMES = 20;
-
-/** A file's schema, with its columns by name. */
-export class DescribedFile {
-  readonly path: FilePath;
-  readonly schema: Schema;
-  readonly columns = new Map<string, FileColumn>();
-
-  constructor(path: FilePath, schema: Schema) {
-    this.path = path;
-    this.schema = schema;
-    for (const column of schema.columns) {
-      const isRepeated = this.columns.has(column.name);
-      this.columns.set(column.name, isRepeated ? { ...column, fault: 'has the name of another' } : column);
-    }
-  }
-
-  /** In JSON, a key that no row has is null, and so is the member of an object that is always null. */
-  column(name: string): FileColumn | undefined {
-    return this.columns.get(name) ?? (this.schema.isInferred ? { name, item: 'null', shape: [] } : undefined);
-  }
-
-  refusal(why: string): GpuError {
-    return new GpuError('BAD_DATA', `Cannot read ${showPath(this.path)}: ${why}`, { operation: 'openTable' });
-  }
-}
 
 /** One field of the table, which is all of a `ColumnPlan` that is the same for every file. */
 export interface FieldPlan extends Omit<ColumnPlan, 'source'> {
@@ -52,23 +21,12 @@ export function planFields(
   nulls: NullValue | Map<string, NullValue>,
 ): FieldPlan[] {
   const [first] = files as [DescribedFile];
-  const names = namesIn(files);
-  if (names.length === 0) throw first.refusal('it has no columns');
-  const expand = <Value>(byName: Map<string, Value>, option: string) => {
-    // A member's own entry comes last, and so wins over its struct's.
-    const entries = [...byName].sort(([a], [b]) => Number(isMember(a, b)) - Number(isMember(b, a)));
-    return new Map(
-      entries.flatMap(([name, value]) => {
-        const found = names.filter((other) => other === name || isMember(other, name));
-        if (found.length > 0) return found.map((other) => [other, value] as const);
-        const listed =
-          names.slice(0, LISTED_NAMES).map(show).join(', ') + (names.length > LISTED_NAMES ? ', ...' : '');
-        throw first.refusal(`${option} names ${show(name)}, but its columns are ${listed}`);
-      }),
-    );
-  };
-  const chosen = columns ? expand(columns, 'columns') : new Map(names.map((name) => [name, {}]));
-  const values = nulls instanceof Map ? expand(nulls, 'nulls') : undefined;
+  const names = new ColumnNames(files);
+  if (names.all.length === 0) throw first.refusal('it has no columns');
+  const chosen: Map<string, ColumnOptions> = columns
+    ? names.expand(columns, 'columns')
+    : new Map(names.all.map((name) => [name, {}]));
+  const values = nulls instanceof Map ? names.expand(nulls, 'nulls') : undefined;
 
   const plans: FieldPlan[] = [];
   for (const [name, options] of chosen) {
@@ -82,30 +40,15 @@ export function planFields(
         `nulls gives ${show(own)} for the column ${show(name)}, which its type ${type} cannot hold`,
       );
     }
-    plans.push({ name, field, fill, mayRound: 'as' in options && options.as !== undefined });
+    plans.push({ name, field, fill, mayRound: options.as !== undefined });
   }
   return plans;
-}
-
-function isMember(name: string, struct: string): boolean {
-  return name.startsWith(`${struct}.`);
 }
 
 /** Hugging Face stores a picture or a sound as `{ bytes, path }`, and leaves out a path that it does not know. */
 function isMediaPath({ columns }: DescribedFile, name: string): boolean {
   const isText = ['string', 'null'].includes(columns.get(name)?.item ?? '');
   return isText && name.endsWith('.path') && columns.get(name.replace(/path$/, 'bytes'))?.item === 'bytes';
-}
-
-/** The names of all files' columns, but for an object that is always null in one file and has members in another. */
-function namesIn(files: readonly DescribedFile[]): string[] {
-  const isTyped = new Map<string, boolean>();
-  for (const { columns } of files) {
-    for (const { name, item, fault } of columns.values())
-      isTyped.set(name, isTyped.get(name) || item !== 'null' || fault !== undefined);
-  }
-  const names = [...isTyped.keys()];
-  return names.filter((name) => isTyped.get(name) || !names.some((other) => isMember(other, name)));
 }
 
 function fieldOf(
@@ -117,7 +60,8 @@ function fieldOf(
   const { file, column } = commonType(name, files, options);
   const refusal = (why: string) => file.refusal(`column ${show(name)} ${why}`);
   const item = column.item === 'null' ? (options.as ?? itemFor(nullValue)) : column.item;
-  const shape = options.shape ?? column.shape;
+  const isEmptyList = column.item === 'null' && column.shape.length === 0 && Array.isArray(nullValue);
+  const shape = options.shape ?? (isEmptyList ? [null] : column.shape);
   if (item === 'string' || item === 'bytes') {
     if (column.shape.length > 0)
       throw refusal(
@@ -160,7 +104,7 @@ function commonType(name: string, files: readonly DescribedFile[], { as, shape }
       column.item === wanted.item || isWidened || (as && isNumeric(column) && isNumeric(wanted));
     const isShapeAlike = shape
       ? column.shape.length === wanted.shape.length
-      : `${column.shape}` === `${wanted.shape}` && column.shape.length === wanted.shape.length;
+      : isDeepStrictEqual(column.shape, wanted.shape);
     if (column.item === 'null' ? column.shape.length > wanted.shape.length : !(isItemAlike && isShapeAlike))
       throw file.refusal(
         `column ${show(name)} is ${typeOf(column)}, but in ${showPath(common.file.path)} it is ${typeOf(wanted)}`,
