@@ -127,7 +127,7 @@ test.for([
   ['{\n  "a": 1\n}', 'each row must be one line'],
   ['{"a": 1}\n3', 'line 2 is not a JSON object'],
   ['[{"a": 1}]', 'it is a JSON array'],
-  ['a,b\n1,2\n', 'wrong magic number for Parquet, Arrow or JSON Lines'],
+  ['a,b\n1,2\n', 'CSV and other formats must first be saved'],
   ['{"a": "\\ud800"}', "column 'a' has half of a surrogate pair in row 0"],
   ['{"a": -1}\n{"a": 18446744073709551615}', "column 'a' has the value -1 in row 0, which does not fit u64"],
   ['{"a": 9007199254740993.0}', "column 'a' has the integer 9007199254740993 in row 0"],

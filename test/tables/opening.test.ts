@@ -20,7 +20,7 @@ test('a glob gives its files in natural order', async () => {
   for (const shard of [10, 9, 1]) put(numbered(1, shard), `shard-${shard}.jsonl`);
   expect(await read(at('shard-*.jsonl'))).toEqual({ x: [1n, 9n, 10n] });
   await expect(tableOf(at('shard-{9..11}.jsonl'))).rejects.toThrow(/shard-11.jsonl.*ENOENT/);
-  await expect(tableOf(at('.'))).rejects.toThrow('it is a folder');
+  await expect(tableOf(at('.'))).rejects.toThrow(/it is a folder; name its files, or a glob/);
 });
 
 test('progress rises to the total in each stage, and a file is converted only once', async () => {

@@ -128,5 +128,10 @@ function checkStart(head: Buffer): void {
   if (first === '[') throw new Error('it is a JSON array, but JSON Lines has one object on each line');
   if (/^(fffe|feff|7b00|007b)/.test(head.toString('hex', 0, 2)))
     throw new Error('it is UTF-16 or UTF-32 text, but JSON Lines must be saved as UTF-8');
-  if (first !== '{') throw wrongMagic(head, 'Parquet, Arrow or JSON Lines');
+  if (first !== '{')
+    throw wrongMagic(
+      head,
+      'Parquet, Arrow or JSON Lines',
+      'CSV and other formats must first be saved as one of these',
+    );
 }

@@ -23,6 +23,10 @@ export class DescribedFile {
   }
 
   refusal(why: string): GpuError {
-    return new GpuError('BAD_DATA', `Cannot read ${showPath(this.path)}: ${why}`, { operation: 'openTable' });
+    return refusalOf(this.path, why);
   }
+}
+
+export function refusalOf(path: FilePath, why: string): GpuError {
+  return new GpuError('BAD_DATA', `Cannot read ${showPath(path)}: ${why}`, { operation: 'openTable' });
 }

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { checkInteger, checkKeys, checkOptionalFunction, checkSignal } from '#support';
@@ -11,7 +11,7 @@ import { TABLE_VERSION } from '../../storage/stored-table.js';
 import type { Dataset } from '../dataset.js';
 import { datasetOf } from '../dataset-of.js';
 import { noteClasses } from './classes.js';
-import { DescribedFile } from './described-file.js';
+import { DescribedFile, refusalOf } from './described-file.js';
 import { type FileWork, forEachFile } from './for-each-file.js';
 import { mapEntry } from './map-entry.js';
 import { checkColumns, checkNulls, type TableOptions } from './options.js';
@@ -71,6 +71,11 @@ export async function openTable<F extends AnyFields = AnyFields>(
 }
 
 async function describe({ path, run, ...following }: FileWork): Promise<DescribedFile> {
+  if ((await stat(path).catch(() => undefined))?.isDirectory())
+    throw refusalOf(
+      path,
+      `it is a folder; name its files, or a glob such as ${showPath(join(`${path}`, '*.parquet'))}`,
+    );
   await using storage = new Storage();
   return await openCached({
     ...following,

@@ -28,7 +28,8 @@ export async function runTask(task: Task, signal: AbortSignal): Promise<void> {
 async function startPool(): Promise<Piscina> {
   const { Piscina } = await import('piscina');
   const pool = new Piscina({
-    filename: new URL('./worker-thread.js', import.meta.url).href,
+    filename: new URL('../thread-entry.cjs', import.meta.url).href,
+    workerData: new URL('./worker-thread.js', import.meta.url).href,
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: IDLE_MS,
