@@ -1,7 +1,7 @@
 // The library uses no helper threads on a machine with few cores, so these tests ask the addon for them.
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { addon } from '../../packages/native/dist/index.js';
 import { eventually } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
@@ -39,5 +39,33 @@ onEachDevice('copies on several threads', ({ open }) => {
     const back = Buffer.alloc(sent.length + 3);
     addon().hostCopy(back, 3, address, sent.length, true, streaming, 4);
     expect(sent.equals(back.subarray(3))).toBe(true);
+  });
+
+  test('that are slow to start let the event loop turn', async () => {
+    const device = await open();
+    const { hostCopyAsync } = addon();
+    let startsInTurn = 0;
+    let most = 0;
+    const slowStart = vi.spyOn(addon(), 'hostCopyAsync').mockImplementation((...copy) => {
+      most = Math.max(most, ++startsInTurn);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+      return hostCopyAsync(...copy);
+    });
+    let watcher = setImmediate(function watch() {
+      startsInTurn = 0;
+      watcher = setImmediate(watch);
+    });
+    onTestFinished(() => {
+      clearImmediate(watcher);
+      slowStart.mockRestore();
+    });
+
+    const values = new Uint8Array(new SharedArrayBuffer(2 ** 25)).fill(7);
+    const buffer = device.defaultStream.upload(values, { borrow: true });
+    await device.synchronize();
+    expect(slowStart).toHaveBeenCalledTimes(16);
+    // The library's turn may end just before the watcher's.
+    expect(most).toBeLessThanOrEqual(2);
+    expect(Buffer.compare(await device.defaultStream.read(buffer), values)).toBe(0);
   });
 });

@@ -1,7 +1,7 @@
 // The addon's copies between typed arrays and page-locked memory.
 
 import { availableParallelism } from 'node:os';
-import { limitConcurrency, type TypedArray } from '#support';
+import { limitConcurrency, pace, type TypedArray } from '#support';
 import { native } from './addon.js';
 import type { Connection } from './connection.js';
 
@@ -33,7 +33,12 @@ const limitThreads = limitConcurrency(Math.max(COPY_THREADS, 2));
 
 /** Only for an array that nobody can detach or shrink meanwhile. Does nothing if no longer `wanted` at its turn. */
 export function copyOffThread(connection: Connection, copy: HostCopy, wanted: () => boolean): Promise<void> {
-  return connection.guard(limitThreads(async () => (wanted() ? native.hostCopyAsync(...copy) : undefined)));
+  const start = async () => {
+    // Starting a copy may start a thread. A dozen of those in one turn hold a virtual machine's event loop for long.
+    for (let turn = pace(); turn; turn = pace()) await turn;
+    if (wanted()) await native.hostCopyAsync(...copy);
+  };
+  return connection.guard(limitThreads(start));
 }
 
 /** Fills `to` with the bytes of `from` from `byteOffset` on. */
