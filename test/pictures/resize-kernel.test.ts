@@ -50,7 +50,7 @@ onEachDevice('the resize kernel', ({ open }) => {
       using target = stream.upload(new form.levels.constructor(2 * length), { dtype: recipe.dtype });
       using pixels = stream.upload(Uint8Array.of(9, ...stored));
       const picture = { row: 1, start: 1, width, height, orientation };
-      await new Resizer(program, form).run(stream, target, pixels, [picture], cropFor);
+      new Resizer(program, form).enqueue(stream, target, pixels, [picture], cropFor);
       const values = await stream.read(target);
       const levelOf = (value) => form.levels.indexOf(value);
       expect(values.subarray(0, length).some(Boolean)).toBe(false);

@@ -57,6 +57,8 @@ export interface PicturesAddon {
     targetBytes: number,
   ): Promise<Int32Array>;
   surveyPicture(bytes: Uint8Array): Int32Array;
+  /** Decodes a JPEG in colour with the libvips that sharp has loaded. False if it is grey, or libvips warns of anything. */
+  decodePlainJpeg(jpeg: Uint8Array, width: number, height: number, pixels: Uint8Array): boolean;
   /** Crops, resizes, normalises and lays out one picture, whose first three channels are red, green and blue. */
   resamplePicture(
     picture: { data: Uint8Array; width: number; height: number; channels: number },

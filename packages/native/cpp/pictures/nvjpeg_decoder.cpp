@@ -67,7 +67,7 @@ JpegState::~JpegState() {
 
 bool JpegState::decode(JpegBatch& batch, Handle stream, bool slow) {
   std::unique_lock turn(engine_->turn, std::defer_lock);
-  if (engine_->isHardware && !getenv("TUNE_NO_TURN")) turn.lock();
+  if (engine_->isHardware) turn.lock();
   std::optional<SlowCall> gatesShut;
   if (slow) gatesShut.emplace();
   const Nvjpeg& api = engine_->api;

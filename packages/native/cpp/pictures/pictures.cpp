@@ -9,6 +9,7 @@
 #include "gather/short_float.h"
 #include "pictures/child.h"
 #include "pictures/resample.h"
+#include "pictures/vips.h"
 
 namespace gpu::pictures {
 namespace {
@@ -36,6 +37,13 @@ void resamplePicture(const Call&, Napi::Object picture, Napi::Object x, Napi::Ob
     throw std::out_of_range("A picture does not fit its memory");
   }
   resample(source, toAxis(x), toAxis(y), form, data);
+}
+
+bool decodePlainJpeg(const Call&, Napi::TypedArray jpeg, int width, int height, Napi::TypedArray pixels) {
+  const auto [data, size] = bytesOf(jpeg);
+  const ByteSpan target = bytesOf(pixels);
+  if (target.size != size_t{3} * width * height) throw std::out_of_range("A picture does not fit its memory");
+  return decodeWithVips(data, size, width, height, target.data);
 }
 
 int shortFloatBits(const Call&, double value, bool isBrainFloat) {
@@ -68,6 +76,7 @@ void gpu::exportPictures(Napi::Object exports) {
   using namespace pictures;
   exportReading(exports);
   exportNvjpeg(exports);
+  GPU_EXPORT(decodePlainJpeg);
   GPU_EXPORT(resamplePicture);
   GPU_EXPORT(shortFloatBits);
   GPU_EXPORT(createMemoryFile);

@@ -12,32 +12,29 @@ namespace {
 using Lanes = float __attribute__((vector_size(16)));
 using WholeLanes = int32_t __attribute__((vector_size(16)));
 
-// For each pixel of the result along one axis, the weights of a run of the source's pixels.
+// For each pixel of the result along one axis, the weights of `taps` pixels of the source in a row. Some are
+// zero, so that loops have one length.
 struct Filter {
   Filter(Axis axis, size_t size, size_t sourceSize) {
     if (axis.first < 0 || axis.count < 1 || size_t(axis.first) + axis.count > sourceSize) {
       throw std::out_of_range("The crop is outside the picture");
     }
     const float support = std::max(std::abs(axis.step), 1.0f);
+    taps = std::min(static_cast<int>(std::ceil(2 * support)), axis.count);
     for (size_t i = 0; i < size; ++i) {
       const float centre = axis.origin + (i + 0.5f) * axis.step;
-      const int first = std::clamp(static_cast<int>(centre - support + 0.5f), 0, axis.count - 1);
-      const int end = std::clamp(static_cast<int>(centre + support + 0.5f), first + 1, axis.count);
-      runs.push_back({size_t(first), size_t(end - first), weights.size()});
+      const int first =
+          firsts.emplace_back(std::clamp(static_cast<int>(centre - support + 0.5f), 0, axis.count - taps));
       float total = 0;
-      for (int at = first; at < end; ++at) {
-        total += weights.emplace_back(std::max(support - std::abs(at + 0.5f - centre), 1e-6f));
+      for (int at = first; at < first + taps; ++at) {
+        total += weights.emplace_back(std::max(support - std::abs(at + 0.5f - centre), 0.0f));
       }
-      std::for_each(weights.end() - (end - first), weights.end(), [=](float& weight) { weight /= total; });
+      std::for_each(weights.end() - taps, weights.end(), [=](float& weight) { weight /= total; });
     }
   }
 
-  struct Run {
-    size_t first;
-    size_t count;
-    size_t weights;
-  };
-  std::vector<Run> runs;
+  int taps;
+  std::vector<int> firsts;
   std::vector<float> weights;
 };
 
@@ -45,37 +42,59 @@ void addRow(float* __restrict line, const uint8_t* __restrict row, size_t count,
   for (size_t i = 0; i < count; ++i) line[i] += weight * row[i];
 }
 
+// Makes a row of levels, four to a pixel. With `kTaps` at 0, it takes the filter's number.
+template <int kTaps>
+void filterLine(const float* line, size_t channels, const Filter& filter, WholeLanes* row) {
+  const int taps = kTaps > 0 ? kTaps : filter.taps;
+  const float* weight = filter.weights.data();
+  for (const int first : filter.firsts) {
+    Lanes sum = {0.5f, 0.5f, 0.5f, 0.5f};
+    for (int i = 0; i < taps; ++i) {
+      Lanes pixel;
+      std::memcpy(&pixel, line + (first + i) * channels, sizeof pixel);
+      sum += *weight++ * pixel;
+    }
+    *row++ = __builtin_convertvector(sum, WholeLanes);
+  }
+}
+
+template <class Value>
+void lookUp(const std::vector<WholeLanes>& row, const Form& form, Value* __restrict target) {
+  const auto* levels = reinterpret_cast<const Value*>(form.levels);
+  const size_t plane = form.isPlanar ? form.width * form.height : 1;
+  const size_t step = form.isPlanar ? 1 : form.channels;
+  const bool isGrey = form.channels == 1;
+  for (const WholeLanes& rgb : row) {
+    if (isGrey) {
+      *target = levels[std::min((19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16, 255)];
+    } else {
+      for (int c = 0; c < 3; ++c) target[c * plane] = levels[256 * c + std::min(rgb[c], 255)];
+    }
+    target += step;
+  }
+}
+
 template <class Value>
 void resampleTo(const Pixels& source, Axis x, Axis y, const Form& form, Value* target) {
   const Filter across(x, form.width, source.width);
   const Filter down(y, form.height, source.height);
-  const auto* levels = reinterpret_cast<const Value*>(form.levels);
-  const size_t planeStep = form.isPlanar ? form.width * form.height : 1;
-  const size_t pixelStep = form.isPlanar ? 1 : form.channels;
   const size_t channels = source.channels;
+  const auto filter = across.taps == 2   ? filterLine<2>
+                      : across.taps == 3 ? filterLine<3>
+                      : across.taps == 4 ? filterLine<4>
+                                         : filterLine<0>;
   std::vector<float> line(x.count * channels + 1);  // The last pixel is read as four lanes too.
-  for (const auto& rows : down.runs) {
+  std::vector<WholeLanes> row(form.width);
+  const float* weight = down.weights.data();
+  for (const int first : down.firsts) {
     std::fill(line.begin(), line.end(), 0.0f);
-    for (size_t i = 0; i < rows.count; ++i) {
-      const size_t pixel = (y.first + rows.first + i) * source.width + x.first;
-      addRow(line.data(), source.data + pixel * channels, line.size() - 1, down.weights[rows.weights + i]);
+    for (int i = 0; i < down.taps; ++i, ++weight) {
+      const size_t pixel = (y.first + first + i) * source.width + x.first;
+      if (*weight > 0) addRow(line.data(), source.data + pixel * channels, line.size() - 1, *weight);
     }
-    for (const auto& columns : across.runs) {
-      Lanes sum = {0.5f, 0.5f, 0.5f, 0.5f};
-      for (size_t i = 0; i < columns.count; ++i) {
-        Lanes pixel;
-        std::memcpy(&pixel, &line[(columns.first + i) * channels], sizeof pixel);
-        sum += across.weights[columns.weights + i] * pixel;
-      }
-      const WholeLanes rgb = __builtin_convertvector(sum, WholeLanes);
-      const auto level = [&](int channel) { return std::min(rgb[channel], 255); };
-      if (form.channels == 1) {
-        *target = levels[(19595 * level(0) + 38470 * level(1) + 7471 * level(2) + 32768) >> 16];
-      } else {
-        for (int c = 0; c < 3; ++c) target[c * planeStep] = levels[256 * c + level(c)];
-      }
-      target += pixelStep;
-    }
+    filter(line.data(), channels, across, row.data());
+    lookUp(row, form, target);
+    target += form.width * (form.isPlanar ? 1 : form.channels);
   }
 }
 

@@ -47,9 +47,9 @@ struct Scan {
 
 enum class ScanState { kWhole, kCutShort, kDamaged, kUnusual };
 
-// nvJPEG reports no damage, and its hardware fills what is missing with an earlier picture. Following all of
-// the codes would take a dozen cores at its rate. So this checks the markers and the last codes, and follows
-// the rest only if those are wrong, or if the data have a hole of zeros.
+// nvJPEG reports no damage, and its hardware fills what is missing with what it decoded earlier. Following
+// all of the codes would take a dozen cores at its rate. So this checks the markers and the last codes, and
+// follows the rest only if those are wrong, or if the data have a hole of zeros.
 ScanState checkScan(const Scan& scan);
 
 }  // namespace gpu::pictures

@@ -1,4 +1,4 @@
-import type { DeviceBuffer, SharedBuffer } from 'gpu-streams';
+import type { DeviceBuffer, SharedBuffer, Stream } from 'gpu-streams';
 import { addon, type Crew, SURVEY } from '#native';
 import { limitConcurrency } from '#support';
 import type { Link } from '../../delivery/link.js';
@@ -14,7 +14,7 @@ import type { SharpDecoder } from '../sharp/decoder.js';
 import type { BackEnd, Engines } from './engines.js';
 import { type Jpeg, JpegQueues } from './queues.js';
 import { Resizer } from './resize-kernel.js';
-import { backEndFor, groupsOf } from './sorting.js';
+import { alignUp, backEndFor, groupsOf, pixelBytesOf, roomFor } from './sorting.js';
 
 /** The most that one call decodes into, unless one picture needs more. Its files may have a quarter of that. */
 const MAX_PIXEL_BYTES = 2 ** 28;
@@ -24,11 +24,6 @@ const MAX_JPEG_BYTES = 2 ** 27;
 const GROUPS_AT_ONCE = 4;
 /** With both back ends, the hybrid one takes one batch in this many. */
 const HYBRID_PERIOD = Number(process.env.TUNE_PERIOD ?? 4);
-
-const alignUp = (bytes: number) => Math.ceil(bytes / 256) * 256;
-/** Few sizes are asked of the device's pool, so that it nearly always has one. */
-const roomFor = (bytes: number) => 2 ** Math.ceil(Math.log2(Math.max(bytes, 2 ** 20)));
-const pixelBytesOf = ({ width, height }: Jpeg) => alignUp(3 * width * height);
 
 /** One batch on its way. */
 interface Job extends Pictures {
@@ -152,17 +147,11 @@ export class NvjpegDecoder implements Decoder {
     const randomOf = randomStreams(job.key);
     const cropFor = (row: number, width: number, height: number) =>
       cropOf(this.#recipe, width, height, randomOf(job.indices[row] as number));
+    const resize = (stream: Stream, pixels: DeviceBuffer<'u8'>, decoded: readonly Jpeg[]) =>
+      this.#resizer.enqueue(stream, job.target, pixels, decoded, cropFor);
     const rows: number[] = [];
     for (const group of groupsOf(jpegs, pixelBytesOf, this.#pixelBytes)) {
-      let end = 0;
-      for (const jpeg of group) {
-        jpeg.start = end;
-        end += pixelBytesOf(jpeg);
-      }
-      using pixels = await this.#link.device.allocAsync('u8', roomFor(end));
-      const decoded = await this.#queues[backEnd].decode(group, bytes, pixels, job.signal);
-      if (decoded.length === 0) continue;
-      await this.#resizer.run(this.#link.stream('gather'), job.target, pixels, decoded, cropFor);
+      const decoded = await this.#queues[backEnd].decode(group, bytes, resize, job.signal);
       if (this.#tally.decoded) this.#tally.decoded[backEnd] += decoded.length;
       rows.push(...decoded.map(({ row }) => row));
     }

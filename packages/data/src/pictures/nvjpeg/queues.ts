@@ -1,9 +1,10 @@
 import type { Device, DeviceBuffer, SharedBuffer, Stream } from 'gpu-streams';
-import { enqueueForeign, type ForeignDevice, foreignDevice } from '#foreign';
+import { callForeign, type ForeignDevice, type ForeignTarget, foreignDevice } from '#foreign';
 import { addon } from '#native';
 import { limitConcurrency } from '#support';
 import type { BackEnd, Engines } from './engines.js';
 import type { Placed } from './resize-kernel.js';
+import { pixelBytesOf, roomFor } from './sorting.js';
 
 /** A plain JPEG in page-locked memory. */
 export interface Jpeg extends Placed {
@@ -11,6 +12,8 @@ export interface Jpeg extends Placed {
   offset: number;
   size: number;
 }
+
+type Finish = (stream: Stream, pixels: DeviceBuffer<'u8'>, decoded: readonly Jpeg[]) => void;
 
 /** A stream, and nvJPEG's working memory for the one call that is on it. */
 interface Queue {
@@ -20,8 +23,8 @@ interface Queue {
   records: number[];
 }
 
-/** A second call is ready when the hardware ends one. The hybrid back end needs several at a time to fill a card. */
-const QUEUES = { hardware: Number(process.env.TUNE_HW ?? 2), hybrid: 3 };
+/** While the hardware decodes one call, the next is ready and the last is being resized. The hybrid back end needs several at a time to fill a card. */
+const QUEUES = { hardware: Number(process.env.TUNE_HW ?? 3), hybrid: 3 };
 
 /** The calls to one of nvJPEG's back ends. */
 export class JpegQueues {
@@ -40,19 +43,35 @@ export class JpegQueues {
     this.#inTurn = limitConcurrency(QUEUES[backEnd]);
   }
 
-  /** Resolves with the pictures that nvJPEG has taken, once they are in `pixels`. */
+  /**
+   * Decodes pictures, and has `finish` queue what is to be done with their pixels. Resolves with those that nvJPEG has
+   * taken, once all of that has ended.
+   */
   decode(
     jpegs: readonly Jpeg[],
     bytes: SharedBuffer,
-    pixels: DeviceBuffer,
+    finish: Finish,
     signal: AbortSignal,
   ): Promise<readonly Jpeg[]> {
     return this.#inTurn(async () => {
+      signal.throwIfAborted();
+      let end = 0;
+      for (const jpeg of jpegs) {
+        jpeg.start = end;
+        end += pixelBytesOf(jpeg);
+      }
+      using pixels = await this.#device.allocAsync('u8', roomFor(end));
       const queue = this.#idle.pop() ?? (await this.#createQueue());
       // One picture that nvJPEG refuses fails the whole call, so the call is halved until that one is alone.
       const attempt = async (part: readonly Jpeg[]): Promise<readonly Jpeg[]> => {
-        signal.throwIfAborted();
-        if (await this.#call(queue, part, bytes, pixels)) return part;
+        try {
+          if (await this.#call(queue, part, bytes, pixels)) {
+            finish(queue.stream, pixels, part);
+            return part;
+          }
+        } finally {
+          await drain(queue.stream);
+        }
         if (part.length === 1) return [];
         const half = part.length >> 1;
         return [...(await attempt(part.slice(0, half))), ...(await attempt(part.slice(half)))];
@@ -75,39 +94,47 @@ export class JpegQueues {
 
   async #createQueue(): Promise<Queue> {
     const engine = await this.#engines.open(this.#backEnd);
-    const stream = this.#device.createStream({ name: `loader ${this.#backEnd} JPEG`, priority: 'high' });
+    const stream = this.#device.createStream({
+      name: `loader ${this.#backEnd} JPEG`,
+      priority: this.#backEnd === 'hybrid' && process.env.TUNE_LOW ? 'normal' : 'high',
+    });
     return { stream, state: addon().createJpegState(engine), records: [0, 0, 0] };
   }
 
-  async #call(
-    queue: Queue,
-    jpegs: readonly Jpeg[],
-    bytes: SharedBuffer,
-    pixels: DeviceBuffer,
-  ): Promise<boolean> {
-    let isDecoded = false;
-    await enqueueForeign(queue.stream, {
-      name: `decode ${jpegs.length} JPEGs`,
-      where: 'stream',
-      reads: [bytes],
-      writes: [pixels],
-      async start({ stream }) {
-        const [from, to] = [Number(bytes.pointer), Number(pixels.pointer)];
-        const table = new Float64Array(4 * jpegs.length);
-        for (const [i, { offset, size, start, width }] of jpegs.entries()) {
-          table[4 * i] = from + offset;
-          table[4 * i + 1] = size;
-          table[4 * i + 2] = to + start;
-          table[4 * i + 3] = 3 * width;
-        }
-        isDecoded = await addon().decodeJpegs(queue.state, stream, table, setsRecord(queue, jpegs));
-      },
-    });
-    return isDecoded;
+  /** Resolves when the call is over, which may be before the device has done its work. */
+  #call(queue: Queue, jpegs: readonly Jpeg[], bytes: SharedBuffer, pixels: DeviceBuffer): Promise<boolean> {
+    // The hybrid back end takes all of its memory through our allocator, which shuts the gates itself.
+    const isFirst = queue.records[0] === 0;
+    const isSlow = setsRecord(queue, jpegs) && (isFirst || this.#backEnd === 'hardware');
+    const start = ({ stream }: ForeignTarget) => {
+      const [from, to] = [Number(bytes.pointer), Number(pixels.pointer)];
+      const table = new Float64Array(4 * jpegs.length);
+      let at = 0;
+      for (const jpeg of jpegs) {
+        table[at++] = from + jpeg.offset;
+        table[at++] = jpeg.size;
+        table[at++] = to + jpeg.start;
+        table[at++] = 3 * jpeg.width;
+      }
+      return addon().decodeJpegs(queue.state, stream, table, isSlow);
+    };
+    const name = `decode JPEGs (${this.#backEnd})`;
+    return callForeign(
+      queue.stream,
+      { name, where: 'stream', reads: [bytes], writes: [pixels], start, discard() {} },
+      {},
+    );
   }
 }
 
-/** A call that is clearly larger than all before it loads kernels or replaces buffers, behind the back of our allocator. */
+/** Waits without polling, which would take most of a core here, and then throws if a command has failed. */
+async function drain(stream: Stream): Promise<void> {
+  using reached = stream.record({ timing: false, blockingSync: true });
+  await Promise.allSettled([reached]);
+  await stream.synchronize();
+}
+
+/** A call that is larger than all before it may load kernels or replace buffers. */
 function setsRecord({ records }: Queue, jpegs: readonly Jpeg[]): boolean {
   let bytes = 0;
   let pixels = 0;
@@ -116,7 +143,7 @@ function setsRecord({ records }: Queue, jpegs: readonly Jpeg[]): boolean {
     pixels = Math.max(pixels, width * height);
   }
   const sizes = [jpegs.length, bytes, pixels];
-  const isRecord = sizes.some((size, i) => size > 1.25 * (records[i] as number));
-  if (isRecord) for (const [i, size] of sizes.entries()) records[i] = Math.max(records[i] as number, size);
+  const isRecord = sizes.some((size, i) => size > (records[i] as number));
+  for (const [i, size] of sizes.entries()) records[i] = Math.max(records[i] as number, size);
   return isRecord;
 }

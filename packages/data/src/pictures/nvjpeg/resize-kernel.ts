@@ -83,13 +83,13 @@ export class Resizer {
   }
 
   /** `cropOf` gets the size of the upright picture. */
-  async run(
+  enqueue(
     stream: Stream,
     target: DeviceBuffer,
     pixels: DeviceBuffer<'u8'>,
     pictures: readonly Placed[],
     cropOf: (row: number, width: number, height: number) => Crop,
-  ): Promise<void> {
+  ): void {
     const { width, height, channels, isPlanar, levels } = this.#form;
     const words = new Int32Array(pictures.length * WORDS + levels.byteLength / 4);
     const reals = new Float32Array(words.buffer);
@@ -98,21 +98,17 @@ export class Resizer {
 
     using plan = stream.upload(words);
     const block = 128;
-    await stream.launch(
-      this.#kernel,
-      { grid: [Math.ceil((width * height) / block), pictures.length], block },
-      [
-        ...([target, pixels, plan, plan.view('f32'), plan.subarray(pictures.length * WORDS)] as const),
-        ...([width, height, channels, Number(isPlanar), levels.BYTES_PER_ELEMENT] as const),
-      ],
-    );
+    stream.launch(this.#kernel, { grid: [Math.ceil((width * height) / block), pictures.length], block }, [
+      ...([target, pixels, plan, plan.view('f32'), plan.subarray(pictures.length * WORDS)] as const),
+      ...([width, height, channels, Number(isPlanar), levels.BYTES_PER_ELEMENT] as const),
+    ]);
   }
 }
 
 /** Turning a picture upright only changes where it starts, and the strides of its axes. */
 function describe(
   { row, start, width, height, orientation }: Placed,
-  cropOf: Parameters<Resizer['run']>[4],
+  cropOf: Parameters<Resizer['enqueue']>[4],
   words: Int32Array,
   reals: Float32Array,
   at: number,

@@ -1,4 +1,4 @@
-// Which decoder takes which picture. It depends only on the pictures, so that every run gives the same pixels.
+// Which decoder takes which picture, and in which call. It depends only on the pictures, so that every run gives the same pixels.
 
 import { JpegKind, SURVEY } from '#native';
 import { sum } from '../../storage/fields.js';
@@ -13,6 +13,14 @@ const MAX_HARDWARE_SIDE = 16_384;
 const MIN_SUBSAMPLED_SIDE = 192;
 
 const MAX_GROUP_PICTURES = 1024;
+
+export const alignUp = (bytes: number) => Math.ceil(bytes / 256) * 256;
+
+export const pixelBytesOf = ({ width, height }: { width: number; height: number }) =>
+  alignUp(3 * width * height);
+
+/** Few sizes are asked of the device's pool, so that it nearly always has one. */
+export const roomFor = (bytes: number) => 2 ** Math.ceil(Math.log2(Math.max(bytes, 2 ** 20)));
 
 /** The back end for the picture whose survey starts at `at`, or undefined if it is left to sharp. */
 export function backEndFor(

@@ -19,9 +19,12 @@ const HARMLESS =
 /** Decodes a picture upright, with the colours that Pillow's `convert('RGB')` gives: profiles and alpha are ignored. */
 export async function decodePixels(open: Sharp, bytes: Uint8Array, maxPixels: number): Promise<Pixels> {
   if (bytes.length === 0) throw new Error('it is empty');
-  const kind = addon().surveyPicture(bytes)[SURVEY.kind];
+  const survey = addon().surveyPicture(bytes);
+  const kind = survey[SURVEY.kind];
   if (kind === JpegKind.cutShort) throw new Error('it is cut short');
   if (kind === JpegKind.damaged) throw new Error('its compressed data are damaged');
+  const quick = kind === JpegKind.plain && decodeQuickly(bytes, survey, maxPixels);
+  if (quick) return quick;
   const isInks = kind === JpegKind.fourInks;
   const decode = (failOn: 'warning' | 'error') => {
     const picture = open(bytes, { failOn, ignoreIcc: true, autoOrient: true, limitInputPixels: maxPixels });
@@ -38,6 +41,22 @@ export async function decodePixels(open: Sharp, bytes: Uint8Array, maxPixels: nu
   } catch (error) {
     throw new Error(reword(messageOf(error), maxPixels));
   }
+}
+
+/** Past this size, sharp's cost for each picture no longer counts. */
+const MAX_QUICK_PIXELS = 2 ** 22;
+const scratch = new Uint8Array(3 * MAX_QUICK_PIXELS);
+
+/** The same for a small, upright, plain JPEG with nothing amiss. The pixels are valid until the next call. */
+function decodeQuickly(bytes: Uint8Array, survey: Int32Array, maxPixels: number): Pixels | undefined {
+  const width = survey[SURVEY.width] as number;
+  const height = survey[SURVEY.height] as number;
+  if (survey[SURVEY.orientation] !== 1 || width * height > Math.min(maxPixels, MAX_QUICK_PIXELS))
+    return undefined;
+  const data = scratch.subarray(0, 3 * width * height);
+  return addon().decodePlainJpeg(bytes, width, height, data)
+    ? { data, width, height, channels: 3 }
+    : undefined;
 }
 
 function reword(message: string, maxPixels: number): string {
