@@ -1,4 +1,4 @@
-import type { Device, DeviceBuffer, SharedBuffer, Stream } from 'gpu-streams';
+import type { Device, DeviceBuffer, GpuEvent, SharedBuffer, Stream } from 'gpu-streams';
 import { callForeign, type ForeignDevice, type ForeignTarget, foreignDevice } from '#foreign';
 import { addon } from '#native';
 import { limitConcurrency } from '#support';
@@ -13,7 +13,7 @@ export interface Jpeg extends Placed {
   size: number;
 }
 
-type Finish = (stream: Stream, pixels: DeviceBuffer<'u8'>, decoded: readonly Jpeg[]) => void;
+type Finish = (stream: Stream, pixels: DeviceBuffer<'u8'>, decoded: readonly Jpeg[]) => GpuEvent;
 
 /** A stream, and nvJPEG's working memory for the one call that is on it. */
 interface Queue {
@@ -64,14 +64,13 @@ export class JpegQueues {
       const queue = this.#idle.pop() ?? (await this.#createQueue());
       // One picture that nvJPEG refuses fails the whole call, so the call is halved until that one is alone.
       const attempt = async (part: readonly Jpeg[]): Promise<readonly Jpeg[]> => {
+        let finished: GpuEvent | undefined;
         try {
-          if (await this.#call(queue, part, bytes, pixels)) {
-            finish(queue.stream, pixels, part);
-            return part;
-          }
+          if (await this.#call(queue, part, bytes, pixels)) finished = finish(queue.stream, pixels, part);
         } finally {
           await drain(queue.stream);
         }
+        if (finished) return finished.then(() => part);
         if (part.length === 1) return [];
         const half = part.length >> 1;
         return [...(await attempt(part.slice(0, half))), ...(await attempt(part.slice(half)))];
@@ -127,11 +126,11 @@ export class JpegQueues {
   }
 }
 
-/** Waits without polling, which would take most of a core here, and then throws if a command has failed. */
+/** Waits without polling, which would take most of a core here. A command that fails reports that itself. */
 async function drain(stream: Stream): Promise<void> {
   using reached = stream.record({ timing: false, blockingSync: true });
   await Promise.allSettled([reached]);
-  await stream.synchronize();
+  await stream.synchronize().catch(() => {});
 }
 
 /** A call that is larger than all before it may load kernels or replace buffers. */

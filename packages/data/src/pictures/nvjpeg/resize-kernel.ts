@@ -1,4 +1,4 @@
-import type { DeviceBuffer, Program, Stream } from 'gpu-streams';
+import type { DeviceBuffer, GpuEvent, Program, Stream } from 'gpu-streams';
 import type { PictureForm } from '#native';
 import type { Crop } from '../crop.js';
 
@@ -89,7 +89,7 @@ export class Resizer {
     pixels: DeviceBuffer<'u8'>,
     pictures: readonly Placed[],
     cropOf: (row: number, width: number, height: number) => Crop,
-  ): void {
+  ): GpuEvent {
     const { width, height, channels, isPlanar, levels } = this.#form;
     const words = new Int32Array(pictures.length * WORDS + levels.byteLength / 4);
     const reals = new Float32Array(words.buffer);
@@ -98,10 +98,14 @@ export class Resizer {
 
     using plan = stream.upload(words);
     const block = 128;
-    stream.launch(this.#kernel, { grid: [Math.ceil((width * height) / block), pictures.length], block }, [
-      ...([target, pixels, plan, plan.view('f32'), plan.subarray(pictures.length * WORDS)] as const),
-      ...([width, height, channels, Number(isPlanar), levels.BYTES_PER_ELEMENT] as const),
-    ]);
+    return stream.launch(
+      this.#kernel,
+      { grid: [Math.ceil((width * height) / block), pictures.length], block },
+      [
+        ...([target, pixels, plan, plan.view('f32'), plan.subarray(pictures.length * WORDS)] as const),
+        ...([width, height, channels, Number(isPlanar), levels.BYTES_PER_ELEMENT] as const),
+      ],
+    );
   }
 }
 
