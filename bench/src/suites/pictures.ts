@@ -56,7 +56,7 @@ function ours(
   holds: number[],
 ): Round<Metric> {
   const { device } = bench;
-  const { source, decoder, batchSize, epochs } = setUp;
+  const { source, decoder, batchSize } = setUp;
   const open = async () =>
     new DataLoader(await openImages(source, { ...OPTIONS, decoder }), { device, batchSize, shuffle: true });
   let opening: ReturnType<typeof open> | undefined;
@@ -64,6 +64,7 @@ function ours(
     opening ??= open();
     const loader = await opening;
     const stream = device.defaultStream;
+    const epochs = round < 0 ? 1 : setUp.epochs;
     let [delivered, seconds] = [0, 0];
     const cpuBefore = familyCpuSeconds();
     const hold = await longestTick(async () => {
@@ -115,31 +116,42 @@ export default defineSuite({
 
     const holds = new Map<string, number[]>();
     const contestant = (name: string, source: string, decoder: 'auto' | 'both' | 'sharp') => {
-      const epochs = isCuda && decoder !== 'sharp' ? NVJPEG_EPOCHS : 1;
+      const epochs = decoder === 'sharp' ? 1 : NVJPEG_EPOCHS;
       const ownHolds: number[] = [];
       holds.set(name, ownHolds);
       return { [name]: ours(bench, name, { source, decoder, batchSize, epochs }, ownHolds) };
     };
-    const title = `107 kB JPEGs, batch ${batchSize}`;
-    const result = await bench.compare({
-      title,
+    const contest = (decoder: string) => ({
+      title: `107 kB JPEGs, batch ${batchSize}, decoded by the ${decoder}`,
       metrics: { rate: 'pictures/s', CPU: CORE },
+    });
+    const onGpu = await bench.compare({
+      ...contest('GPU'),
       rounds: 3,
+      contestants: isCuda
+        ? {
+            ...contestant(FOLDER, pictures.folder, 'auto'),
+            ...contestant(SHARDS, pictures.shards, 'auto'),
+            ...contestant(BOTH, pictures.folder, 'both'),
+            [NVJPEG]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 1, 'pinned'),
+            [NVJPEG_TWO]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 2, 'pinned'),
+            [NVJPEG_PAGEABLE]: nvjpeg?.round('decode', 1, 1, 'pageable'),
+            [DECODE_JPEG]: torch?.round('epoch', 'decode_jpeg'),
+          }
+        : {},
+    });
+    const onCpu = await bench.compare({
+      ...contest('CPU'),
+      rounds: 2,
       contestants: {
-        ...(isCuda && contestant(FOLDER, pictures.folder, 'auto')),
-        ...contestant(SHARDS, pictures.shards, 'auto'),
-        ...(isCuda && contestant(BOTH, pictures.folder, 'both')),
         ...contestant(SHARP, pictures.folder, 'sharp'),
-        [NVJPEG]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 1, 'pinned'),
-        [NVJPEG_TWO]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 2, 'pinned'),
-        [NVJPEG_PAGEABLE]: nvjpeg?.round('decode', 1, 1, 'pageable'),
         [PILLOW]: torch?.round('epoch', 'pillow'),
         [DECODE_IMAGE]: torch?.round('epoch', 'decode_image'),
-        [DECODE_JPEG]: isCuda ? torch?.round('epoch', 'decode_jpeg') : undefined,
       },
     });
 
-    const rate = (name: string) => result(name, 'rate').median;
+    const rate = (name: string) =>
+      ([SHARP, PILLOW, DECODE_IMAGE].includes(name) ? onCpu : onGpu)(name, 'rate').median;
     const bestNvjpeg = Math.max(...[NVJPEG, NVJPEG_TWO, NVJPEG_PAGEABLE].map(rate));
     const bestTorchvision = Math.max(...[PILLOW, DECODE_IMAGE, DECODE_JPEG].map(rate));
     for (const name of isCuda ? [FOLDER, SHARDS] : []) {
@@ -147,7 +159,7 @@ export default defineSuite({
       bench.target(`${name}: rate over the best of torchvision`, rate(name) / bestTorchvision, {
         atLeast: 3.5,
       });
-      bench.target(`${name}: CPU`, result(name, 'CPU').median, { atMost: 300, unit: CORE });
+      bench.target(`${name}: CPU`, onGpu(name, 'CPU').median, { atMost: 300, unit: CORE });
     }
     if (isCuda) bench.target(`${BOTH}: rate over bare nvJPEG`, rate(BOTH) / bestNvjpeg, { atLeast: 1 });
     bench.target(`${SHARP}: rate over Pillow`, rate(SHARP) / rate(PILLOW), { atLeast: 1 });
