@@ -135,6 +135,15 @@ onEachPath('a loader of pictures', ({ decoder, isNvjpeg, open }) => {
     expectAlike(byIndex(rows), Array(6).fill((await load(await imagesOf(join(root, '1.jpg'))))[0].image));
   });
 
+  test.runIf(isNvjpeg)('shows its decoding in a trace', async () => {
+    const device = await open();
+    const tracer = device.startTrace();
+    await load(await imagesOf(await folderOf(FILES), { decoder }), { device });
+    const names = (await tracer.stop()).spans.map(({ name }) => name);
+    expect(names.filter((name) => name.startsWith('decode JPEGs'))).toHaveLength(3);
+    expect(names.filter((name) => name === 'resize_pictures')).toHaveLength(3);
+  });
+
   test('gives all memory back when its loops are left early', async () => {
     const device = await open();
     const loader = loaderOf(await imagesOf(await folderOf(FILES), { decoder }), { device, batchSize: 2 });

@@ -34,8 +34,6 @@ describe.skipIf(!python)(`beside torchvision${python ? '' : ', which no Python h
       const distances = rows.map(({ path, image }) => {
         return [basename(path), meanDistance(image, expected(`${basename(path)}.${way}`))];
       });
-      if (process.env.SHOW)
-        console.log(decoder, way, distances.map(([n, d]) => `${n} ${d.toFixed(2)}`).join(', '));
       expect(distances).toHaveLength(40);
       expect(distances.filter(([, distance]) => !(distance < 2))).toEqual([]);
       const plain = isNvjpeg ? distances.filter(([name]) => name.startsWith('plain')).length : 0;

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -61,6 +61,8 @@ Owned<int> startChild(std::vector<std::string> arguments, std::vector<std::strin
   pid_t child = 0;
   check(posix_spawn(&child, arguments.at(0).c_str(), &actions, &attributes, pointersTo(arguments).data(),
                     pointersTo(environment).data()));
+  // Children that take every core must not keep the event loop from one. Their threads inherit this.
+  setpriority(PRIO_PROCESS, child, getpriority(PRIO_PROCESS, 0) + 5);
   std::thread([child] {
     while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
     }

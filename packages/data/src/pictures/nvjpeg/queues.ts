@@ -120,7 +120,7 @@ export class JpegQueues {
     const name = `decode JPEGs (${this.#backEnd})`;
     return callForeign(
       queue.stream,
-      { name, where: 'stream', reads: [bytes], writes: [pixels], start, discard() {} },
+      { name, where: 'stream', load: process.env.TUNE_LOAD ? Number(process.env.TUNE_LOAD) : undefined, reads: [bytes], writes: [pixels], start, discard() {} },
       {},
     );
   }

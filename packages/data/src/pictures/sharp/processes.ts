@@ -90,7 +90,7 @@ export class Processes {
     // cores are left to the scheduler, which knows what else is running.
     const firstCore = randomInt(2 ** 16);
     this.#seats = Array.from({ length: this.count }, (_, i) => ({
-      core: this.count === cores && !process.env.TUNE_NO_PIN ? firstCore + i : undefined,
+      core: this.count === cores ? firstCore + i : undefined,
     }));
     this.#vacant = [...this.#seats];
     this.#inTurn = limitConcurrency(this.count);
