@@ -74,7 +74,7 @@ export interface PicturesAddon {
   findNvjpeg(libraries: readonly string[]): Promise<{ path: string; version: string }>;
   /** One of nvJPEG's back ends, which lasts as long as the device. `UNSUPPORTED` if the card does not have it. */
   openJpegEngine(device: number, libraries: readonly string[], isHardware: boolean): Promise<number>;
-  /** The working memory for one call at a time. A call's work must end before the next, and before the release. */
+  /** The working memory of calls, whose work must end before its release, and on the hybrid back end before the next call. */
   createJpegState(engine: number): number;
   releaseJpegState(state: number): Promise<void>;
   /**

@@ -95,7 +95,7 @@ function checkOnError(value: unknown): OnError {
 function findConflict(options: LoaderOptions, kind: SourceKind): string | undefined {
   const { cache, lastBatch = 'keep', shuffle, weights } = options;
   const isCached = cache === 'pinned' || cache === 'device';
-  if (isCached && kind !== 'a data set') return 'Only a data set from openDataset can be cached';
+  if (isCached && kind !== 'a data set') return 'Only a data set from openDataset or openTable can be cached';
   if (isCached && !options.device) return `cache: '${cache}' needs a device`;
   if (options.collate && options.padValue !== undefined)
     return 'collate builds every field, so it does not go with padValue';

@@ -27,8 +27,8 @@ struct JpegBatch {
   std::vector<Image> images;
 };
 
-// The working memory for one call at a time. The last call's work must end before the next call, and before
-// it is destroyed.
+// The working memory of calls, whose work must end before it is destroyed. On the hybrid back end, one call's
+// work must also end before the next call.
 class JpegState final : public Resource {
  public:
   explicit JpegState(std::shared_ptr<JpegEngine> engine) : engine_(std::move(engine)) {}

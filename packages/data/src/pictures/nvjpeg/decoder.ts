@@ -133,6 +133,7 @@ export class NvjpegDecoder implements Decoder {
           size: places[3 * i + 1] as number,
           width: surveys[at + SURVEY.width] as number,
           height: surveys[at + SURVEY.height] as number,
+          shared: (surveys[at + SURVEY.across] as number) * (surveys[at + SURVEY.down] as number),
           orientation: surveys[at + SURVEY.orientation] as number,
         });
       }

@@ -11,20 +11,33 @@ export interface Jpeg extends Placed {
   /** Where its bytes are in that memory. */
   offset: number;
   size: number;
+  /** How many pixels share one sample of colour. */
+  shared: number;
 }
 
 type Finish = (stream: Stream, pixels: DeviceBuffer<'u8'>, decoded: readonly Jpeg[]) => GpuEvent;
 
-/** A stream, and nvJPEG's working memory for the one call that is on it. */
+/** A stream for one call at a time, and nvJPEG's working memory. */
 interface Queue {
   stream: Stream;
   state: number;
-  /** The largest call so far, in pictures, bytes, and pixels of one picture. */
-  records: number[];
+  isNew: boolean;
 }
 
-/** While the hardware decodes one call, the next is ready and the last is being resized. The hybrid back end needs several at a time to fill a card. */
-const QUEUES = { hardware: Number(process.env.TUNE_HW ?? 3), hybrid: 3 };
+/**
+ * While the hardware decodes one call, the next is ready and the last is being resized. The hybrid back end needs as
+ * many at a time to fill a card.
+ */
+const QUEUES = 3;
+
+/** A picture that is decoded this often in one call has been through each of the hardware's buffers. */
+const HARDWARE_BUFFERS = 32;
+
+/** What those buffers grow with. */
+const DEMANDS: readonly ((jpeg: Jpeg) => number)[] = [
+  ({ size }) => size,
+  ({ width, height, shared }) => width * height * (1 + 2 / shared),
+];
 
 /** The calls to one of nvJPEG's back ends. */
 export class JpegQueues {
@@ -33,14 +46,16 @@ export class JpegQueues {
   readonly #engines: Engines;
   readonly #backEnd: BackEnd;
   readonly #idle: Queue[] = [];
-  readonly #inTurn: ReturnType<typeof limitConcurrency>;
+  readonly #states: number[] = [];
+  readonly #inTurn = limitConcurrency(QUEUES);
+  /** For each of the demands, the most that the hardware's buffers have been made to hold. */
+  readonly #records = DEMANDS.map(() => 0);
 
   constructor(device: Device, engines: Engines, backEnd: BackEnd) {
     this.#device = device;
     this.#foreign = foreignDevice('openImages', device);
     this.#engines = engines;
     this.#backEnd = backEnd;
-    this.#inTurn = limitConcurrency(QUEUES[backEnd]);
   }
 
   /**
@@ -66,6 +81,8 @@ export class JpegQueues {
       const attempt = async (part: readonly Jpeg[]): Promise<readonly Jpeg[]> => {
         let finished: GpuEvent | undefined;
         try {
+          if (this.#backEnd === 'hardware' && !process.env.TUNE_NO_GROW)
+            await this.#growBuffers(queue, part, bytes, pixels);
           if (await this.#call(queue, part, bytes, pixels)) finished = finish(queue.stream, pixels, part);
         } finally {
           await drain(queue.stream);
@@ -85,26 +102,51 @@ export class JpegQueues {
 
   /** Only once no call is under way. */
   async close(): Promise<void> {
-    for (const { stream, state } of this.#idle.splice(0)) {
-      stream.close();
+    for (const { stream } of this.#idle.splice(0)) stream.close();
+    for (const state of this.#states.splice(0))
       await this.#foreign.release(() => addon().releaseJpegState(state));
-    }
   }
 
   async #createQueue(): Promise<Queue> {
     const engine = await this.#engines.open(this.#backEnd);
-    const stream = this.#device.createStream({
-      name: `loader ${this.#backEnd} JPEG`,
-      priority: this.#backEnd === 'hybrid' && process.env.TUNE_LOW ? 'normal' : 'high',
-    });
-    return { stream, state: addon().createJpegState(engine), records: [0, 0, 0] };
+    const stream = this.#device.createStream({ name: `loader ${this.#backEnd} JPEG`, priority: 'high' });
+    // The hardware's calls take turns, so one state serves them all.
+    if (this.#backEnd === 'hybrid' || this.#states.length === 0)
+      this.#states.push(addon().createJpegState(engine));
+    return { stream, state: this.#states.at(-1) as number, isNew: true };
   }
 
-  /** Resolves when the call is over, which may be before the device has done its work. */
-  #call(queue: Queue, jpegs: readonly Jpeg[], bytes: SharedBuffer, pixels: DeviceBuffer): Promise<boolean> {
-    // The hybrid back end takes all of its memory through our allocator, which shuts the gates itself.
-    const isFirst = queue.records[0] === 0;
-    const isSlow = setsRecord(queue, jpegs) && (isFirst || this.#backEnd === 'hardware');
+  /**
+   * The hardware back end frees a buffer whenever a picture outgrows it, and not through our allocator. That waits for all
+   * kernels, and blocks every launch meanwhile. So a picture that sets a record first grows them all, with the gates shut.
+   */
+  async #growBuffers(
+    queue: Queue,
+    jpegs: readonly Jpeg[],
+    bytes: SharedBuffer,
+    pixels: DeviceBuffer,
+  ): Promise<void> {
+    const setters = new Set<Jpeg>();
+    for (const [i, demandOf] of DEMANDS.entries()) {
+      const largest = jpegs.reduce((a, b) => (demandOf(b) > demandOf(a) ? b : a));
+      if (demandOf(largest) <= (this.#records[i] as number)) continue;
+      this.#records[i] = demandOf(largest);
+      setters.add(largest);
+    }
+    if (setters.size === 0) return;
+    const copies = [...setters].flatMap((jpeg) => Array<Jpeg>(HARDWARE_BUFFERS).fill(jpeg));
+    await this.#call(queue, copies, bytes, pixels, true);
+  }
+
+  /** Resolves when the call is over, which may be before the device has done its work. A first one loads kernels. */
+  #call(
+    queue: Queue,
+    jpegs: readonly Jpeg[],
+    bytes: SharedBuffer,
+    pixels: DeviceBuffer,
+    isSlow = queue.isNew,
+  ): Promise<boolean> {
+    queue.isNew = false;
     const start = ({ stream }: ForeignTarget) => {
       const [from, to] = [Number(bytes.pointer), Number(pixels.pointer)];
       const table = new Float64Array(4 * jpegs.length);
@@ -120,7 +162,7 @@ export class JpegQueues {
     const name = `decode JPEGs (${this.#backEnd})`;
     return callForeign(
       queue.stream,
-      { name, where: 'stream', load: process.env.TUNE_LOAD ? Number(process.env.TUNE_LOAD) : undefined, reads: [bytes], writes: [pixels], start, discard() {} },
+      { name, where: 'stream', reads: [bytes], writes: [pixels], start, discard() {} },
       {},
     );
   }
@@ -131,18 +173,4 @@ async function drain(stream: Stream): Promise<void> {
   using reached = stream.record({ timing: false, blockingSync: true });
   await Promise.allSettled([reached]);
   await stream.synchronize().catch(() => {});
-}
-
-/** A call that is larger than all before it may load kernels or replace buffers. */
-function setsRecord({ records }: Queue, jpegs: readonly Jpeg[]): boolean {
-  let bytes = 0;
-  let pixels = 0;
-  for (const { size, width, height } of jpegs) {
-    bytes += size;
-    pixels = Math.max(pixels, width * height);
-  }
-  const sizes = [jpegs.length, bytes, pixels];
-  const isRecord = sizes.some((size, i) => size > (records[i] as number));
-  for (const [i, size] of sizes.entries()) records[i] = Math.max(records[i] as number, size);
-  return isRecord;
 }
