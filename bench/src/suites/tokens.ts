@@ -17,12 +17,21 @@ type TokenBatch = Batch<{ tokens: DeviceBuffer<'i32'> }>;
 
 const METRICS = { rate: 'M tokens/s', CPU: CORE };
 const OURS = 'gpu-streams';
-const WORKERS = [0, 4, 8, 14];
+
+/** The two ways in which the peer uses PyTorch's DataLoader, and the numbers of workers that each is tried with. */
+const PEERS = [
+  { kind: 'padded', name: 'DataLoader', workers: [0, 4, 14] },
+  { kind: 'tuned', name: 'DataLoader tuned by hand', workers: [0, 6] },
+];
+
 const MAX_TOKENS = 65_536;
 const WINDOW = 2048;
 
 /** Every contestant takes batches until a round has lasted this long. */
 const ROUND_SECONDS = 0.25;
+
+/** What a loader has made between two rounds is not counted. */
+const MOST_PREFETCHED = 255;
 
 async function* endlessly<T>(loader: AsyncIterable<T>): AsyncGenerator<T, never> {
   for (;;) yield* loader;
@@ -37,6 +46,7 @@ function rounds(
   const batches = endlessly(loader);
   return async () => {
     let batch = (await batches.next()).value;
+    for (let ahead = 0; ahead < MOST_PREFETCHED; ahead++) batch = (await batches.next()).value;
     const samples = await withCpu(async () => {
       let tokens = 0;
       const start = performance.now();
@@ -75,19 +85,23 @@ async function racePadding(
   if (!bench.wants(title)) return;
   await using loader = new DataLoader(table, { device, batchSize, shuffle: true, lastBatch: 'drop' });
   await torch?.call('select', batchSize);
-  const peers = Object.fromEntries(
-    WORKERS.map((count) => Math.min(count, availableParallelism())).map((count) => [
-      `pyarrow and PyTorch, ${count} workers`,
-      torch?.round<'rate' | 'CPU'>('data_loader', count, ROUND_SECONDS),
-    ]),
+  const peers = PEERS.flatMap(({ kind, name, workers }) =>
+    workers.map((wanted) => {
+      const count = Math.min(wanted, availableParallelism());
+      const round = torch?.round<'rate' | 'CPU'>('data_loader', kind, count, ROUND_SECONDS);
+      return { name, label: `PyTorch's ${name}, ${count} workers`, round };
+    }),
   );
-  const contestants = { [OURS]: rounds(loader, device, checkerOf(file, device)), ...peers };
+  const contestants = {
+    [OURS]: rounds(loader, device, checkerOf(file, device)),
+    ...Object.fromEntries(peers.map(({ label, round }) => [label, round])),
+  };
   const result = await bench.compare({ title, metrics: METRICS, rounds: 3, contestants });
-  const rates = Object.keys(peers).map((name) => result(name, 'rate').median);
-  const best = Math.max(0, ...rates.filter(Number.isFinite));
-  bench.target(`${title}: rate over the best PyTorch DataLoader`, result(OURS, 'rate').median / best, {
-    atLeast: 10,
-  });
+  for (const { name } of PEERS) {
+    const rates = peers.filter((peer) => peer.name === name).map(({ label }) => result(label, 'rate').median);
+    const best = Math.max(0, ...rates.filter(Number.isFinite));
+    bench.target(`${title}: rate over the best ${name}`, result(OURS, 'rate').median / best, { atLeast: 10 });
+  }
 }
 
 async function measureLessPadding(bench: Bench, file: TokenFile, table: Dataset<Tokens>) {
