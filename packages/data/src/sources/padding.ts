@@ -34,8 +34,8 @@ export async function padLists(
 ): Promise<{ rows: PaddedRows; lengths: Int32Array; batches: Padding[] }> {
   const { dtype, shape: itemShape } = column.item;
   const measured = await column.lengths(crew, plan.samples);
-  const lengths = new Int32Array(plan.rows);
-  lengths.set(measured);
+  const lengths = measured.length === plan.rows ? measured : new Int32Array(plan.rows);
+  if (lengths !== measured) lengths.set(measured);
   const starts = new Float64Array(measured.length);
   let row = 0;
   let end = 0;

@@ -61,6 +61,28 @@ void copyStreaming(uint8_t* to, const uint8_t* from, size_t bytes, const uint8_t
   std::memcpy(to, from, bytes);
 }
 
+void fillWith(uint8_t* to, size_t bytes, const uint8_t* value, size_t valueBytes,
+              [[maybe_unused]] bool streaming) {
+  uint64_t word = 0;
+  std::memcpy(&word, value, valueBytes);
+  for (size_t bits = 8 * valueBytes; bits < 64; bits *= 2) word |= word << bits;
+  uint64_t line[kCacheLine / sizeof word];
+  std::fill_n(line, kCacheLine / sizeof word, word);
+  size_t done = 0;
+#ifdef __SSE2__
+  const size_t lead = -reinterpret_cast<uintptr_t>(to) % kCacheLine;
+  if (streaming && lead % valueBytes == 0 && lead + kCacheLine <= bytes) {
+    std::memcpy(to, line, lead);
+    const __m128i words = _mm_set1_epi64x(static_cast<int64_t>(word));
+    for (done = lead; done + kCacheLine <= bytes; done += kCacheLine) {
+      for (int i = 0; i < 4; ++i) _mm_stream_si128(reinterpret_cast<__m128i*>(to + done) + i, words);
+    }
+  }
+#endif
+  for (; done + kCacheLine <= bytes; done += kCacheLine) std::memcpy(to + done, line, kCacheLine);
+  if (done < bytes) std::memcpy(to + done, line, bytes - done);
+}
+
 void finishStreaming() {
 #ifdef __SSE2__
   _mm_sfence();

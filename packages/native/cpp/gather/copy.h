@@ -19,4 +19,8 @@ void prefetchRow(const uint8_t* row, size_t bytes);
 void copyStreaming(uint8_t* to, const uint8_t* from, size_t bytes, const uint8_t* next);
 void finishStreaming();
 
+// Fills `bytes` with copies of a value of 1, 2, 4 or 8 bytes. With `streaming`, it writes as `copyStreaming`
+// does.
+void fillWith(uint8_t* to, size_t bytes, const uint8_t* value, size_t valueBytes, bool streaming);
+
 }  // namespace gpu::gather

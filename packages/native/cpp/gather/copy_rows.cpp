@@ -80,16 +80,6 @@ void copyPieces(const RowTable& table, const Selection& selection, uint64_t begi
   if (target.streaming) finishStreaming();
 }
 
-// Fills whole values by doubling what has been filled.
-void pad(uint8_t* to, uint8_t* end, const std::vector<uint8_t>& value) {
-  if (to == end) return;
-  if (std::equal(value.begin() + 1, value.end(), value.begin())) return std::fill(to, end, value[0]);
-  std::memcpy(to, value.data(), value.size());
-  const size_t bytes = end - to;
-  for (size_t done = value.size(); done < bytes; done *= 2)
-    std::memcpy(to + done, to, std::min(done, bytes - done));
-}
-
 // `places.starts` has one more entry than there are rows, which is the end of the target.
 void placePart(const RowTable& table, const Selection& selection, uint64_t begin, uint64_t end,
                const Target& target, const Places& places) {
@@ -103,7 +93,8 @@ void placePart(const RowTable& table, const Selection& selection, uint64_t begin
       throw std::runtime_error("Cannot read " + row.store->region->name() + ": it is being changed");
     }
     if (row.elements > 0) copyChecked(placeOf(i), row, row.elements, next, target);
-    pad(placeOf(i) + row.elements * size, placeOf(i + 1), places.padding);
+    uint8_t* rest = placeOf(i) + row.elements * size;
+    fillWith(rest, placeOf(i + 1) - rest, places.padding.data(), size, target.streaming);
   }
   if (target.streaming) finishStreaming();
 }
@@ -178,7 +169,7 @@ Parts placeRows(RowTableRef table, Selection selection, const Target& target, Pl
   starts.push_back(static_cast<double>(target.bytes / size));
   if (rows == 0) {
     return {1, [target, size, value = padding](size_t) {
-              pad(target.data, target.data + target.bytes / size * size, value);
+              fillWith(target.data, target.bytes / size * size, value.data(), size, false);
             }};
   }
 
