@@ -1,8 +1,11 @@
 import { inspect } from 'node:util';
 import fc from 'fast-check';
+import { dtypes } from 'gpu-streams';
 import { concat, mix } from 'gpu-streams/data';
 import { describe, expect, test } from 'vitest';
 import { datasetOf } from '../../packages/data/dist/sources/dataset-of.js';
+import { range as selectRange } from '../../packages/data/dist/storage/column.js';
+import { addon } from '../../packages/native/dist/index.js';
 import { failureOf, gpuError, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 import {
@@ -98,6 +101,32 @@ describe('a data set of lists and strings', () => {
     expect(() => other.restore(resumed.state())).toThrow('another data set');
   });
 
+  test('may have a segment for each row', async () => {
+    const rows = rowsOf(range(1100, (i) => i % 4));
+    const loader = loaderOf(await listsOf(rows, { perSegment: 1 }), { batchSize: 600 });
+    expect((await checkedLists(loader, rows)).flat()).toEqual(range(1100));
+  });
+
+  test.for(['u8', 'i16', 'f32', 'f64'])(
+    'is padded alike past the CPU caches, as for a GPU, in %s',
+    async (dtype) => {
+      const rows = rowsOf([3, 0, 100, 17]);
+      const dataset = await listsOf(rows, { dtype });
+      const [crew, samples] = [addon().createCrew(1), selectRange(4)];
+      const padding = new Uint8Array(dtypes[dtype].Array.of(251).buffer);
+      const places = {
+        lengths: await dataset.lengths('tokens'),
+        starts: Float64Array.of(0, 301, 602, 903),
+        padding,
+      };
+      const target = new dtypes[dtype].Array(1206);
+      await dataset.columns.tokens
+        .placed(places)
+        .gather(crew, samples, target.subarray(1, -1), { bypassCache: true });
+      expect([...target]).toEqual([0, ...rows.flatMap((row) => range(301, (i) => row[i] ?? 251)), 0]);
+    },
+  );
+
   test('is mapped in worker threads', async () => {
     const mapped = (await listsOf(ROWS)).map(new URL('./support/reverse.js', import.meta.url));
     const loader = loaderOf(mapped, { batchSize: 16, concurrency: 1 });
@@ -168,7 +197,7 @@ describe('a data set of lists and strings', () => {
             if (from >= 0 && from <= to && to <= 8) {
               expect((await batch).value.data.x).toEqual(values.slice(from, to));
             } else {
-              const message = expect.stringContaining(`the segment: the offsets of row ${row} go from`);
+              const message = expect.stringContaining("the segment: a row's offsets go from");
               expect(await failureOf(batch)).toMatchObject({ code: 'BAD_DATA', message });
               expect(() => dataset.pack('x', { length: 1 })).toThrow(gpuError('BAD_DATA'));
             }

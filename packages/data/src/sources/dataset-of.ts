@@ -1,10 +1,13 @@
-import { GpuError, INTERNAL, messageOf } from '#support';
+import { GpuError, INTERNAL, messageOf, pace } from '#support';
 import { storedRows } from '../storage/column.js';
-import { type AnyFields, describeFields, mapValues } from '../storage/fields.js';
-import { type AnyLayout, columnOver } from '../storage/list-column.js';
+import { type AnyFields, describeFields } from '../storage/fields.js';
+import { type AnyColumn, type AnyLayout, columnOver } from '../storage/list-column.js';
 import type { Storage } from '../storage/storage.js';
 import { Dataset, fieldsOf } from './dataset.js';
 import { contentFingerprint, fingerprint } from './fingerprint.js';
+
+/** Handing a segment to the addon takes about two microseconds. */
+const SEGMENTS_AT_ONCE = 512;
 
 /** Some rows of a data set, such as those of one file. */
 export interface DatasetPart {
@@ -25,18 +28,35 @@ export async function datasetOf(
 ): Promise<Dataset<AnyFields>> {
   const [first] = parts as [DatasetPart];
   try {
-    for (const part of parts) checkPart(part, first);
-    const columns = mapValues(first.layouts, (layout, name) => {
-      const segments = parts.flatMap(
-        ({ layouts }): readonly unknown[] => (layouts[name] as AnyLayout).segments,
+    for (const part of parts) {
+      checkPart(part, first);
+      await pace();
+    }
+    const columns: Record<string, AnyColumn> = Object.create(null);
+    for (const name of Object.keys(first.layouts))
+      columns[name] = await columnOf(
+        parts.map(({ layouts }) => layouts[name] as AnyLayout),
+        storage,
       );
-      return columnOver({ ...layout, segments } as AnyLayout, [storage]);
-    });
     const identity = options.fingerprint ?? (await contentFingerprint(columns, fieldsOf(columns)));
     return new Dataset(INTERNAL, columns, identity, [storage]);
   } catch (cause) {
     throw new GpuError('BAD_DATA', messageOf(cause), { operation: options.operation, cause });
   }
+}
+
+/** One column of layouts end to end. It is made in pieces, between which the event loop runs. */
+async function columnOf(layouts: readonly AnyLayout[], storage: Storage): Promise<AnyColumn> {
+  const pieces: AnyColumn[] = [];
+  for (const layout of layouts) {
+    for (let start = 0; start === 0 || start < layout.segments.length; start += SEGMENTS_AT_ONCE) {
+      const segments = layout.segments.slice(start, start + SEGMENTS_AT_ONCE);
+      pieces.push(columnOver({ ...layout, segments } as AnyLayout, [storage]));
+      await pace();
+    }
+  }
+  const [first, ...others] = pieces as [AnyColumn];
+  return others.length === 0 ? first : first.concat(others, [storage]);
 }
 
 function checkPart({ origin, layouts }: DatasetPart, first: DatasetPart): void {

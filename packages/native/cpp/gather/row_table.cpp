@@ -94,8 +94,8 @@ class ListRows final : public PartedRows<ListSegment> {
     const auto [begin, end] =
         segment.offsets.dtype.bytes() == 4 ? spanOf<int32_t>(segment, row) : spanOf<int64_t>(segment, row);
     if (begin < 0 || end < begin || static_cast<uint64_t>(end) > segment.items) {
-      throw std::runtime_error("Cannot read " + segment.offsets.region->name() + ": the offsets of row " +
-                               std::to_string(index) + " go from " + std::to_string(begin) + " to " +
+      throw std::runtime_error("Cannot read " + segment.offsets.region->name() +
+                               ": a row's offsets go from " + std::to_string(begin) + " to " +
                                std::to_string(end) + ", in " + std::to_string(segment.items) + " items");
     }
     return {&segment.values, segment.valuesStart + begin * itemElements_ * segment.values.dtype.bytes(),
