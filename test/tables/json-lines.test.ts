@@ -88,6 +88,13 @@ test("a name stands for its own column if there is one, and a member's options w
   });
 });
 
+test('a column with no values takes its type from nulls', async () => {
+  expect(await read(put('{"none": null, "empty": []}'), { nulls: '?' })).toEqual({
+    none: ['?'],
+    empty: [[]],
+  });
+});
+
 test('keys that objects inherit are ordinary columns', async () => {
   const path = put('{"__proto__": 1, "constructor": 2, "": 3, "a.b": 4}\n{}');
   expect(Object.entries(await read(path, { nulls: 0 }))).toEqual(

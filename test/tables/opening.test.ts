@@ -68,24 +68,17 @@ test('processes that open the same files at once get the same rows, and end by t
 
 test('a state resumes on a copy of the rows in other files, with an empty cache', async () => {
   const options = { batchSize: 4, shuffle: true, seed: 3 };
-  const rest = async (loader) => {
-    const values = [];
-    for await (const batch of loader) values.push(...batch.data.x);
-    return values;
-  };
-  await using first = new DataLoader(await tableOf(put(numbered(20))), options);
-  const state = first.state();
-  const expected = await rest(first);
+  async function epochOf(paths, state) {
+    await using loader = new DataLoader(await tableOf(paths), options);
+    if (state) loader.restore(state);
+    const steps = [];
+    for await (const batch of loader) steps.push({ values: [...batch.data.x], state: loader.state() });
+    return steps;
+  }
+  const whole = await epochOf(put(numbered(20)), undefined);
   rmSync(at('cache'), { recursive: true });
-  await using second = new DataLoader(await tableOf([put(numbered(5)), put(numbered(15, 5))]), {
-    batchSize: 4,
-    shuffle: true,
-    seed: 3,
-  });
-  second.restore(state);
-  expect(await rest(second)).toEqual(expected);
-  await using other = new DataLoader(await tableOf(put(numbered(20, 1))), options);
-  expect(() => other.restore(state)).toThrow();
+  expect(await epochOf([put(numbered(5)), put(numbered(15, 5))], whole[1].state)).toEqual(whole.slice(2));
+  await expect(epochOf(put(numbered(20, 1)), whole[1].state)).rejects.toThrow(/fingerprint|another|differ/);
 });
 
 test('uncompressed Arrow is mapped in place, but for the columns that cannot be', async ({ skip }) => {

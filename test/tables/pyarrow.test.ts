@@ -20,7 +20,7 @@ describe.skipIf(!python)("a table equals pyarrow's reading (needs pyarrow)", () 
     ['Parquet with each codec', /\/[a-z4]+-v\d[^/]*\.parquet$/, 24],
     ['Parquet with each encoding', /\/[A-Z_]+-v\d[^/]*\.parquet$/, 24],
     ['other Parquet', /\/(?![^/]*-v\d)[^/]*\.parquet$/, 8],
-    ['Arrow', /\.arrow$/, 22],
+    ['Arrow', /\.arrow$/, 23],
     ['JSON Lines', /\.jsonl(\.gz)?$/, 2],
   ])('%s', { timeout: 180_000 }, async ([, pattern, count]) => {
     const files = Object.entries(readings).filter(([path]) => pattern.test(path));

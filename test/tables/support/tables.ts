@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { openTable } from 'gpu-streams/data';
+import { DataLoader, openTable } from 'gpu-streams/data';
 import { afterAll, onTestFinished, vi } from 'vitest';
 import { pythonWith } from '../../support/conda.ts';
 
@@ -50,11 +50,9 @@ export async function tableOf(paths, options = {}) {
   return table;
 }
 
-const rowsOf = (table) => Promise.all(Array.from({ length: table.length }, (_, i) => table.get(i)));
-
 /** Every column's rows: a string, a number for a scalar, or else a flat array. */
 export async function columnsOf(table) {
-  const rows = await rowsOf(table);
+  const rows = await Promise.all(Array.from({ length: table.length }, (_, i) => table.get(i)));
   return Object.fromEntries(
     Object.entries(table.fields).map(([name, { dtype, shape }]) => {
       const plain = (value) => (shape.length === 0 && dtype !== 'bytes' ? value[0] : [...value]);
@@ -84,10 +82,19 @@ export async function readLikePyarrow(path, columns) {
       ? Buffer.from(value)
       : Buffer.from(value.buffer, value.byteOffset, value.byteLength)
     ).toString('hex');
-  const rows = await rowsOf(table);
-  return columns.map(({ name }) => ({
-    name,
-    field: table.fields[name],
-    rows: rows.map((row) => hex(row[name])),
-  }));
+  const read = columns.map(({ name }) => ({ name, field: table.fields[name], rows: [] }));
+  await using loader = new DataLoader(table, { batchSize: 64 });
+  for await (const { data, extra, lengths, size } of table.length > 0 ? loader : []) {
+    for (const { name, field, rows } of read) {
+      if (isText(field)) {
+        rows.push(...extra[name].map(hex));
+        continue;
+      }
+      const width = data[name].length / size;
+      const item = field.shape.reduce((count, length) => count * (length ?? 1), 1);
+      for (let i = 0; i < size; i++)
+        rows.push(hex(data[name].subarray(i * width, i * width + (lengths[name]?.[i] ?? 1) * item)));
+    }
+  }
+  return read;
 }

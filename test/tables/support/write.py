@@ -134,6 +134,7 @@ for suffix, table in (("full", make_table(False)), ("nulls", make_table(True))):
     write_arrow(f"legacy-{suffix}.arrow", table, use_legacy_format=True, metadata_version=pa.ipc.MetadataVersion.V4)
 pq.write_table(table.slice(0, 0), "no-rows.parquet")
 write_arrow("no-rows.arrow", table.slice(0, 0))
+write_arrow("small-batches.arrow", pa.table({"x": range(1100)}), rows=1)
 write_json(table)
 write_dictionaries()
 

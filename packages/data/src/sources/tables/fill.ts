@@ -4,10 +4,10 @@ import { type AnyField, isExtra, isList } from '../../storage/fields.js';
 import { encodeValue } from '../../storage/values.js';
 import type { NullValue } from './options.js';
 
-/** The type of a column that has nothing but nulls. */
-export function itemFor(value: NullValue | undefined): FileColumn['item'] {
-  if (types.isUint8Array(value)) return 'bytes';
-  if (typeof value === 'string') return 'string';
+/** The type of a column that has nothing but nulls and empty lists. */
+export function itemFor(value: NullValue | undefined, { shape }: FileColumn): FileColumn['item'] {
+  if (shape.length === 0 && types.isUint8Array(value)) return 'bytes';
+  if (shape.length === 0 && typeof value === 'string') return 'string';
   if (typeof value === 'boolean') return 'bool';
   return typeof value === 'number' && !Number.isInteger(value) ? 'f64' : 'i64';
 }

@@ -59,7 +59,7 @@ function fieldOf(
 ): AnyField {
   const { file, column } = commonType(name, files, options);
   const refusal = (why: string) => file.refusal(`column ${show(name)} ${why}`);
-  const item = column.item === 'null' ? (options.as ?? itemFor(nullValue)) : column.item;
+  const item = column.item === 'null' ? (options.as ?? itemFor(nullValue, column)) : column.item;
   const isEmptyList = column.item === 'null' && column.shape.length === 0 && Array.isArray(nullValue);
   const shape = options.shape ?? (isEmptyList ? [null] : column.shape);
   if (item === 'string' || item === 'bytes') {
