@@ -35,6 +35,7 @@ export function locate(
     const isCrowded = ++count > Math.max(MAX_SMALL_BATCHES, file.size / SMALL_BATCH_BYTES);
     candidates = batch.isCompressed || isCrowded ? [] : candidates.filter((column) => place(column, batch));
     if (candidates.length === 0) break;
+    file.advance(0);
   }
   const numbers = new Float64Array(candidates.length * count * PLACE_LENGTH);
   for (const [i, column] of candidates.entries()) numbers.set(column.numbers, i * count * PLACE_LENGTH);

@@ -10,7 +10,7 @@ import { type ColumnPlan, type FileColumn, type Schema, typeOf } from './schema.
 
 /** A file that is being read as a table. */
 export interface TableFile extends DataFile {
-  /** Tells how many of its bytes have been dealt with. */
+  /** Tells how many of its bytes have been dealt with. It throws if the reading is to stop. */
   advance(position: number): void;
 }
 

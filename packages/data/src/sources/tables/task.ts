@@ -18,6 +18,8 @@ export interface Task {
   plans?: ColumnPlan[];
   /** Shared memory, for the number of the file's bytes that have been dealt with. */
   progress: Float64Array;
+  /** Shared memory, which becomes 1 when the task is no longer wanted. */
+  isStopped: Int32Array;
 }
 
 /** What a stored table notes besides its own columns. */

@@ -13,9 +13,13 @@ const BUFFERED_BYTES = 32 * 1024 * 1024;
 const MAX_CHUNK_BYTES = 1024 * 1024;
 const MIN_CHUNK_BYTES = 16 * 1024;
 
-export default async function run({ path, folder, plans, progress }: Task): Promise<void> {
+export default async function run({ path, folder, plans, progress, isStopped }: Task): Promise<void> {
   await using file = await openDataFile(typeof path === 'string' ? path : Buffer.from(path));
-  const reader = await openReader({ ...file, advance: (position) => progress.fill(position) });
+  const advance = (position: number) => {
+    if (Atomics.load(isStopped, 0)) throw new Error('it is no longer wanted');
+    progress.fill(position);
+  };
+  const reader = await openReader({ ...file, advance });
   if (plans) await store(reader, plans, folder);
   else await writeFile(join(folder, SCHEMA_FILE), JSON.stringify(await reader.describe()));
 }
