@@ -5,7 +5,6 @@ import { expect } from 'vitest';
 import { samplesOf } from '../../scripts/lib/samples.js';
 import { manifest, root } from '../../scripts/lib/shell.js';
 import { npy } from '../data/support/files.ts';
-import { makeModels } from '../models/support.ts';
 
 // `npm run` exports its settings, which would point a nested npm back at the checkout.
 const usersEnv = Object.fromEntries(
@@ -60,6 +59,19 @@ export async function expectWorkingInstall(project: string) {
   expect(JSON.parse(scan.stdout).matchesCpu).toBe(true);
 }
 
+/** An ONNX model for `y = -x`, written out field by field so that these tests need no Python. */
+function negatingModel() {
+  const field = (number, ...parts) => {
+    const bytes = parts.flatMap((part) => [...Buffer.from(part)]);
+    return [8 * number + 2, bytes.length, ...bytes];
+  };
+  const floats = (name) => [...field(1, name), ...field(2, field(1, [8, 1]))];
+  const node = field(1, field(1, 'x'), field(2, 'y'), field(4, 'Neg'));
+  const graph = field(7, node, field(2, 'negate'), field(11, floats('x')), field(12, floats('y')));
+  // The format's version is 8, and that of the operators is 17.
+  return Buffer.from([8, 8, ...graph, ...field(8, [16, 17])]);
+}
+
 /** With no optional package but RxJS, the command names what `infer` lacks. Once `install` has added that, it runs. */
 export async function expectWorkingInfer(project: string, install: string[]) {
   const command = 'node_modules/.bin/gpu-streams';
@@ -72,15 +84,14 @@ export async function expectWorkingInfer(project: string, install: string[]) {
       expect.objectContaining({ name, available: false, remedy: expect.stringContaining(remedy) }),
     );
 
-  const models = await makeModels('onnx', 'copy_any');
-  expect(models, 'No Python has onnx. Run "npm test" first').toBeDefined();
+  await writeFile(join(project, 'negate.onnx'), negatingModel());
   const values = Float32Array.of(1, 2, 3, 4, 5, 6);
   await writeFile(join(project, 'x.npy'), npy('<f4', [3, 2], values));
   await writeFile(join(project, 'x.jsonl'), '{"x":[1,2]}\n{"x":[3,4]}\n{"x":[5,6]}\n');
   const infer = (input) => [
     command,
     'infer',
-    models.copy_any,
+    'negate.onnx',
     input,
     '--provider=cpu',
     `--out=${input}.out.npy`,
@@ -98,6 +109,6 @@ export async function expectWorkingInfer(project: string, install: string[]) {
   for (const input of ['x.npy', 'x.jsonl']) {
     await succeed(project, infer(input), { GPU_STREAMS_CACHE_DIR: join(project, 'cache') });
     const saved = await readFile(join(project, `${input}.out.npy`));
-    expect(saved.subarray(128)).toEqual(Buffer.from(values.buffer));
+    expect(saved.subarray(128)).toEqual(Buffer.from(values.map((value) => -value).buffer));
   }
 }

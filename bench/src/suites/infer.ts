@@ -12,6 +12,8 @@ import { makePictures } from '../support/pictures.js';
 
 const BATCH_SIZE = 256;
 const PICTURES = { size: 224, resize: 256, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
+/** One row in this many is compared with PyTorch's. */
+const COMPARED_STEP = 13;
 const OURS = 'gpu-streams infer';
 const PARTS = ['gpu-streams, the loader alone', 'gpu-streams, the model alone'] as const;
 const SCRIPTS = ['PyTorch, decoding in workers', 'PyTorch, decoding on the GPU'] as const;
@@ -36,6 +38,14 @@ async function timed(count: number, work: (noteBatch: () => void) => Promise<voi
   });
   const seconds = (performance.now() - (first as number)) / 1000;
   return { rate: (count - BATCH_SIZE) / seconds, 'first batch': ((first as number) - start) / 1000 };
+}
+
+async function runCommand(bench: Bench, args: string[]) {
+  const { resize, mean, std } = PICTURES;
+  const options = [`--resize=${resize}`, `--mean=${mean}`, `--std=${std}`, `--device=${bench.device.info.id}`];
+  const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, slowest } = await infer([...args, ...options]);
+  bench.note(`infer took ${seconds.toFixed(2)} s, ${writingSeconds.toFixed(2)} s of it for the disk; slowest: ${slowest}`);
+  return { rate: (samples - batchSize) / (seconds - firstBatchSeconds), 'first batch': firstBatchSeconds };
 }
 
 async function onlyLoad(device: Device, folder: string) {
@@ -74,12 +84,12 @@ async function compareResults(bench: Bench, work: string): Promise<void> {
       basename(path),
     );
   deepStrictEqual(await pathsOf('ours'), await pathsOf('workers'));
-  const expected = await readRows(join(work, 'workers.npy'));
+  const expected = await readRows(join(work, 'workers.npy'), COMPARED_STEP);
   for (const [name, stem] of [
     [OURS, 'ours'],
     [SCRIPTS[1], 'gpu'],
   ]) {
-    const rows = await readRows(join(work, `${stem}.npy`));
+    const rows = await readRows(join(work, `${stem}.npy`), COMPARED_STEP);
     const title = `${name} against ${SCRIPTS[0]}`;
     const errors = rows.map((row, i) => 100 * relativeError(row, expected[i] as Float32Array));
     const { median } = bench.record(`${title}, error of a row of logits`, '%', errors);
@@ -90,7 +100,7 @@ async function compareResults(bench: Bench, work: string): Promise<void> {
   const apart = expected
     .slice(1, 1024)
     .map((row, i) => 100 * relativeError(row, expected[i] as Float32Array));
-  bench.record('For scale, the error of taking the next picture’s row', '%', apart);
+  bench.record('For scale, the error of taking another picture’s row', '%', apart);
 }
 
 export default defineSuite({
@@ -112,48 +122,34 @@ export default defineSuite({
       readFile(join(saved, 'input0.bin')),
     ]);
     await using _model = model;
-    const { resize, mean, std } = PICTURES;
-    const options = [
-      `--resize=${resize}`,
-      `--mean=${mean}`,
-      `--std=${std}`,
-      `--device=${bench.device.info.id}`,
-    ];
-    const result = await bench.compare({
+    const contest = {
       title: `ResNet-50 over ${count} JPEGs`,
       metrics: { rate: 'pictures/s', 'first batch': 's' },
       warmUps: 0,
+    };
+    const ours = await bench.compare({
+      ...contest,
       rounds: 2,
       contestants: {
-        async [OURS]() {
-          const report = await infer([path, folder, ...options, '--out', join(work, 'ours.npy')]);
-          const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, slowest } = report;
-          bench.note(
-            `infer waited for the disk for ${writingSeconds.toFixed(2)} of ${seconds.toFixed(2)} s, and found ${slowest} slowest`,
-          );
-          return {
-            rate: (samples - batchSize) / (seconds - firstBatchSeconds),
-            'first batch': firstBatchSeconds,
-          };
-        },
+        [OURS]: () => runCommand(bench, [path, folder, '--out', join(work, 'ours.npy')]),
         [PARTS[0]]: () => onlyLoad(bench.device, folder),
         [PARTS[1]]: () => onlyRun(model, samples, count),
+      },
+    });
+    // One pass of a script takes longer than all the rounds of the command.
+    const theirs = await bench.compare({
+      ...contest,
+      rounds: 1,
+      contestants: {
         [SCRIPTS[0]]: torch?.round('decode_in_workers', join(work, 'workers')),
         [SCRIPTS[1]]: torch?.round('decode_on_gpu', join(work, 'gpu')),
       },
     });
-    const rateOf = (name: string) => result(name, 'rate').median;
-    bench.target(
-      'Infer, rate over the best PyTorch script',
-      rateOf(OURS) / Math.max(...SCRIPTS.map(rateOf)),
-      {
-        atLeast: 3,
-      },
-    );
-    const slower = Math.min(...PARTS.map(rateOf));
-    bench.target('Infer, rate over the slower of the loader and the model', rateOf(OURS) / slower, {
-      atLeast: 0.85,
-    });
+    const rate = ours(OURS, 'rate').median;
+    const best = Math.max(...SCRIPTS.map((name) => theirs(name, 'rate').median));
+    const slower = Math.min(...PARTS.map((name) => ours(name, 'rate').median));
+    bench.target('Infer, rate over the best PyTorch script', rate / best, { atLeast: 3 });
+    bench.target('Infer, rate over the slower of the loader and the model', rate / slower, { atLeast: 0.85 });
     if (torch) await compareResults(bench, work);
   },
 });

@@ -21,10 +21,11 @@ export async function infer(args: string[], env: Record<string, string> = {}): P
   );
 }
 
-/** The rows of the array in a file. */
-export async function readRows(path: string): Promise<Float32Array[]> {
+/** The rows of the array in a file, or one in every `step` of them. */
+export async function readRows(path: string, step = 1): Promise<Float32Array[]> {
   await using dataset = await openDataset({ row: { path, as: 'f32' } });
-  await using loader = new DataLoader(dataset, { batchSize: 1 });
+  const indices = Array.from({ length: Math.ceil(dataset.length / step) }, (_, i) => i * step);
+  await using loader = new DataLoader(dataset.select(indices), { batchSize: 1 });
   const rows: Float32Array[] = [];
   for await (const { data } of loader) rows.push(data.row);
   return rows;

@@ -67,7 +67,11 @@ withInferOptions(program.command('infer'))
   .description('run a model over pictures, arrays or a table, and save its outputs as .npy')
   .action(async (model: string, inputs: string[], options: InferOptions) => {
     const report = await runInfer(model, inputs, options, stopSignal()).catch((cause) => {
-      throw new Error(oneLine(messageOf(cause)), { cause });
+      // The library's remedies name its own options.
+      const message = oneLine(messageOf(cause))
+        .replace("{ provider: 'cpu' }", '--provider cpu')
+        .replace(/give a value for it in nulls.*/, 'unless the model needs that column, name the others with --feed');
+      throw new Error(message, { cause });
     });
     process.exitCode = 0; // A signal that came too late to stop it is no failure.
     output = `${options.json ? JSON.stringify(report) : formatInfer(report)}\n`;

@@ -26,11 +26,11 @@ test('the output has the rows of all shards in order, and the report and the tra
 
 test('without --json it shows progress, then the rate and the slowest stage', async () => {
   const w = workplace({ 'a.npy': array('f32', [7, 3]) });
-  const { status, stdout, stderr } = await w.run('copy_any a.npy --out sub/out');
+  const { status, stdout, stderr } = await w.run('copy_any a.npy --out out');
   expect(status, stderr).toBe(0);
   expect(stderr).toMatch(/Running .*\d+%/);
   expect(stdout).toMatch(
-    /Rate +[\d,]+ samples\/s\nSlowest stage +\w.*\nOutput .*sub\/out\.npy: f32 \[7, 3\]\n$/,
+    /Rate +[\d,]+ samples\/s\nSlowest stage +\w.*\nOutput .*\/out\.npy: f32 \[7, 3\]\n$/,
   );
 });
 
@@ -99,6 +99,8 @@ test.for([
   ['four.npy four.npy', /Cannot load four\.npy/],
   ['copy_any four.npy --feed z=x', /no input z, only x/],
   ['copy_any four.npy --trace four.npy', /it is an input/],
+  ['copy_any four.npy --out absent/out.npy', /Cannot write to absent\/.*no such file/],
+  ['copy_any four.npy --out ./', /--out must name a file/],
   ['mixed four.npy', /Nothing feeds the model's input input1.*--feed input1=FIELD/],
   [`${MIXED} --outputs scores`, /scores has the shape \[3, any\].*--outputs/],
   [`${MIXED} --outputs total`, /total has the shape \[\]/],
@@ -111,7 +113,7 @@ test.for([
     'halves.npy': array('f32', [3, 2], (i) => i / 2),
     'empty.npy': array('f32', [0, 2]),
   });
-  expect(await w.refusal(`${line} --out out.npy`)).toMatch(message);
+  expect(await w.refusal(line.replace(' ', ' --out out.npy '))).toMatch(message);
   expect(w.results()).toEqual([]);
 });
 

@@ -1,8 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import sharp from 'sharp';
 import { expect } from 'vitest';
 import { range } from '../../conformance/support/rig.ts';
+import { pythonWith } from '../../support/conda.ts';
 import { asRank, test, workplace } from './support.ts';
 
 const LINE = 'copy_rgb photos --out out.npy --batch-size 2';
@@ -92,4 +94,30 @@ test('a folder of nothing but broken pictures is an error', async () => {
   const w = await withPhotos(range(9));
   expect(await w.refusal(`${LINE} --skip-errors`)).toMatch(/Every picture is broken/);
   expect(w.results()).toEqual([]);
+});
+
+test('tar shards give the same rows as their folder', async () => {
+  const w = await withPhotos();
+  const pack = (shard, names) =>
+    execFileSync('tar', ['-cf', shard, '-C', 'photos', '--no-unquote', ...names], { cwd: w.folder });
+  pack('0.tar', NAMES.slice(0, 4));
+  pack('1.tar', NAMES.slice(4));
+  await w.infer('copy_rgb {0..1}.tar --out out.npy');
+  expectPictures(w, range(9));
+});
+
+test("a table's column of bytes is decoded, as Hugging Face stores pictures", async ({ skip }) => {
+  const python = pythonWith('pyarrow');
+  skip(!python, 'needs pyarrow');
+  const w = await withPhotos();
+  const script = `
+import pathlib, pyarrow, pyarrow.parquet
+files = sorted(pathlib.Path('photos').iterdir())
+images = [{'bytes': file.read_bytes(), 'path': file.name} for file in files]
+pyarrow.parquet.write_table(pyarrow.table({'photo': images, 'label': range(9)}), 't.parquet')`;
+  execFileSync(python, ['-c', script], { cwd: w.folder });
+  for (const feed of ['', ' --feed photo --force']) {
+    await w.infer(`copy_rgb t.parquet --out out.npy${feed}`);
+    expectPictures(w, range(9));
+  }
 });

@@ -23,7 +23,7 @@ test('columns that --feed leaves out are not read', async () => {
       { ids: [9], keep: [1], score: null },
     ]),
   });
-  expect(await w.refusal('embedder t.jsonl --out out.npy')).toMatch(/t\.jsonl.*score/);
+  expect(await w.refusal('embedder t.jsonl --out out.npy')).toMatch(/t\.jsonl.*score.*--feed/);
   await w.infer('embedder t.jsonl --out out.npy --feed ids,attention_mask=keep');
   expect(w.load().values).toEqual([1, 7, -14, 1, 9, -18]);
 });

@@ -9,7 +9,7 @@ import { describeJob } from '../infer/job.js';
 import { Journal } from '../infer/journal.js';
 import type { InferOptions } from '../infer/options.js';
 import { type InferReport, Stopwatch } from '../infer/report.js';
-import { Result } from '../infer/result.js';
+import { npyPath, Result } from '../infer/result.js';
 import { whileOpening, withProgress } from '../progress.js';
 
 /** Runs a model over a data set, or this rank's share of it. The last rank to end makes the files. */
@@ -21,7 +21,7 @@ export async function runInfer(
 ): Promise<InferReport> {
   const { rank, world, localRank } = currentRank();
   const quiet = Boolean(options.json) || rank > 0;
-  const out = options.out.replace(/(\.npy)?$/, '.npy');
+  const out = npyPath(options.out);
   await using journal = await Journal.lock(out, rank, world);
 
   await using device = await openDevice(options.device ?? (await localGpu(localRank)));

@@ -20,6 +20,12 @@ export interface Published {
   skipped?: { count: number; file: string } | undefined;
 }
 
+/** As NumPy does, adds the extension to a name that lacks it. */
+export function npyPath(out: string): string {
+  if (/(^|\/)\.{0,2}$/.test(out)) throw new Error('--out must name a file');
+  return out.endsWith('.npy') ? out : `${out}.npy`;
+}
+
 /** Names a result's files, and makes them from the journal's parts. */
 export class Result {
   /** The outputs to save. */
