@@ -42,9 +42,19 @@ async function timed(count: number, work: (noteBatch: () => void) => Promise<voi
 
 async function runCommand(bench: Bench, args: string[]) {
   const { resize, mean, std } = PICTURES;
-  const options = [`--resize=${resize}`, `--mean=${mean}`, `--std=${std}`, `--device=${bench.device.info.id}`];
-  const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, slowest } = await infer([...args, ...options]);
-  bench.note(`infer took ${seconds.toFixed(2)} s, ${writingSeconds.toFixed(2)} s of it for the disk; slowest: ${slowest}`);
+  const options = [
+    `--resize=${resize}`,
+    `--mean=${mean}`,
+    `--std=${std}`,
+    `--device=${bench.device.info.id}`,
+  ];
+  const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, slowest } = await infer([
+    ...args,
+    ...options,
+  ]);
+  bench.note(
+    `infer took ${seconds.toFixed(2)} s, ${writingSeconds.toFixed(2)} s of it for the disk; slowest: ${slowest}`,
+  );
   return { rate: (samples - batchSize) / (seconds - firstBatchSeconds), 'first batch': firstBatchSeconds };
 }
 

@@ -70,7 +70,10 @@ withInferOptions(program.command('infer'))
       // The library's remedies name its own options.
       const message = oneLine(messageOf(cause))
         .replace("{ provider: 'cpu' }", '--provider cpu')
-        .replace(/give a value for it in nulls.*/, 'unless the model needs that column, name the others with --feed');
+        .replace(
+          /give a value for it in nulls.*/,
+          'unless the model needs that column, name the others with --feed',
+        );
       throw new Error(message, { cause });
     });
     process.exitCode = 0; // A signal that came too late to stop it is no failure.

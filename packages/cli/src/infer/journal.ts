@@ -226,7 +226,9 @@ export class Journal implements AsyncDisposable {
 
 /** Each write makes sure of the folder, since a rank that fails removes it while it is empty. */
 async function makeFolder(folder: string): Promise<void> {
-  await attempt('write to', folder, () => mkdir(folder).catch((error) => error.code === 'EEXIST' || Promise.reject(error)));
+  await attempt('write to', folder, () =>
+    mkdir(folder).catch((error) => error.code === 'EEXIST' || Promise.reject(error)),
+  );
 }
 
 async function openPart(path: string): Promise<Part> {
