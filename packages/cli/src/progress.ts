@@ -13,7 +13,7 @@ export async function withProgress<T>(
   work: (advance: Advance) => Promise<T>,
 ): Promise<T> {
   if (quiet || total === 0) return work(() => {});
-  const format = `${label} {bar} {percentage}%, {eta_formatted} left`;
+  const format = `${label} {bar} {percentage}% after {duration_formatted}`;
   const bar = new SingleBar({ ...STYLE, format }, Presets.shades_classic);
   bar.start(total, 0);
   try {
@@ -31,7 +31,7 @@ export async function whileOpening<T>(
   const bar = new SingleBar({ ...STYLE, format: 'Opening the input: {stage}, {amount}' });
   try {
     return await open(({ stage, unit, done }) => {
-      const payload = { stage, amount: unit === 'bytes' ? formatBytes(done) : `${done} files` };
+      const payload = { stage, amount: unit === 'bytes' ? formatBytes(done) : `file ${done}` };
       if (bar.isActive) bar.update(payload);
       else if (!quiet) bar.start(1, 0, payload);
     });

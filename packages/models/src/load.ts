@@ -113,7 +113,8 @@ async function load(request: LoadRequest): Promise<Model> {
 /** ONNX files start with no signature, so whatever is not a zip archive is left to ONNX Runtime to judge. */
 async function formatOf(path: string): Promise<Format> {
   const head = await readHead(path).catch((cause) => {
-    throw refusal('BAD_DATA', messageOf(cause), cause);
+    const reason = cause.code === 'EISDIR' ? 'it is a folder, not a .pt2 or .onnx file' : messageOf(cause);
+    throw refusal('BAD_DATA', reason, cause);
   });
   if (head.startsWith('PK\x03\x04')) return 'pytorch';
   if (head === '') throw refusal('BAD_DATA', 'it is empty');

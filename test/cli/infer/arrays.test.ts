@@ -101,6 +101,8 @@ test.for([
   ['copy_any four.npy --trace four.npy', /it is an input/],
   ['copy_any four.npy --out absent/out.npy', /Cannot write to absent\/.*no such file/],
   ['copy_any four.npy --out ./', /--out must name a file/],
+  ['copy_any four.npy --mean 0.4 0.5', /no input 0\.5\. Join .* with commas/],
+  ['. four.npy', /it is a folder, not a \.pt2/],
   ['mixed four.npy', /Nothing feeds the model's input input1.*--feed input1=FIELD/],
   [`${MIXED} --outputs scores`, /scores has the shape \[3, any\].*--outputs/],
   [`${MIXED} --outputs total`, /total has the shape \[\]/],

@@ -35,6 +35,9 @@ export async function openInput(
   const chosen = parseFeeds(model, options.feed);
   const [port] = model.inputs;
   if (!port) throw new Error('The model takes no input');
+  const stray = args.find((arg) => /^[\d.]+,?$/.test(arg) && !existsSync(arg));
+  if (stray)
+    throw new Error(`There is no input ${stray}. Join the values of an option with commas, and no spaces`);
   const kind = options.kind ?? kindOf(args[0] as string);
   const arrays = kind === 'arrays' ? arraysOf(args, model, chosen) : undefined;
   const patterns = arrays ? Object.values(arrays).flatMap(({ path }) => path) : args;
