@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { useScratchCache } from '../data/support/catalogues.ts';
 import { BYTES, STRING, tableOf } from '../data/support/lists.ts';
 import { collect, loaderOf } from '../data/support/loading.ts';
+import { testKernels } from '../support/kernels.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import {
   folderOf,
@@ -142,6 +143,22 @@ onEachPath('a loader of pictures', ({ decoder, isNvjpeg, open }) => {
     const names = (await tracer.stop()).spans.map(({ name }) => name);
     expect(names).toContainEqual(expect.stringContaining('decode JPEGs'));
     expect(names.filter((name) => name === 'resize_pictures')).toHaveLength(3);
+  });
+
+  test.runIf(isNvjpeg)('repeats its epochs exactly, with both back ends at work beside kernels', async () => {
+    const device = await open();
+    const { busy } = await testKernels(device);
+    const sizes = [100, 200, 150, 260, 340];
+    const files = sizes.map((side, i) => [`${i}.jpg`, jpeg(i, side + 7, side)]);
+    const five = await imagesOf(await folderOf(Object.fromEntries(files)), { decoder });
+    const images = five.select(Array.from({ length: 3000 }, (_, i) => i % 5));
+    const transform = () => void busy(device.defaultStream, 2);
+    const epoch = () => load(images, { device, batchSize: 300, shuffle: true, seed: 1, transform });
+    const [first, second] = [await epoch(), await epoch()];
+    const reference = byIndex(await load(five, { device }));
+    expect(first.findIndex(({ image }, i) => Buffer.compare(image, second[i].image))).toBe(-1);
+    expect(first.findIndex(({ image, index }) => meanDistance(image, reference[index % 5]) > 0.2)).toBe(-1);
+    expect(first.stats.decoded.hybrid).toBeGreaterThanOrEqual(1200);
   });
 
   test('gives all memory back when its loops are left early', async () => {

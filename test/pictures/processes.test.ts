@@ -69,6 +69,18 @@ test('a loader that is never closed lets its program end', async () => {
   expect(result).toMatchObject({ status: 0, stdout: '2\n', stderr: '' });
 });
 
+test.for([
+  [undefined, '32'],
+  ['1', '1'],
+])("CUDA's channels, given as %s, are %s once the package is imported", async ([given, expected]) => {
+  const code = "await import('gpu-streams/data'); console.log(process.env.CUDA_DEVICE_MAX_CONNECTIONS)";
+  const options = {
+    nodeArgs: ['--input-type=module', '--eval'],
+    env: { CUDA_DEVICE_MAX_CONNECTIONS: given },
+  };
+  expect((await runScript(code, options)).stdout).toBe(`${expected}\n`);
+});
+
 test('the processes end with a parent that is killed', async () => {
   const { child, printed, result } = startScript(SCRIPT, { args: [await folderOf(FILES), 'stay'] });
   await printed(/2/);

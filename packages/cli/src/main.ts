@@ -3,7 +3,6 @@ import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '#support';
 import { runBuild } from './commands/build.js';
-import { runInfer } from './commands/infer.js';
 import { formatInfo, runInfo } from './commands/info.js';
 import { formatScan, runScan, type ScanOptions } from './commands/scan.js';
 import { print } from './files.js';
@@ -66,16 +65,18 @@ program
 withInferOptions(program.command('infer'))
   .description('run a model over pictures, arrays or a table, and save its outputs as .npy')
   .action(async (model: string, inputs: string[], options: InferOptions) => {
-    const report = await runInfer(model, inputs, options, stopSignal()).catch((cause) => {
-      // The library's remedies name its own options.
-      const message = oneLine(messageOf(cause))
-        .replace("{ provider: 'cpu' }", '--provider cpu')
-        .replace(
-          /give a value for it in nulls.*/,
-          'unless the model needs that column, name the others with --feed',
-        );
-      throw new Error(message, { cause });
-    });
+    const report = await (await import('./commands/infer.js'))
+      .runInfer(model, inputs, options, stopSignal())
+      .catch((cause) => {
+        // The library's remedies name its own options.
+        const message = oneLine(messageOf(cause))
+          .replace("{ provider: 'cpu' }", '--provider cpu')
+          .replace(
+            /give a value for it in nulls.*/,
+            'unless the model needs that column, name the others with --feed',
+          );
+        throw new Error(message, { cause });
+      });
     process.exitCode = 0; // A signal that came too late to stop it is no failure.
     output = `${options.json ? JSON.stringify(report) : formatInfer(report)}\n`;
   });

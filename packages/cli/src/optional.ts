@@ -1,4 +1,3 @@
-import { findJpegDecoder } from 'gpu-streams/data';
 import { probeRuntimes } from 'gpu-streams/models';
 import { messageOf } from '#support';
 import { oneLine } from './text.js';
@@ -30,7 +29,7 @@ async function probePackage(name: string, neededFor: string): Promise<OptionalPa
 async function probeNvjpeg(): Promise<OptionalPart> {
   const part = { name: 'nvjpeg', neededFor: 'decoding JPEGs on CUDA' };
   try {
-    const { path, version } = await findJpegDecoder();
+    const { path, version } = await (await import('gpu-streams/data')).findJpegDecoder();
     return { ...part, available: true, detail: `${version} (${path})` };
   } catch (error) {
     const [detail = '', remedy] = oneLine(messageOf(error)).split(/\. (?=Install )/);

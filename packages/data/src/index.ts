@@ -1,3 +1,5 @@
+import './pictures/nvjpeg/channels.js';
+
 export { type HostTensor, type LoadTensorsOptions, loadTensors } from './delivery/load-tensors.js';
 export { createNpyWriter, NpyWriter } from './delivery/npy-writer.js';
 export { type SavedTensor, type SaveTensorsOptions, saveTensors } from './delivery/save-tensors.js';

@@ -66,7 +66,7 @@ export function createParts(data: unknown, options: LoaderOptions): Parts {
     return build('an iterable', (settings) => new IterableSource(data, options.fields, settings, meter));
   throw wrongType(
     'source',
-    'an awaited openDataset(), { length, fields, get } or an iterable of samples',
+    'an awaited openDataset(), openTable() or openImages(), { length, fields, get } or an iterable of samples',
     data,
   );
 }

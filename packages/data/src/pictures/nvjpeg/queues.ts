@@ -81,8 +81,7 @@ export class JpegQueues {
       const attempt = async (part: readonly Jpeg[]): Promise<readonly Jpeg[]> => {
         let finished: GpuEvent | undefined;
         try {
-          if (this.#backEnd === 'hardware' && !process.env.TUNE_NO_GROW)
-            await this.#growBuffers(queue, part, bytes, pixels);
+          if (this.#backEnd === 'hardware') await this.#growBuffers(queue, part, bytes, pixels);
           if (await this.#call(queue, part, bytes, pixels)) finished = finish(queue.stream, pixels, part);
         } finally {
           await drain(queue.stream);

@@ -8,8 +8,6 @@ import { closedError, GpuError, limitConcurrency } from '#support';
 import type { Recipe } from '../options.js';
 import type { Greeting, Reply, Task } from './protocol.js';
 
-const MAIN = fileURLToPath(new URL('./process-main.js', import.meta.url));
-
 /** A process that has had nothing to do for this long ends, so that a loader that was never closed leaves none. */
 const IDLE_MS = 30_000;
 
@@ -128,7 +126,8 @@ export class Processes {
 
   async #start(seat: Seat, name: string): Promise<Child> {
     if (this.#isClosed) throw closedError('loader');
-    const command = [process.execPath, MAIN, JSON.stringify(this.#recipe), String(seat.core ?? '')];
+    const main = fileURLToPath(new URL('./process-main.js', import.meta.url));
+    const command = [process.execPath, main, JSON.stringify(this.#recipe), String(seat.core ?? '')];
     const variables = Object.entries({ ...process.env, ...ENVIRONMENT }).map((entry) => entry.join('='));
     const starting = addon().startProcess(command, variables, this.#arena);
     this.#starting.add(starting);

@@ -103,6 +103,7 @@ async function isShard(path: ByteString): Promise<boolean> {
   await using file = await openDataFile(toFilePath(path));
   const kind = identify(file.head);
   if (kind === 'a tar archive') return true;
-  if (kind && !kind.endsWith('picture')) throw new Error(`it is ${kind}, not a picture or a tar shard`);
+  if (kind && !kind.endsWith('picture'))
+    throw new Error(`it is ${kind}, not a picture or a tar shard; a table is first opened with openTable`);
   return false;
 }
