@@ -34,7 +34,7 @@ const limitThreads = limitConcurrency(Math.max(COPY_THREADS, 2));
 /** Only for an array that nobody can detach or shrink meanwhile. Does nothing if no longer `wanted` at its turn. */
 export function copyOffThread(connection: Connection, copy: HostCopy, wanted: () => boolean): Promise<void> {
   const start = async () => {
-    // Starting a copy may start a thread. A dozen of those in one turn hold a virtual machine's event loop for long.
+    // Starting a copy may start a thread, which takes 0.1 ms or more, and a transfer starts up to a dozen at once.
     for (let turn = pace(); turn; turn = pace()) await turn;
     if (wanted()) await native.hostCopyAsync(...copy);
   };
