@@ -26,7 +26,7 @@ enum { kLanes = 2 };
     }                                                             \
   } while (0)
 
-static nvjpegHandle_t handle;
+static nvjpegHandle_t handles[kLanes];
 static nvjpegJpegState_t states[kLanes];
 static cudaStream_t streams[kLanes];
 static const unsigned char **pinned, **pageable, **files;
@@ -72,7 +72,7 @@ static void allocateOutputs(void) {
   for (size_t i = 0; i < count; i++) {
     int components, widths[NVJPEG_MAX_COMPONENT], heights[NVJPEG_MAX_COMPONENT];
     nvjpegChromaSubsampling_t subsampling;
-    CHECK(nvjpegGetImageInfo(handle, pinned[i], lengths[i], &components, &subsampling, widths, heights));
+    CHECK(nvjpegGetImageInfo(handles[0], pinned[i], lengths[i], &components, &subsampling, widths, heights));
     outputs[i].pitch[0] = (3 * widths[0] + 255) / 256 * 256;
     if (outputs[i].pitch[0] * heights[0] > slotBytes) slotBytes = outputs[i].pitch[0] * heights[0];
   }
@@ -86,7 +86,7 @@ static void* decode(void* thread) {
   for (size_t batch = (uintptr_t)thread; batch < epochs * count / batchSize; batch += threads) {
     const size_t first = batch * batchSize % count, lane = batch % kLanes;
     CHECK(cudaStreamSynchronize(streams[lane]));
-    CHECK(nvjpegDecodeBatched(handle, states[lane], files + first, lengths + first, outputs + first,
+    CHECK(nvjpegDecodeBatched(handles[lane], states[lane], files + first, lengths + first, outputs + first,
                               streams[lane]));
   }
   return NULL;
@@ -112,14 +112,14 @@ int main(int argumentCount, char** arguments) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   batchSize = atol(arguments[3]);
   CHECK(cudaSetDevice(device = atoi(arguments[1])));
-  if (nvjpegCreateEx(NVJPEG_BACKEND_HARDWARE, NULL, NULL, 0, &handle) != NVJPEG_STATUS_SUCCESS) {
-    puts("{\"absent\": \"the device has no JPEG decoder\"}");
-    return 0;
-  }
   for (int lane = 0; lane < kLanes; lane++) {
+    if (nvjpegCreateEx(NVJPEG_BACKEND_HARDWARE, NULL, NULL, 0, &handles[lane]) != NVJPEG_STATUS_SUCCESS) {
+      puts("{\"absent\": \"the device has no JPEG decoder\"}");
+      return 0;
+    }
     CHECK(cudaStreamCreateWithFlags(&streams[lane], cudaStreamNonBlocking));
-    CHECK(nvjpegJpegStateCreate(handle, &states[lane]));
-    CHECK(nvjpegDecodeBatchedInitialize(handle, states[lane], batchSize, 1, NVJPEG_OUTPUT_RGBI));
+    CHECK(nvjpegJpegStateCreate(handles[lane], &states[lane]));
+    CHECK(nvjpegDecodeBatchedInitialize(handles[lane], states[lane], batchSize, 1, NVJPEG_OUTPUT_RGBI));
   }
   readFiles(arguments[2]);
   allocateOutputs();

@@ -43,7 +43,10 @@ async function startNvjpeg(bench: Bench, { folder }: Pictures, batchSize: number
   const args = ['-O2', '-Wall', '-Wextra', '-isystem', join(CUDA, 'include'), source, ...link];
   return build('cc', args, [source], 'nvjpeg').then(
     (program) =>
-      bench.peer('nvJPEG', program, { args: [deviceIndex(info), `${folder}/*/*`, `${batchSize}`] }),
+      bench.peer('nvJPEG', program, {
+        args: [deviceIndex(info), `${folder}/*/*`, `${batchSize}`],
+        timeoutSeconds: 15,
+      }),
     (error) => void bench.absent('nvJPEG', `it needs cc and the CUDA toolkit: ${messageOf(error)}`),
   );
 }
@@ -111,6 +114,7 @@ export default defineSuite({
       startNvjpeg(bench, pictures, batchSize),
       bench.python('torchvision', 'pictures_torch.py', {
         args: [isCuda ? info.id : 'cpu', pictures.folder, `${batchSize}`],
+        timeoutSeconds: 30,
       }),
     ]);
 
@@ -122,11 +126,11 @@ export default defineSuite({
       return { [name]: ours(bench, name, { source, decoder, batchSize, epochs }, ownHolds) };
     };
     const contest = (decoder: string) => ({
-      title: `107 kB JPEGs, batch ${batchSize}, decoded by the ${decoder}`,
+      title: `107 kB JPEGs, batch ${batchSize}, decoded ${decoder}`,
       metrics: { rate: 'pictures/s', CPU: CORE },
     });
     const onGpu = await bench.compare({
-      ...contest('GPU'),
+      ...contest('by nvJPEG'),
       rounds: 3,
       contestants: isCuda
         ? {
@@ -136,12 +140,29 @@ export default defineSuite({
             [NVJPEG]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 1, 'pinned'),
             [NVJPEG_TWO]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 2, 'pinned'),
             [NVJPEG_PAGEABLE]: nvjpeg?.round('decode', 1, 1, 'pageable'),
-            [DECODE_JPEG]: torch?.round('epoch', 'decode_jpeg'),
           }
         : {},
     });
+    const rate = (name: string) => onGpu(name, 'rate').median;
+    const bestNvjpeg = Math.max(...[NVJPEG, NVJPEG_TWO, NVJPEG_PAGEABLE].map(rate));
+    const reportHold = (name: string) => {
+      const ownHolds = holds.get(name) ?? [];
+      const longest = ownHolds.length > 0 ? Math.max(...ownHolds) : Number.NaN;
+      bench.target(`${name}: longest hold of the event loop`, longest, { atMost: 5, unit: 'ms' });
+    };
+    const defaults = isCuda ? [FOLDER, SHARDS] : [];
+    for (const name of defaults) {
+      bench.target(`${name}: rate over bare nvJPEG`, rate(name) / bestNvjpeg, { atLeast: 0.9 });
+      bench.target(`${name}: CPU`, onGpu(name, 'CPU').median, { atMost: 300, unit: CORE });
+      reportHold(name);
+    }
+    if (isCuda) {
+      bench.target(`${BOTH}: rate over bare nvJPEG`, rate(BOTH) / bestNvjpeg, { atLeast: 1 });
+      reportHold(BOTH);
+    }
+
     const onCpu = await bench.compare({
-      ...contest('CPU'),
+      ...contest('on the CPU'),
       rounds: 2,
       contestants: {
         ...contestant(SHARP, pictures.folder, 'sharp'),
@@ -149,23 +170,17 @@ export default defineSuite({
         [DECODE_IMAGE]: torch?.round('epoch', 'decode_image'),
       },
     });
+    const cpuRate = (name: string) => onCpu(name, 'rate').median;
+    bench.target(`${SHARP}: rate over Pillow`, cpuRate(SHARP) / cpuRate(PILLOW), { atLeast: 1 });
+    reportHold(SHARP);
 
-    const rate = (name: string) =>
-      ([SHARP, PILLOW, DECODE_IMAGE].includes(name) ? onCpu : onGpu)(name, 'rate').median;
-    const bestNvjpeg = Math.max(...[NVJPEG, NVJPEG_TWO, NVJPEG_PAGEABLE].map(rate));
-    const bestTorchvision = Math.max(...[PILLOW, DECODE_IMAGE, DECODE_JPEG].map(rate));
-    for (const name of isCuda ? [FOLDER, SHARDS] : []) {
-      bench.target(`${name}: rate over bare nvJPEG`, rate(name) / bestNvjpeg, { atLeast: 0.9 });
-      bench.target(`${name}: rate over the best of torchvision`, rate(name) / bestTorchvision, {
-        atLeast: 3.5,
-      });
-      bench.target(`${name}: CPU`, onGpu(name, 'CPU').median, { atMost: 300, unit: CORE });
-    }
-    if (isCuda) bench.target(`${BOTH}: rate over bare nvJPEG`, rate(BOTH) / bestNvjpeg, { atLeast: 1 });
-    bench.target(`${SHARP}: rate over Pillow`, rate(SHARP) / rate(PILLOW), { atLeast: 1 });
-    for (const [name, ownHolds] of holds) {
-      const longest = ownHolds.length > 0 ? Math.max(...ownHolds) : Number.NaN;
-      bench.target(`${name}: longest hold of the event loop`, longest, { atMost: 5, unit: 'ms' });
-    }
+    const onCuda = await bench.compare({
+      ...contest('by torchvision on CUDA'),
+      rounds: 2,
+      contestants: { [DECODE_JPEG]: isCuda ? torch?.round('epoch', 'decode_jpeg') : undefined },
+    });
+    const best = Math.max(cpuRate(PILLOW), cpuRate(DECODE_IMAGE), onCuda(DECODE_JPEG, 'rate').median);
+    for (const name of defaults)
+      bench.target(`${name}: rate over the best of torchvision`, rate(name) / best, { atLeast: 3.5 });
   },
 });
