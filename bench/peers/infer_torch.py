@@ -1,11 +1,12 @@
 """Runs a .pt2 model over a folder of JPEGs, in the two quickest ways that a plain PyTorch script has."""
 
+import faulthandler
 import json
 import os
 from pathlib import Path
 from time import perf_counter
 
-from models_torch import load, open_torch
+from models_torch import open_torch
 from protocol import serve
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -31,15 +32,18 @@ class Files:
 
 class Infer:
     def __init__(self, index, model, folder):
+        faulthandler.dump_traceback_later(60, exit=True)  # A start that is stuck then says where.
         self.torch = torch = open_torch(int(index))
         import torchvision
 
         self.io = torchvision.io
         self.description = f"torch {torch.__version__}, torchvision {torchvision.__version__}"
-        self.model = load(model, int(index))
+        # This is the loader behind aoti_load_package, single-threaded so that a run does not wait for the last.
+        self.model = torch._C._aoti.AOTIModelPackageLoader(model, "model", True, 1, int(index))
         self.paths = sorted(str(path) for path in Path(folder).rglob("*.jpg"))
         mean, std = (torch.tensor(values, device="cuda").view(3, 1, 1) for values in (MEAN, STD))
         self.scale, self.shift = 1 / (255 * std), -mean / std
+        faulthandler.cancel_dump_traceback_later()
 
     def decode_in_workers(self, out):
         """A worker on every core decodes and resizes. Bytes go to the GPU, which normalises them."""

@@ -127,7 +127,10 @@ export default defineSuite({
     const count = await repeatPictures(source, folder, bench.quick ? 1 : 4);
 
     const [torch, model, samples] = await Promise.all([
-      bench.python('PyTorch', 'infer_torch.py', { args: [deviceIndex(bench.device.info), path, folder] }),
+      bench.python('PyTorch', 'infer_torch.py', {
+        args: [deviceIndex(bench.device.info), path, folder],
+        timeoutSeconds: 65,
+      }),
       loadModel(bench.device, path),
       readFile(join(saved, 'input0.bin')),
     ]);
