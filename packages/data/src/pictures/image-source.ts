@@ -56,7 +56,7 @@ export class ImageSource implements Source {
     this.fingerprint = derivedFingerprint('images', images.rows.fingerprint);
     this.weights = this.#planner.weights?.digest;
     // The hardware must have batches to go on with for as long as the hybrid back end takes over one.
-    this.prefetch = images.recipe.decoder === 'both' ? Number(process.env.TUNE_PREFETCH ?? 11) : undefined;
+    this.prefetch = images.recipe.decoder === 'both' ? 11 : undefined;
     tally.decoded = { hardware: 0, hybrid: 0, sharp: 0 };
   }
 

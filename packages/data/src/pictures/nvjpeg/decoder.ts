@@ -23,7 +23,7 @@ const MAX_JPEG_BYTES = 2 ** 27;
 /** Groups of files that are being read, decoded or resized at a time. */
 const GROUPS_AT_ONCE = 4;
 /** With both back ends, the hybrid one takes one batch in this many. */
-const HYBRID_PERIOD = Number(process.env.TUNE_PERIOD ?? 4);
+const HYBRID_PERIOD = 4;
 
 /** One batch on its way. */
 interface Job extends Pictures {

@@ -93,8 +93,8 @@ export async function openEngines(
     }
   };
   try {
-    const [main, program] = await Promise.all([chooseMain(), parts.program()]);
-    return { main, program, open };
+    // One after the other, since each loads further parts of the driver while it holds the driver's locks.
+    return { main: await chooseMain(), program: await parts.program(), open };
   } catch (error) {
     if (choice !== 'auto' || !isGpuError(error, 'UNSUPPORTED')) throw error;
     if (!warned.has(device))
