@@ -4,11 +4,11 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rm, rmdir, unlink, writeFile } from 'node:fs/promises';
 import { createServer, type Server } from 'node:net';
 import { basename, dirname, join } from 'node:path';
-import { dtypes } from 'gpu-streams';
-import { type HostTensor, loadTensors, openDataset, type SavedTensor, saveTensors } from 'gpu-streams/data';
+import { type Field, type HostTensor, openDataset, saveTensors } from 'gpu-streams/data';
 import { attempt } from '../files.js';
 import { ASPECTS, type Job } from './job.js';
 import type { InferOptions } from './options.js';
+import { appendRows, readRows } from './rows.js';
 
 /** A part is saved once it is this large or this old. That bounds both the memory and what a kill loses. */
 const PART_BYTES = 2 ** 24;
@@ -20,9 +20,12 @@ export interface Skipped {
   error: string;
 }
 
-/** A file with the outputs of some batches, end to end. */
+/** A file which says that the outputs of some batches are on the disk, and where. */
 export interface Part {
   path: string;
+  /** For each output, the run's file of rows, and the shape of those that start there at `firstRow`. */
+  arrays: (Field & { file: string })[];
+  firstRow: number;
   /** When the run that made it started. */
   startedAt: number;
   batches: number[];
@@ -30,8 +33,9 @@ export interface Part {
 }
 
 /**
- * The unfinished work for one result, in the folder `OUT.partial`. Its files are named `JOB.ID.part`, `JOB.RANK.ended`
- * and `JOB.publishing`. Each appears whole or not at all and has one writer, so ranks need only a shared file system.
+ * The unfinished work for one result, in the folder `OUT.partial`. Each run appends to its own `JOB.RUN.OUTPUT.rows`, and
+ * rows count once a `JOB.ID.part` tells of them. That, `JOB.RANK.ended` and `JOB.publishing` appear whole or not at all.
+ * Each file has one writer, so ranks need only a shared file system.
  *
  * Batch `b` always has the same samples, and belongs to rank `b % world`. So the results depend neither on the number
  * of ranks nor on where a run was stopped.
@@ -44,10 +48,12 @@ export class Journal implements AsyncDisposable {
   readonly #rank: number;
   readonly #world: number;
   readonly #lock: Server;
+  readonly #run = randomUUID();
   #job!: Job;
   /** This run's batches, of which the first `#saved` are in parts, and the first `#done` have been run. */
   readonly #toDo: number[] = [];
   #saved = 0;
+  #savedRows = 0;
   #done = 0;
   #unsaved: HostTensor[][] = [];
   #unsavedBytes = 0;
@@ -123,11 +129,16 @@ export class Journal implements AsyncDisposable {
   }
 
   /** A part's outputs, in the order in which they were added, and the index of each of their rows. */
-  async read({ path, batches, skipped }: Part): Promise<{ indices: number[]; outputs: HostTensor[] }> {
-    const { about, ...outputs } = await loadTensors(path);
+  async read({
+    arrays,
+    firstRow,
+    batches,
+    skipped,
+  }: Part): Promise<{ indices: number[]; outputs: HostTensor[] }> {
+    const reads = arrays.map((array) => readRows(join(this.folder, array.file), firstRow, array));
     const missing = new Set(skipped.map(({ index }) => index));
     const indices = batches.flatMap((batch) => this.#indicesOf(batch)).filter((index) => !missing.has(index));
-    return { indices, outputs: Object.values(outputs) };
+    return { indices, outputs: await Promise.all(reads) };
   }
 
   /** The indices of each batch of this run. */
@@ -188,19 +199,33 @@ export class Journal implements AsyncDisposable {
     const batches = this.#toDo.slice(this.#saved, this.#done);
     const end = ((batches.at(-1) as number) + 1) * this.#job.batchSize;
     const skipped = this.#skipped.filter(({ index }) => index < end);
-    const about = Buffer.from(JSON.stringify({ startedAt: performance.timeOrigin, batches, skipped }));
-    const tensors: Record<string, SavedTensor> = { about: { data: about, shape: [1, about.length] } };
-    for (const i of this.#unsaved[0]?.keys() ?? [])
-      tensors[i] = joinRows(this.#unsaved.map((outputs) => outputs[i] as HostTensor));
+    const rows = this.#unsaved.reduce((count, [first]) => count + (first?.shape[0] ?? 0), 0);
+    const arrays = (this.#unsaved[0] ?? []).map(({ dtype, shape }, i) => ({
+      dtype,
+      shape: shape.with(0, rows),
+      file: `${this.#job.id}.${this.#run}.${i}.rows`,
+    }));
+    const part = { startedAt: performance.timeOrigin, arrays, firstRow: this.#savedRows, batches, skipped };
+    this.#saving = this.#save(part, this.#unsaved);
+    this.#saving.catch(() => {}); // The next save reports it.
 
     this.#skipped = this.#skipped.filter(({ index }) => index >= end);
     this.#saved = this.#done;
+    this.#savedRows += rows;
     this.#unsaved = [];
     this.#unsavedBytes = 0;
     this.#savedAt = performance.now();
+  }
+
+  async #save(part: Omit<Part, 'path'>, batches: HostTensor[][]): Promise<void> {
+    await makeFolder(this.folder);
+    for (const [i, { file }] of part.arrays.entries()) {
+      const tensors = batches.map((outputs) => outputs[i] as HostTensor);
+      await appendRows(join(this.folder, file), tensors, part.firstRow === 0);
+    }
+    const data = Buffer.from(JSON.stringify(part));
     const path = join(this.folder, `${this.#job.id}.${randomUUID()}.part`);
-    this.#saving = makeFolder(this.folder).then(() => saveTensors(path, tensors));
-    this.#saving.catch(() => {}); // The next save reports it.
+    await saveTensors(path, { about: { data, shape: [1, data.length] } });
   }
 
   #indicesOf(batch: number): number[] {
@@ -234,17 +259,4 @@ async function makeFolder(folder: string): Promise<void> {
 async function openPart(path: string): Promise<Part> {
   await using contents = await openDataset({ about: { path, tensor: 'about', dtype: 'u8' } });
   return { path, ...JSON.parse(new TextDecoder().decode((await contents.get(0)).about)) };
-}
-
-function joinRows(tensors: HostTensor[]): HostTensor {
-  const { dtype, shape } = tensors[0] as HostTensor;
-  const data = new dtypes[dtype].Array(tensors.reduce((length, each) => length + each.data.length, 0));
-  let at = 0;
-  let rows = 0;
-  for (const tensor of tensors) {
-    data.set(tensor.data as never, at);
-    at += tensor.data.length;
-    rows += tensor.shape[0] as number;
-  }
-  return { dtype, shape: [rows, ...shape.slice(1)], data };
 }

@@ -8,6 +8,7 @@ import { formatShape } from '../text.js';
 import type { Input } from './input.js';
 import type { Journal, Part, Skipped } from './journal.js';
 import type { InferOptions } from './options.js';
+import { linkAsNpy } from './rows.js';
 
 const PATHS_AT_ONCE = 4096;
 
@@ -101,7 +102,9 @@ export class Result {
     const draftOf = (file: string) => join(drafts, basename(file));
     await rm(drafts, { recursive: true, force: true });
     await attempt('write to', journal.folder, () => mkdir(drafts));
-    const outputs = await this.#writeArrays(journal, parts, skipped, draftOf, signal);
+    const outputs =
+      (await this.#linkArrays(journal, parts, skipped, draftOf)) ??
+      (await this.#joinArrays(journal, parts, skipped, draftOf, signal));
     const lists = await this.#writeLists(skipped, draftOf);
 
     signal.throwIfAborted();
@@ -117,7 +120,29 @@ export class Result {
     return { outputs, ...lists };
   }
 
-  async #writeArrays(
+  /** A run that has done all of the work has its rows in order, so they need no copy. */
+  async #linkArrays(
+    journal: Journal,
+    parts: Part[],
+    skipped: Skipped[],
+    draftOf: (file: string) => string,
+  ): Promise<Published['outputs'] | undefined> {
+    const rows = this.#input.dataset.length - skipped.length;
+    const arrays = parts.flatMap((part) => part.arrays);
+    const savedRows = parts.reduce((count, part) => count + (part.arrays[0]?.shape[0] ?? 0), 0);
+    if (savedRows !== rows || new Set(arrays.map(({ file }) => file)).size !== this.outputs.length)
+      return undefined;
+    const outputs: Published['outputs'] = [];
+    for (const [i, output] of this.outputs.entries()) {
+      const { dtype, shape, file } = arrays[i] as Part['arrays'][number];
+      const array = { dtype, shape: shape.with(0, rows) };
+      if (!(await linkAsNpy(join(journal.folder, file), draftOf(output.file), array))) return undefined;
+      outputs.push({ ...output, ...array });
+    }
+    return outputs;
+  }
+
+  async #joinArrays(
     journal: Journal,
     parts: Part[],
     skipped: Skipped[],
