@@ -3,10 +3,18 @@ import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { addon, JpegKind, SURVEY } from '../../packages/native/dist/index.js';
-import { useScratchCache } from '../data/support/catalogues.ts';
-import { folderOf, imagesOf, jpeg, load, meanDistance, onEachPath, waves } from './support/pictures.ts';
+import {
+  folderOf,
+  imagesOf,
+  jpeg,
+  load,
+  meanDistance,
+  onEachPath,
+  useOneCache,
+  waves,
+} from './support/pictures.ts';
 
-useScratchCache();
+useOneCache();
 
 const whole = await jpeg(1, 400, 300);
 const png = await waves(2).png().toBuffer();

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { DataLoader, ImageDataset, openImages } from 'gpu-streams/data';
 import { expect, test } from 'vitest';
-import { useScratchCache } from '../data/support/catalogues.ts';
 import { BYTES, STRING, tableOf } from '../data/support/lists.ts';
 import { collect, loaderOf } from '../data/support/loading.ts';
 import { testKernels } from '../support/kernels.ts';
@@ -17,10 +16,11 @@ import {
   numbered,
   onEachPath,
   rowsOf,
+  useOneCache,
   waves,
 } from './support/pictures.ts';
 
-useScratchCache();
+useOneCache();
 
 const FILES = numbered(20);
 const RANDOM = { crop: 'random', flip: true };
@@ -159,6 +159,30 @@ onEachPath('a loader of pictures', ({ decoder, isNvjpeg, open }) => {
     expect(first.findIndex(({ image }, i) => Buffer.compare(image, second[i].image))).toBe(-1);
     expect(first.findIndex(({ image, index }) => meanDistance(image, reference[index % 5]) > 0.2)).toBe(-1);
     expect(first.stats.decoded.hybrid).toBeGreaterThanOrEqual(1200);
+  });
+
+  test('takes turns with another open loader, runs beside it, and outlives it', async () => {
+    const device = await open();
+    const files = [200, 100, 340, 260].map((side, i) => [`${i}.jpg`, jpeg(i, side + 7, side)]);
+    const four = await imagesOf(await folderOf(Object.fromEntries(files)), { decoder });
+    const reference = byIndex(await load(four, { device }));
+    const [training, validation] = [2, 4].map((kinds) => {
+      const images = four.select(Array.from({ length: 64 }, (_, i) => i % kinds));
+      const loader = loaderOf(images, { device, batchSize: 64 / kinds, shuffle: true, concurrency: 2 });
+      const epoch = async () => {
+        const rows = await rowsOf(loader);
+        expect(rows).toHaveLength(64);
+        expect(
+          rows.filter(({ image, index }) => meanDistance(image, reference[index % kinds]) > 0.2),
+        ).toEqual([]);
+      };
+      return { loader, epoch };
+    });
+    for (const { epoch } of [training, validation, training, validation]) await epoch();
+    await Promise.all([training.epoch(), validation.epoch()]);
+    await Promise.all([training.loader.close(), validation.epoch()]);
+    const [, again] = await Promise.all([validation.loader.close(), load(four, { device })]);
+    expect(byIndex(again)).toEqual(reference);
   });
 
   test('gives all memory back when its loops are left early', async () => {

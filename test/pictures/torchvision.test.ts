@@ -6,16 +6,15 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { randomStreams } from '../../packages/data/dist/order/random.js';
 import { cropOf } from '../../packages/data/dist/pictures/crop.js';
-import { useScratchCache } from '../data/support/catalogues.ts';
 import { pythonWith } from '../support/conda.ts';
-import { imagesOf, load, meanDistance, onEachPath } from './support/pictures.ts';
+import { imagesOf, load, meanDistance, onEachPath, useOneCache } from './support/pictures.ts';
 
 const python = pythonWith('torchvision', 'skimage');
 
 describe.skipIf(!python)(`beside torchvision${python ? '' : ', which no Python has'}`, () => {
   let folder = '';
   const expected = (name) => new Uint8Array(readFileSync(join(folder, name)));
-  useScratchCache();
+  useOneCache();
   beforeAll(() => {
     folder = mkdtempSync(join(tmpdir(), 'gpu-streams-'));
     execFileSync(python, [fileURLToPath(new URL('./support/reference.py', import.meta.url))], {

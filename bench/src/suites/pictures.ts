@@ -24,7 +24,6 @@ const NVJPEG_EPOCHS = 2;
 
 const FOLDER = 'gpu-streams, from folders';
 const SHARDS = 'gpu-streams, from tar shards';
-const BOTH = "gpu-streams, from folders, decoder: 'both'";
 const SHARP = "gpu-streams, from folders, decoder: 'sharp'";
 const NVJPEG = 'bare nvJPEG, from pinned memory';
 const NVJPEG_TWO = 'bare nvJPEG, from pinned memory, two threads';
@@ -55,7 +54,7 @@ async function startNvjpeg(bench: Bench, { folder }: Pictures, batchSize: number
 function ours(
   bench: Bench,
   name: string,
-  setUp: { source: string; decoder: 'auto' | 'both' | 'sharp'; batchSize: number; epochs: number },
+  setUp: { source: string; decoder: 'auto' | 'sharp'; batchSize: number; epochs: number },
   holds: number[],
 ): Round<Metric> {
   const { device } = bench;
@@ -119,7 +118,7 @@ export default defineSuite({
     ]);
 
     const holds = new Map<string, number[]>();
-    const contestant = (name: string, source: string, decoder: 'auto' | 'both' | 'sharp') => {
+    const contestant = (name: string, source: string, decoder: 'auto' | 'sharp') => {
       const epochs = decoder === 'sharp' ? 1 : NVJPEG_EPOCHS;
       const ownHolds: number[] = [];
       holds.set(name, ownHolds);
@@ -136,7 +135,6 @@ export default defineSuite({
         ? {
             ...contestant(FOLDER, pictures.folder, 'auto'),
             ...contestant(SHARDS, pictures.shards, 'auto'),
-            ...contestant(BOTH, pictures.folder, 'both'),
             [NVJPEG]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 1, 'pinned'),
             [NVJPEG_TWO]: nvjpeg?.round('decode', NVJPEG_EPOCHS, 2, 'pinned'),
             [NVJPEG_PAGEABLE]: nvjpeg?.round('decode', 1, 1, 'pageable'),
@@ -155,10 +153,6 @@ export default defineSuite({
       bench.target(`${name}: rate over bare nvJPEG`, rate(name) / bestNvjpeg, { atLeast: 0.9 });
       bench.target(`${name}: CPU`, onGpu(name, 'CPU').median, { atMost: 300, unit: CORE });
       reportHold(name);
-    }
-    if (isCuda) {
-      bench.target(`${BOTH}: rate over bare nvJPEG`, rate(BOTH) / bestNvjpeg, { atLeast: 1 });
-      reportHold(BOTH);
     }
 
     const onCpu = await bench.compare({

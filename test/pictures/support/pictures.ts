@@ -1,10 +1,20 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DataLoader, findJpegDecoder, openImages } from 'gpu-streams/data';
 import sharp from 'sharp';
-import { describe, onTestFinished } from 'vitest';
+import { beforeAll, describe, onTestFinished, vi } from 'vitest';
 import { devices, openForTest } from '../../support/devices.ts';
 import { scratchFolder } from '../../support/scratch.ts';
+
+/** Gives the tests of a file one empty cache, so that the resizing kernel is compiled once. */
+export function useOneCache() {
+  beforeAll(() => {
+    const folder = mkdtempSync(join(tmpdir(), 'gpu-streams-'));
+    vi.stubEnv('GPU_STREAMS_CACHE_DIR', folder);
+    return () => rmSync(folder, { recursive: true, force: true });
+  });
+}
 
 /** Smooth waves that differ with `seed`, so that any shift, turn or mix-up shows and compression does little harm. */
 export function waves(seed, width = 256, height = 200) {

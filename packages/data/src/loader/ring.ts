@@ -36,8 +36,7 @@ export class Ring {
   #largestLoad: number | undefined;
 
   /** `room` is what the device's `memoryLimit` has left. With the default `prefetch`, the ring takes at most half. */
-  constructor(source: Source, settings: Settings, isForInPlace: boolean, room = Infinity) {
-    const { fields, widths } = source;
+  constructor({ fields, widths }: Source, settings: Settings, isForInPlace: boolean, room = Infinity) {
     const { kind, device, transform, batchSampler, collate, batchSize, prefetch } = settings;
     const hasLists = Object.values(fields).some(isList);
     // A list's own start is aligned by its source, but its lengths are rows like any others.
@@ -54,7 +53,7 @@ export class Ring {
     const limits = isForInPlace && canShare && isRoomy ? IN_PLACE : hasLists ? STREAMING_LISTS : STREAMING;
     const wanted = Math.max(
       isStreamed ? Math.min(fitting(limits.ringBytes), limits.batches) : 0,
-      source.prefetch ?? DEFAULT_PREFETCH,
+      DEFAULT_PREFETCH,
     );
     // A batch that is being staged counts against the limit twice.
     const budget = room / 4;

@@ -3,8 +3,6 @@ import type { Stored } from './shelf.js';
 
 /** One batch of pictures to decode. */
 export interface Pictures extends Stored {
-  /** The batch's place in its epoch. */
-  batch: number;
   /** Each picture's index in the source. With `key`, it gives the picture's random numbers. */
   indices: ArrayLike<number>;
   key: bigint;

@@ -24,7 +24,6 @@ export class ImageSource implements Source {
   readonly batches: number | undefined;
   readonly fingerprint: string;
   readonly weights: string | undefined;
-  readonly prefetch: number | undefined;
   readonly #images: ImageDataset;
   readonly #settings: ProducerSettings;
   readonly #crew: Crew;
@@ -55,8 +54,6 @@ export class ImageSource implements Source {
     // The options are left out, so that a run may resume with another size or dtype.
     this.fingerprint = derivedFingerprint('images', images.rows.fingerprint);
     this.weights = this.#planner.weights?.digest;
-    // The hardware must have batches to go on with for as long as the hybrid back end takes over one.
-    this.prefetch = images.recipe.decoder === 'both' ? 11 : undefined;
     tally.decoded = { hardware: 0, hybrid: 0, sharp: 0 };
   }
 
@@ -90,11 +87,10 @@ export class ImageSource implements Source {
   /** The parcel has no batch if all its pictures were skipped and no other rank expects it. */
   async #parcel(plan: Plan, key: bigint, room: Room, signal: AbortSignal): Promise<Parcel> {
     const { samples, capacity } = plan;
-    const batch = plan.batches[0]?.index as number;
     const indices = addon().selectedIndices(samples);
     const { paths, labels, find } = await this.#images.shelf.list(this.#images.rows, this.#crew, samples);
     const nameOf = (row: number) => (paths[row] ? show(paths[row]) : `the picture of sample ${indices[row]}`);
-    const pictures = { ...(await find()), batch, indices, key, capacity, signal, nameOf };
+    const pictures = { ...(await find()), indices, key, capacity, signal, nameOf };
 
     using held = new Resources();
     const decoded = held.own(await (this.#decoder as Decoder).decode(pictures, room));
@@ -121,7 +117,7 @@ export class ImageSource implements Source {
       fields.label = { dtype: 'i32', shape: [size], data };
     }
     const info = {
-      index: batch,
+      index: plan.batches[0]?.index as number,
       size,
       validSize: kept.length,
       indices: () => kept.map((row) => indices[row] as number),

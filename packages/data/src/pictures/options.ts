@@ -41,9 +41,9 @@ export interface ImageOptions<D extends ImageDType = ImageDType> extends Progres
   maxPixels?: number | undefined;
   /**
    * What decodes JPEGs. On CUDA, `'auto'` is nvJPEG's `'hardware'` back end if the card has one, or else its `'hybrid'` one,
-   * and elsewhere `'sharp'`. `'both'` uses the two back ends together, and takes time from the consumer's kernels. @default 'auto'
+   * and elsewhere `'sharp'`. @default 'auto'
    */
-  decoder?: 'auto' | 'hardware' | 'hybrid' | 'both' | 'sharp' | undefined;
+  decoder?: 'auto' | 'hardware' | 'hybrid' | 'sharp' | undefined;
   /** For a table, the field that holds the pictures. @default its only field of bytes */
   column?: string | undefined;
   /** For a table, the field of integers that holds the labels. @default 'label', if there is one */
@@ -90,13 +90,7 @@ export function recipeOf(options: ImageOptions) {
     std: perChannel('std', std ?? 1, channels, 'from 0.001 to 2', (value) => value >= 0.001 && value <= 2),
     layout: checkChoice('layout', options.layout ?? 'nchw', ['nchw', 'nhwc']),
     maxPixels: checkInteger('maxPixels', options.maxPixels ?? 2 ** 27, 1, 2 ** 28),
-    decoder: checkChoice('decoder', options.decoder ?? 'auto', [
-      'auto',
-      'hardware',
-      'hybrid',
-      'both',
-      'sharp',
-    ]),
+    decoder: checkChoice('decoder', options.decoder ?? 'auto', ['auto', 'hardware', 'hybrid', 'sharp']),
   };
 }
 

@@ -97,8 +97,6 @@ export interface Source {
   readonly fingerprint: string;
   /** The same for the weights that its samples are drawn by, if it has any. */
   readonly weights?: string | undefined;
-  /** The default of the option `prefetch`, if the source needs another than the usual one. */
-  readonly prefetch?: number | undefined;
   /** Runs before each epoch. */
   prepare?(): Promise<void>;
   /**

@@ -11,10 +11,10 @@ import type { Decoded, Decoder, Pictures } from '../decoder.js';
 import { formOf, imageField } from '../form.js';
 import type { Recipe } from '../options.js';
 import type { SharpDecoder } from '../sharp/decoder.js';
-import type { BackEnd, Engines } from './engines.js';
-import { type Jpeg, JpegQueues } from './queues.js';
+import type { Engines } from './engines.js';
+import type { Jpeg } from './queues.js';
 import { Resizer } from './resize-kernel.js';
-import { alignUp, backEndFor, groupsOf, pixelBytesOf, roomFor } from './sorting.js';
+import { alignUp, type BackEnd, backEndFor, groupsOf, pixelBytesOf, roomFor } from './sorting.js';
 
 /** The most that one call decodes into, unless one picture needs more. Its files may have a quarter of that. */
 const MAX_PIXEL_BYTES = 2 ** 28;
@@ -22,8 +22,6 @@ const MAX_PIXEL_BYTES = 2 ** 28;
 const MAX_JPEG_BYTES = 2 ** 27;
 /** Groups of files that are being read, decoded or resized at a time. */
 const GROUPS_AT_ONCE = 4;
-/** With both back ends, the hybrid one takes one batch in this many. */
-const HYBRID_PERIOD = 4;
 
 /** One batch on its way. */
 interface Job extends Pictures {
@@ -35,14 +33,15 @@ interface Job extends Pictures {
 export class NvjpegDecoder implements Decoder {
   readonly #recipe: Recipe;
   readonly #field: Field;
-  readonly #main: Engines['main'];
+  readonly #main: BackEnd;
   readonly #link: Link;
   readonly #crew: Crew;
   readonly #sharp: SharpDecoder;
   readonly #tally: Tally;
   readonly #resizer: Resizer;
-  readonly #queues: Record<BackEnd, JpegQueues>;
-  readonly #inTurn = { hardware: limitConcurrency(GROUPS_AT_ONCE), hybrid: limitConcurrency(GROUPS_AT_ONCE) };
+  readonly #queues: Engines['queues'];
+  readonly #leaves: (() => Promise<void>)[];
+  readonly #inTurn = limitConcurrency(GROUPS_AT_ONCE);
   readonly #pixelBytes: number;
 
   constructor(recipe: Recipe, engines: Engines, link: Link, crew: Crew, sharp: SharpDecoder, tally: Tally) {
@@ -55,10 +54,8 @@ export class NvjpegDecoder implements Decoder {
     this.#sharp = sharp;
     this.#tally = tally;
     this.#resizer = new Resizer(engines.program, formOf(recipe));
-    this.#queues = {
-      hardware: new JpegQueues(device, engines, 'hardware'),
-      hybrid: new JpegQueues(device, engines, 'hybrid'),
-    };
+    this.#queues = engines.queues;
+    this.#leaves = Object.values(engines.queues).map((queues) => queues.join());
     const memory = Math.min(device.memoryLimit, device.info.memoryBytes);
     this.#pixelBytes = Math.min(MAX_PIXEL_BYTES, roomFor(memory / 64));
   }
@@ -90,7 +87,7 @@ export class NvjpegDecoder implements Decoder {
   }
 
   async close(): Promise<void> {
-    await finishAll([this.#queues.hardware.close(), this.#queues.hybrid.close(), this.#sharp.close()]);
+    await finishAll([...this.#leaves.splice(0).map((leave) => leave()), this.#sharp.close()]);
   }
 
   async #sizesOf({ from, sizes }: Pictures): Promise<readonly number[]> {
@@ -101,9 +98,7 @@ export class NvjpegDecoder implements Decoder {
 
   /** Resolves with the rows that are now in the target. */
   #decodeFiles(job: Job, rows: readonly number[]): Promise<number[]> {
-    const isHybridTurn = job.batch % HYBRID_PERIOD === HYBRID_PERIOD - 1;
-    const preferred = this.#main !== 'both' ? this.#main : isHybridTurn ? 'hybrid' : 'hardware';
-    return this.#inTurn[preferred](async () => {
+    return this.#inTurn(async () => {
       job.signal.throwIfAborted();
       const places = new Float64Array(3 * rows.length);
       let end = 0;
@@ -124,7 +119,7 @@ export class NvjpegDecoder implements Decoder {
       const jpegs: Record<BackEnd, Jpeg[]> = { hardware: [], hybrid: [] };
       for (const [i, row] of rows.entries()) {
         const at = i * SURVEY.length;
-        const backEnd = backEndFor(surveys, at, preferred, this.#recipe.maxPixels);
+        const backEnd = backEndFor(surveys, at, this.#main, this.#recipe.maxPixels);
         if (!backEnd) continue;
         jpegs[backEnd].push({
           row,

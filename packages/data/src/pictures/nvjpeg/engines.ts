@@ -4,17 +4,20 @@ import { addon } from '#native';
 import { GpuError, isGpuError } from '#support';
 import type { Recipe } from '../options.js';
 import { noNvjpeg, nvjpegLibraries } from './find.js';
+import { JpegQueues } from './queues.js';
 import { RESIZE_SOURCE } from './resize-kernel.js';
-
-export type BackEnd = 'hardware' | 'hybrid';
+import type { BackEnd } from './sorting.js';
 
 /** What all loaders of a device share. Each part takes 0.3 s to make, so it is made once and lasts as long as the device. */
 class DeviceParts {
+  readonly queues: Engines['queues'];
   readonly #device: Device;
   readonly #made = new Map<string, Promise<unknown>>();
 
   constructor(device: Device) {
     this.#device = device;
+    const queuesOf = (backEnd: BackEnd) => new JpegQueues(device, backEnd, () => this.engine(backEnd));
+    this.queues = { hardware: queuesOf('hardware'), hybrid: queuesOf('hybrid') };
   }
 
   /** The id of a back end. Version 13 needs a newer driver and card than 12, so both are tried. */
@@ -60,10 +63,10 @@ const warned = new WeakSet<Device>();
 /** nvJPEG on one device. */
 export interface Engines {
   /** The back end for ordinary pictures. */
-  readonly main: BackEnd | 'both';
+  readonly main: BackEnd;
   readonly program: Program;
-  /** The id of a back end, which is opened when it is first needed. */
-  open(backEnd: BackEnd): Promise<number>;
+  /** The other back end is opened when a picture first needs it. */
+  readonly queues: Readonly<Record<BackEnd, JpegQueues>>;
 }
 
 /** Undefined if sharp is to decode everything. Only `'auto'` falls back to that. */
@@ -80,21 +83,13 @@ export async function openEngines(
 
   const parts = partsByDevice.get(device) ?? new DeviceParts(device);
   partsByDevice.set(device, parts);
-  const open = (backEnd: BackEnd) => parts.engine(backEnd);
-  const chooseMain = async (): Promise<Engines['main']> => {
-    try {
-      if (choice !== 'hybrid') await open('hardware');
-      if (choice === 'hybrid' || choice === 'both') await open('hybrid');
-      return choice === 'auto' ? 'hardware' : choice;
-    } catch (error) {
-      if (choice !== 'auto' || !isGpuError(error, 'UNSUPPORTED')) throw error;
-      await open('hybrid');
-      return 'hybrid';
-    }
-  };
+  const open = (backEnd: BackEnd) => parts.engine(backEnd).then(() => backEnd);
   try {
-    // One after the other, since each loads further parts of the driver while it holds the driver's locks.
-    return { main: await chooseMain(), program: await parts.program(), open };
+    const main = await open(choice === 'auto' ? 'hardware' : choice).catch((error) => {
+      if (choice !== 'auto' || !isGpuError(error, 'UNSUPPORTED')) throw error;
+      return open('hybrid');
+    });
+    return { main, program: await parts.program(), queues: parts.queues };
   } catch (error) {
     if (choice !== 'auto' || !isGpuError(error, 'UNSUPPORTED')) throw error;
     if (!warned.has(device))

@@ -2,9 +2,8 @@ import type { Device, DeviceBuffer, GpuEvent, SharedBuffer, Stream } from 'gpu-s
 import { callForeign, type ForeignDevice, type ForeignTarget, foreignDevice } from '#foreign';
 import { addon } from '#native';
 import { limitConcurrency } from '#support';
-import type { BackEnd, Engines } from './engines.js';
 import type { Placed } from './resize-kernel.js';
-import { pixelBytesOf, roomFor } from './sorting.js';
+import { type BackEnd, pixelBytesOf, roomFor } from './sorting.js';
 
 /** A plain JPEG in page-locked memory. */
 export interface Jpeg extends Placed {
@@ -39,23 +38,33 @@ const DEMANDS: readonly ((jpeg: Jpeg) => number)[] = [
   ({ width, height, shared }) => width * height * (1 + 2 / shared),
 ];
 
-/** The calls to one of nvJPEG's back ends. */
+/** The calls to one of nvJPEG's back ends. All loaders of a device share them, and so its streams and working memory. */
 export class JpegQueues {
   readonly #device: Device;
   readonly #foreign: ForeignDevice;
-  readonly #engines: Engines;
   readonly #backEnd: BackEnd;
+  readonly #openEngine: () => Promise<number>;
   readonly #idle: Queue[] = [];
   readonly #states: number[] = [];
   readonly #inTurn = limitConcurrency(QUEUES);
   /** For each of the demands, the most that the hardware's buffers have been made to hold. */
   readonly #records = DEMANDS.map(() => 0);
+  #loaders = 0;
+  #released: Promise<unknown> = Promise.resolve();
 
-  constructor(device: Device, engines: Engines, backEnd: BackEnd) {
+  constructor(device: Device, backEnd: BackEnd, openEngine: () => Promise<number>) {
     this.#device = device;
     this.#foreign = foreignDevice('openImages', device);
-    this.#engines = engines;
     this.#backEnd = backEnd;
+    this.#openEngine = openEngine;
+  }
+
+  /** Counts a loader in. It calls the result once, when none of its calls is under way, and the last to leave frees everything. */
+  join(): () => Promise<void> {
+    this.#loaders++;
+    return async () => {
+      if (--this.#loaders === 0) await this.#release();
+    };
   }
 
   /**
@@ -75,6 +84,7 @@ export class JpegQueues {
         jpeg.start = end;
         end += pixelBytesOf(jpeg);
       }
+      // The hardware writes without waiting for earlier work on the stream, so it gets memory that no work is queued on.
       using pixels = await this.#device.allocAsync('u8', roomFor(end));
       const queue = this.#idle.pop() ?? (await this.#createQueue());
       // One picture that nvJPEG refuses fails the whole call, so the call is halved until that one is alone.
@@ -99,15 +109,16 @@ export class JpegQueues {
     });
   }
 
-  /** Only once no call is under way. */
-  async close(): Promise<void> {
+  #release(): Promise<unknown> {
     for (const { stream } of this.#idle.splice(0)) stream.close();
-    for (const state of this.#states.splice(0))
-      await this.#foreign.release(() => addon().releaseJpegState(state));
+    this.#records.fill(0);
+    const release = (state: number) => this.#foreign.release(() => addon().releaseJpegState(state));
+    for (const state of this.#states.splice(0)) this.#released = this.#released.then(() => release(state));
+    return this.#released;
   }
 
   async #createQueue(): Promise<Queue> {
-    const engine = await this.#engines.open(this.#backEnd);
+    const [engine] = await Promise.all([this.#openEngine(), this.#released]);
     const stream = this.#device.createStream({ name: `loader ${this.#backEnd} JPEG`, priority: 'high' });
     // The hardware's calls take turns, so one state serves them all.
     if (this.#backEnd === 'hybrid' || this.#states.length === 0)

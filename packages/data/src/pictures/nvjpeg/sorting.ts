@@ -2,7 +2,8 @@
 
 import { JpegKind, SURVEY } from '#native';
 import { sum } from '../../storage/fields.js';
-import type { BackEnd } from './engines.js';
+
+export type BackEnd = 'hardware' | 'hybrid';
 
 const MAX_HARDWARE_SIDE = 16_384;
 
