@@ -89,7 +89,7 @@ await withModels(
       copyFileSync(paths.mixed, join(folder, 'alone.onnx'));
       const refusals = [
         [join(folder, 'missing.onnx'), 'BAD_DATA', /missing\.onnx.*no such file/],
-        [folder, 'BAD_DATA', /directory/],
+        [folder, 'BAD_DATA', /it is a folder, not a \.pt2 or \.onnx file/],
         [file('empty.onnx', ''), 'BAD_DATA', /empty\.onnx: it is empty/],
         [
           file('cut.onnx', readFileSync(paths.mixed).subarray(0, 200)),
