@@ -81,6 +81,34 @@ test('ranks and resuming give the same bytes when pictures are skipped', async (
   expect(contents()).toEqual(expected);
 });
 
+test('JPEGs of every decoder keep their order, and their bytes after a kill and over two ranks', async () => {
+  const w = workplace();
+  mkdirSync(w.at('photos'));
+  const levelOf = (i) => 12 + 4 * i;
+  for (const i of range(60)) {
+    // On CUDA, the small ones go to the hybrid back end and the progressive ones to sharp.
+    const [width, height] = i % 4 === 1 ? [14, 12] : [200 + 3 * i, 160];
+    const pixels = Uint8Array.from(range(3 * width * height, (at) => levelOf(i) + (at % 11) - 5));
+    await sharp(pixels, { raw: { width, height, channels: 3 } })
+      .jpeg({ progressive: i % 5 === 2 })
+      .toFile(w.at(`photos/${100 + i}.jpg`));
+  }
+  const line = 'copy_rgb_bytes photos --size 8 --batch-size 3 --out';
+  await w.infer(`${line} unbroken.npy`);
+  const { values } = w.load('unbroken.npy');
+  for (const i of range(60)) {
+    const sum = values.slice(192 * i, 192 * (i + 1)).reduce((a, b) => a + b);
+    expect(Math.abs(sum / 192 - levelOf(i))).toBeLessThan(2);
+  }
+
+  expect(await w.run(`${line} out.npy`, { INTERRUPT: 'SIGKILL run 15' })).toMatchObject({
+    signal: 'SIGKILL',
+  });
+  const reports = await Promise.all(range(2, (rank) => w.infer(`${line} out.npy`, asRank(rank, 2))));
+  expect(reports[0].resumed + reports[1].resumed).toBeGreaterThan(0);
+  expect(readFileSync(w.at('out.npy'))).toEqual(readFileSync(w.at('unbroken.npy')));
+});
+
 test('a picture that was rewritten after it was run is noticed', async () => {
   const w = await withPhotos([1]);
   await w.infer(`${LINE} --skip-errors`, asRank(0, 2));
