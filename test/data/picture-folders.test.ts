@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { describe, expect, test, vi } from 'vitest';
 import { runScript, startScript } from '../support/child.ts';
-import { pythonWith } from '../support/conda.ts';
+import { pythonEnv, pythonWith } from '../support/conda.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { list, locateAll, tree, useScratchCache } from './support/catalogues.ts';
 
@@ -36,7 +36,9 @@ describe('a folder', () => {
     const script = `import json, sys, torchvision
 folder = torchvision.datasets.ImageFolder(sys.argv[1], allow_empty=True)
 print(json.dumps([folder.classes, folder.samples]))`;
-    const expected = JSON.parse(execFileSync(python, ['-c', script, root], { encoding: 'utf8' }));
+    const expected = JSON.parse(
+      execFileSync(python, ['-c', script, root], { encoding: 'utf8', env: pythonEnv() }),
+    );
     const { classes, pictures, rows } = await list(root);
     expect([classes, pictures.map(({ path, label }) => [path, label])]).toEqual(expected);
     expect(rows.fields.label).toEqual({ dtype: 'i32', shape: [] });

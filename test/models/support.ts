@@ -8,7 +8,7 @@ import { dtypes } from 'gpu-streams';
 import { loadModel } from 'gpu-streams/models';
 import { describe, expect, test } from 'vitest';
 import { range } from '../conformance/support/rig.ts';
-import { condaPrefix, pythonWith } from '../support/conda.ts';
+import { condaPrefix, pythonEnv, pythonWith } from '../support/conda.ts';
 import { devices, openForTest } from '../support/devices.ts';
 
 const MAKE = fileURLToPath(new URL('../../scripts/models/make.py', import.meta.url));
@@ -46,7 +46,8 @@ function findPyTorch() {
 export async function makeModels(target, ...names) {
   const python = target === 'onnx' ? findOnnxRuntime() && pythonWith('onnx') : findPyTorch();
   if (!python || (target === 'cuda' && (python !== 'python3' || !hasCudaTorch()))) return undefined;
-  const folders = JSON.parse((await promisify(execFile)(python, [MAKE, target, ...names])).stdout);
+  const made = await promisify(execFile)(python, [MAKE, target, ...names], { env: pythonEnv() });
+  const folders = JSON.parse(made.stdout);
   const file = target === 'onnx' ? 'model.onnx' : 'model.pt2';
   return Object.fromEntries(names.map((name) => [name, join(folders[name], file)]));
 }

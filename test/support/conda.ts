@@ -5,6 +5,9 @@ import { CONDA_PREFIX, hasConda } from '../../scripts/lib/conda.js';
 /** The conda-forge environment that `npm test` installs, or undefined where it could not. */
 export const condaPrefix = hasConda() ? CONDA_PREFIX : undefined;
 
+/** The environment for a Python child, without the libraries that are preloaded for Node, such as a sanitizer's. */
+export const pythonEnv = () => ({ ...process.env, LD_PRELOAD: undefined });
+
 const HAS_MODULES = 'import sys, importlib.util as u; sys.exit(not all(map(u.find_spec, sys.argv[1:])))';
 
 /**

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bytesOf } from '../../conformance/support/rig.ts';
-import { pythonWith } from '../../support/conda.ts';
+import { pythonEnv, pythonWith } from '../../support/conda.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 /** A folder that is removed when the running test ends. `write` gives the path of the new file. */
@@ -44,6 +44,7 @@ export function runNumpy({ skip }, folder, script, modules = []) {
   skip(!python, `No Python has ${needed.join(' and ')}`);
   const { status, stdout, stderr } = spawnSync(python, ['-c', `import numpy as np\n${script}`], {
     cwd: folder,
+    env: pythonEnv(),
   });
   if (status !== 0) throw new Error(String(stderr));
   return String(stdout).trim();
