@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { loadModel } from 'gpu-streams/models';
@@ -118,6 +118,18 @@ await withModels(
         env: { GPU_STREAMS_ONNXRUNTIME: undefined },
       });
       expect(stdout).toMatch(/^UNSUPPORTED: .*ONNX Runtime was not found.*npm install onnxruntime-node/);
+    });
+
+    test("leaves none of ONNX Runtime's telemetry in the user's folders", async () => {
+      const home = scratchFolder();
+      const { stdout } = await runScript(new URL('scripts/load.mjs', import.meta.url), {
+        device: info.id,
+        args: [paths.mixed, JSON.stringify(options)],
+        // The runtime also keeps quiet under CI.
+        env: { HOME: home, XDG_CACHE_HOME: home, CI: undefined, ORT_DISABLE_TELEMETRY: undefined },
+      });
+      expect(stdout).toBe('loaded\n');
+      expect(readdirSync(home, { recursive: true }).filter((name) => /onnxruntime/.test(name))).toEqual([]);
     });
 
     test('says what is wrong with a library that is named', async () => {

@@ -1,3 +1,5 @@
+import './onnx/telemetry.js';
+
 export { loadModel } from './load.js';
 export { Model } from './model.js';
 export type {
