@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dtypes } from 'gpu-streams';
 import { describe, expect, test } from 'vitest';
+import { asRank, workplace } from '../cli/infer/support.ts';
 import { held, range, staysPending } from '../conformance/support/rig.ts';
+import { npy } from '../data/support/files.ts';
 import { testKernels } from '../support/kernels.ts';
 import { withModels } from './support.ts';
 
@@ -15,14 +17,23 @@ const NETWORKS = [
 /** The results for two different samples are more than ten times this far apart. */
 const TOLERANCE = 0.01;
 
-await withModels('a real network', 'cuda', ['resnet50', 'bert'], ({ paths, setUp }) => {
+await withModels('a real network', 'cuda', ['resnet50', 'bert'], ({ info, paths, setUp }) => {
   describe.for(NETWORKS)('$name', ({ name, dtype, row, inputCount, width }) => {
     const saved = (file, type) =>
       new dtypes[type].Array(new Uint8Array(readFileSync(join(paths[name], '..', file))).buffer);
     const samples = range(inputCount, (i) => saved(`input${i}.bin`, dtype));
     const eager = saved('eager.bin', 'f32');
 
-    /** Runs the saved samples from `first` on, and compares each row. */
+    /** Compares each row of `values` with those from `first` on. */
+    function expectRows(values, first, count) {
+      for (const sample of range(count)) {
+        const wanted = eager.subarray((first + sample) * width).subarray(0, width);
+        const error = Math.hypot(...wanted.map((value, i) => value - values[sample * width + i]));
+        expect(error / Math.hypot(...wanted)).toBeLessThan(TOLERANCE);
+      }
+    }
+
+    /** Runs the saved samples from `first` on, and checks the result. */
     async function expectEager(model, stream, first, count, reader = stream) {
       const inputs = samples.map((values) => {
         const input = model.device.alloc(dtype, [count, ...row]);
@@ -33,12 +44,7 @@ await withModels('a real network', 'cuda', ['resnet50', 'bert'], ({ paths, setUp
       for (const input of inputs) input.close();
       using output = (await run)[0];
       expect(output.shape).toEqual([count, width]);
-      const values = await reader.read(output);
-      for (const sample of range(count)) {
-        const wanted = eager.subarray((first + sample) * width).subarray(0, width);
-        const error = Math.hypot(...wanted.map((value, i) => value - values[sample * width + i]));
-        expect(error / Math.hypot(...wanted)).toBeLessThan(TOLERANCE);
-      }
+      expectRows(await reader.read(output), first, count);
     }
 
     test('matches at three batch sizes', async () => {
@@ -75,6 +81,27 @@ await withModels('a real network', 'cuda', ['resnet50', 'bert'], ({ paths, setUp
       await Promise.all(
         range(48, (i) => pool.run((stream) => expectEager(model, stream, i % 24, i % 2 ? 8 : 3))),
       );
+    });
+
+    test('matches through infer, with the same bytes after a kill and over two ranks', {
+      timeout: 120_000,
+    }, async () => {
+      const description = `<${dtype[0]}${dtypes[dtype].bytes}`;
+      const files = samples.map((values, i) => [`${i}.npy`, npy(description, [32, ...row], values)]);
+      const w = workplace(Object.fromEntries(files));
+      const inputs = files.map(([file], i) => `input${i}=${file}`).join(' ');
+      const line = `${paths[name]} ${inputs} --device ${info.id} --provider cuda --batch-size 2 --out`;
+      const [, killed] = await Promise.all([
+        w.infer(`${line} unbroken.npy`),
+        w.run(`${line} out.npy`, { INTERRUPT: 'SIGKILL run 15' }),
+      ]);
+      const { shape, values } = w.load('unbroken.npy');
+      expect(shape).toEqual([32, width]);
+      expectRows(values, 0, 32);
+
+      expect(killed).toMatchObject({ signal: 'SIGKILL' });
+      await Promise.all(range(2, (rank) => w.infer(`${line} out.npy`, asRank(rank, 2))));
+      expect(readFileSync(w.at('out.npy')).equals(readFileSync(w.at('unbroken.npy')))).toBe(true);
     });
   });
 });

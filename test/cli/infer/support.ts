@@ -30,7 +30,7 @@ export function workplace(files = {}) {
   /** The words of `line` follow `infer`. The first is the name of one of `models`, or a path. */
   const argsOf = (line) => {
     const [model, ...rest] = line.split(' ');
-    return ['infer', models[model] ?? model, ...rest, '--provider', 'cpu'];
+    return ['infer', models[model] ?? model, '--provider', 'cpu', ...rest];
   };
   const environment = { GPU_STREAMS_DEVICE: devices[0].id, GPU_STREAMS_CACHE_DIR: scratchFolder() };
   const run = (line, env = {}, nodeArgs = env.INTERRUPT ? ['--import', INTERRUPT] : []) =>
