@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'no
 import { dirname } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { range } from '../../conformance/support/rig.ts';
+import { npy } from '../../data/support/files.ts';
 import { array, asRank, models, test, workplace } from './support.ts';
 
 const LINE = 'copy_any a.npy --out out.npy --batch-size 4';
@@ -148,4 +149,17 @@ test.for([
       .subarray(128)
       .equals(readFileSync(w.at('a.npy')).subarray(-(2 ** 21))),
   ).toBe(true);
+});
+
+test('the model runs ahead of a disk that has stalled, but only so far', async () => {
+  // A batch has 4 MiB. The stalled part has 4 of them, and the next one grows to 16.
+  const values = new Float32Array(32 * 2 ** 20);
+  for (const batch of range(32)) values[batch * 2 ** 20] = batch;
+  const w = workplace({ 'a.npy': npy('<f4', [32, 2 ** 20], values) });
+  const preload = ['--import', new URL('stalled-disk.mjs', import.meta.url).href];
+  const env = { STALL_UNTIL_RUN: '20' };
+  const { status, stderr } = await w.run('copy_any a.npy --out out.npy --batch-size 1 --json', env, preload);
+  expect(status, stderr).toBe(0);
+  expect(Number(/stalled for (\d+) runs/.exec(stderr)[1])).toBeLessThanOrEqual(25);
+  expect(readFileSync(w.at('out.npy')).subarray(128).equals(new Uint8Array(values.buffer))).toBe(true);
 });

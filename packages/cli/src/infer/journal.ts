@@ -10,9 +10,11 @@ import { ASPECTS, type Job } from './job.js';
 import type { InferOptions } from './options.js';
 import { appendRows, readRows } from './rows.js';
 
-/** A part is saved once it is this large or this old. That bounds both the memory and what a kill loses. */
+/** A part is saved once it is this large, unless the disk is still busy with the last. */
 const PART_BYTES = 2 ** 24;
-const PART_MILLISECONDS = 2000;
+/** A part this large or this old waits for the disk. That bounds both the memory and what a kill loses. */
+const MAX_PART_BYTES = 2 ** 26;
+const MAX_PART_MILLISECONDS = 2000;
 
 /** A sample that was left out. */
 export interface Skipped {
@@ -60,6 +62,7 @@ export class Journal implements AsyncDisposable {
   #skipped: Skipped[] = [];
   #savedAt = performance.now();
   #saving: Promise<void> = Promise.resolve();
+  #isSaving = false;
 
   private constructor(folder: string, rank: number, world: number, lock: Server) {
     this.folder = folder;
@@ -151,13 +154,13 @@ export class Journal implements AsyncDisposable {
     this.#skipped.push({ index, error: (error as Error).message });
   };
 
-  /** Takes the outputs of the batch at `position` in this run. It waits only if the disk is a whole part behind. */
+  /** Takes the outputs of the batch at `position` in this run. It waits only if the disk is far behind. */
   async add(position: number, outputs: HostTensor[]): Promise<void> {
     this.#done = position + 1;
     this.#unsaved.push(outputs);
     for (const { data } of outputs) this.#unsavedBytes += data.byteLength;
-    if (this.#unsavedBytes >= PART_BYTES || performance.now() - this.#savedAt >= PART_MILLISECONDS)
-      await this.#startSaving();
+    const isFull = this.#unsavedBytes >= (this.#isSaving ? MAX_PART_BYTES : PART_BYTES);
+    if (isFull || performance.now() - this.#savedAt >= MAX_PART_MILLISECONDS) await this.#startSaving();
   }
 
   /** Saves the rest, and notes that this rank has ended. Gives true in exactly one rank, once all have ended. */
@@ -206,7 +209,10 @@ export class Journal implements AsyncDisposable {
       file: `${this.#job.id}.${this.#run}.${i}.rows`,
     }));
     const part = { startedAt: performance.timeOrigin, arrays, firstRow: this.#savedRows, batches, skipped };
-    this.#saving = this.#save(part, this.#unsaved);
+    this.#isSaving = true;
+    this.#saving = this.#save(part, this.#unsaved).finally(() => {
+      this.#isSaving = false;
+    });
     this.#saving.catch(() => {}); // The next save reports it.
 
     this.#skipped = this.#skipped.filter(({ index }) => index >= end);
