@@ -3,9 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dtypes } from 'gpu-streams';
 import { describe, expect, test } from 'vitest';
-import { asRank, workplace } from '../cli/infer/support.ts';
+import { array, asRank, workplace } from '../cli/infer/support.ts';
 import { held, range, staysPending } from '../conformance/support/rig.ts';
-import { npy } from '../data/support/files.ts';
 import { testKernels } from '../support/kernels.ts';
 import { withModels } from './support.ts';
 
@@ -86,8 +85,7 @@ await withModels('a real network', 'cuda', ['resnet50', 'bert'], ({ info, paths,
     test('matches through infer, with the same bytes after a kill and over two ranks', {
       timeout: 120_000,
     }, async () => {
-      const description = `<${dtype[0]}${dtypes[dtype].bytes}`;
-      const files = samples.map((values, i) => [`${i}.npy`, npy(description, [32, ...row], values)]);
+      const files = samples.map((values, i) => [`${i}.npy`, array(dtype, [32, ...row], (at) => values[at])]);
       const w = workplace(Object.fromEntries(files));
       const inputs = files.map(([file], i) => `input${i}=${file}`).join(' ');
       const line = `${paths[name]} ${inputs} --device ${info.id} --provider cuda --batch-size 2 --out`;
