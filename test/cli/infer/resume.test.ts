@@ -1,5 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { range } from '../../conformance/support/rig.ts';
@@ -57,6 +66,39 @@ test('a kill between the moves of two files is resumed without --force', async (
   expect(w.load('out.same.npy').values).toEqual(range(400));
 });
 
+test.for(['.rows', '.part', '.publishing'])(
+  'a kill in the clean-up, once %s is gone, leaves a finished result, and the next run tidies up',
+  async (ending) => {
+    const w = withData();
+    expect(await w.run(LINE, { INTERRUPT: `SIGKILL removal ${ending}` })).toMatchObject({
+      signal: 'SIGKILL',
+    });
+    expect(await w.refusal(LINE)).toMatch(/out\.npy exists already/);
+    expect(w.results()).toEqual(['out.npy']);
+    expect(w.load()).toEqual(WHOLE);
+  },
+);
+
+const cutShort = (path) => truncateSync(path, statSync(path).size - 1);
+
+test.for([
+  ['rows that are gone', '.rows', rmSync],
+  ['rows that are cut short', '.rows', cutShort],
+  ['a part that is cut short', '.part', cutShort],
+])('unfinished work with %s is refused, and --force runs only that again', async ([, ending, damage]) => {
+  const w = withData();
+  await w.infer(LINE, asRank(0, 3));
+  const parts = readdirSync(w.at('out.npy.partial')).filter((name) => name.endsWith(ending));
+  const { samples: intact } = await w.infer(LINE, asRank(1, 3));
+  damage(w.at(`out.npy.partial/${parts[0]}`));
+  expect(await w.refusal(LINE)).toMatch(/out\.npy\.partial\/.*--force runs that part again/);
+  const { resumed, samples } = await w.infer(`${LINE} --force`);
+  expect(resumed).toBeGreaterThanOrEqual(intact);
+  expect(samples).toBeGreaterThan(32); // The third rank's share.
+  expect(w.load()).toEqual(WHOLE);
+  expect(w.results()).toEqual(['out.npy']);
+});
+
 test('unfinished work with other options, input or weights is refused, until --force discards it', async () => {
   const w = withMixed();
   await w.infer(MIXED, asRank(0, 2));
@@ -83,6 +125,12 @@ test('a second run on the same output is refused, and the first is not disturbed
   isHeld = !process.kill(pid, 'SIGCONT');
   expect((await first).status).toBe(0);
   expect(w.load()).toEqual(WHOLE);
+});
+
+test('an error just after the lock is taken ends the command', async () => {
+  const w = withData({ 'out.npy.partial': 'not a folder' });
+  expect(await w.refusal(LINE)).toMatch(/not a directory.*out\.npy\.partial/);
+  expect(readFileSync(w.at('out.npy.partial'), 'utf8')).toBe('not a folder');
 });
 
 test('work goes on with another number of ranks, and exactly one of them finishes', async () => {

@@ -4,8 +4,7 @@ import files from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
 import { Model } from 'gpu-streams/models';
 
-const now = performance.now.bind(performance);
-performance.now = () => (new Error().stack.includes('journal.js') ? 0 : now());
+process.uptime = () => 0;
 
 let runs = 0;
 let release;

@@ -1,38 +1,20 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, realpath, rm, rmdir, unlink, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, realpath, rename, rm, rmdir, unlink, writeFile } from 'node:fs/promises';
 import { createServer, type Server } from 'node:net';
 import { basename, dirname, join } from 'node:path';
-import { type Field, type HostTensor, openDataset, saveTensors } from 'gpu-streams/data';
+import type { HostTensor } from 'gpu-streams/data';
 import { attempt } from '../files.js';
 import { ASPECTS, type Job } from './job.js';
 import type { InferOptions } from './options.js';
-import { appendRows, readRows } from './rows.js';
+import { openPart, type Part, readPart, type Skipped, savePart } from './part.js';
 
 /** A part is saved once it is this large, unless the disk is still busy with the last. */
 const PART_BYTES = 2 ** 24;
 /** A part this large or this old waits for the disk. That bounds both the memory and what a kill loses. */
 const MAX_PART_BYTES = 2 ** 26;
-const MAX_PART_MILLISECONDS = 2000;
-
-/** A sample that was left out. */
-export interface Skipped {
-  index: number;
-  error: string;
-}
-
-/** A file which says that the outputs of some batches are on the disk, and where. */
-export interface Part {
-  path: string;
-  /** For each output, the run's file of rows, and the shape of those that start there at `firstRow`. */
-  arrays: (Field & { file: string })[];
-  firstRow: number;
-  /** When the run that made it started. */
-  startedAt: number;
-  batches: number[];
-  skipped: Skipped[];
-}
+const MAX_PART_SECONDS = 2;
 
 /**
  * The unfinished work for one result, in the folder `OUT.partial`. Each run appends to its own `JOB.RUN.OUTPUT.rows`, and
@@ -60,7 +42,7 @@ export class Journal implements AsyncDisposable {
   #unsaved: HostTensor[][] = [];
   #unsavedBytes = 0;
   #skipped: Skipped[] = [];
-  #savedAt = performance.now();
+  #savedAt = process.uptime();
   #saving: Promise<void> = Promise.resolve();
   #isSaving = false;
 
@@ -77,10 +59,12 @@ export class Journal implements AsyncDisposable {
     await makeFolder(folder);
     const name = createHash('sha256').update(`${await realpath(dirname(out))}/${basename(out)}`);
     const lock = createServer((socket) => socket.destroy()).listen(`\0${name.digest('hex')}-${rank}`);
+    lock.unref(); // An error below must end the process.
     await once(lock, 'listening').catch((cause) => {
       throw cause.code === 'EADDRINUSE' ? new Error(`Another run is writing ${out}`) : cause;
     });
     const journal = new Journal(folder, rank, world, lock);
+    await journal.#removeSpent();
     // What this rank ended in an earlier run must not let the others finish this one without it.
     await journal.#remove((file) => file.endsWith(journal.#ended(rank)));
     return journal;
@@ -96,7 +80,7 @@ export class Journal implements AsyncDisposable {
     this.#job = job;
     if (force) await this.#remove((file) => /^\w+-\w+-\w+\./.test(file) && !file.startsWith(job.id));
     const done = new Set<number>();
-    for (const { path, startedAt, batches, skipped } of await this.parts()) {
+    for (const { path, startedAt, batches, skipped } of await this.parts(force)) {
       const changed = await job.findChanged?.(
         batches.flatMap((batch) => this.#indicesOf(batch)),
         startedAt,
@@ -113,8 +97,8 @@ export class Journal implements AsyncDisposable {
     }
   }
 
-  /** The parts of every rank. Throws if another job has some. */
-  async parts(): Promise<Part[]> {
+  /** The parts of every rank. Throws if another job has some, or if one is damaged and may not be removed. */
+  async parts(force = false): Promise<Part[]> {
     const parts: Part[] = [];
     const ours = this.#job.id.split('-');
     for (const file of (await this.#list()).filter((name) => name.endsWith('.part'))) {
@@ -122,26 +106,23 @@ export class Journal implements AsyncDisposable {
       if (changed)
         throw new Error(`${this.folder} holds unfinished work with another ${changed}. --force discards it`);
       const path = join(this.folder, file);
-      // Under --force, another rank may remove a part meanwhile.
-      const part = await openPart(path).catch((error) =>
-        existsSync(path) ? Promise.reject(error) : undefined,
-      );
-      if (part) parts.push(part);
+      try {
+        parts.push(await openPart(path));
+      } catch (cause) {
+        if (force) await rm(path, { force: true });
+        // One that is gone was removed by another rank meanwhile.
+        if (existsSync(path))
+          throw new Error(`${(cause as Error).message}. --force runs that part again`, { cause });
+      }
     }
     return parts;
   }
 
   /** A part's outputs, in the order in which they were added, and the index of each of their rows. */
-  async read({
-    arrays,
-    firstRow,
-    batches,
-    skipped,
-  }: Part): Promise<{ indices: number[]; outputs: HostTensor[] }> {
-    const reads = arrays.map((array) => readRows(join(this.folder, array.file), firstRow, array));
-    const missing = new Set(skipped.map(({ index }) => index));
-    const indices = batches.flatMap((batch) => this.#indicesOf(batch)).filter((index) => !missing.has(index));
-    return { indices, outputs: await Promise.all(reads) };
+  async read(part: Part): Promise<{ indices: number[]; outputs: HostTensor[] }> {
+    const missing = new Set(part.skipped.map(({ index }) => index));
+    const indices = part.batches.flatMap((batch) => this.#indicesOf(batch));
+    return { indices: indices.filter((index) => !missing.has(index)), outputs: await readPart(part) };
   }
 
   /** The indices of each batch of this run. */
@@ -160,7 +141,7 @@ export class Journal implements AsyncDisposable {
     this.#unsaved.push(outputs);
     for (const { data } of outputs) this.#unsavedBytes += data.byteLength;
     const isFull = this.#unsavedBytes >= (this.#isSaving ? MAX_PART_BYTES : PART_BYTES);
-    if (isFull || performance.now() - this.#savedAt >= MAX_PART_MILLISECONDS) await this.#startSaving();
+    if (isFull || process.uptime() - this.#savedAt >= MAX_PART_SECONDS) await this.#startSaving();
   }
 
   /** Saves the rest, and notes that this rank has ended. Gives true in exactly one rank, once all have ended. */
@@ -187,6 +168,12 @@ export class Journal implements AsyncDisposable {
     await attempt('write to', this.folder, () => writeFile(join(this.folder, this.#job.id + suffix), ''));
   }
 
+  /** Removes all of the work. The folder is renamed first, so that a kill leaves none of it to be resumed. */
+  async discard(): Promise<void> {
+    await attempt('remove', this.folder, () => rename(this.folder, this.#spent));
+    await this.#removeSpent();
+  }
+
   /** After an error or a signal, keeps the batches that have been run. Leaves no empty folder behind. */
   async [Symbol.asyncDispose](): Promise<void> {
     // The error that ended the run matters more than one of these.
@@ -208,11 +195,22 @@ export class Journal implements AsyncDisposable {
       shape: shape.with(0, rows),
       file: `${this.#job.id}.${this.#run}.${i}.rows`,
     }));
-    const part = { startedAt: performance.timeOrigin, arrays, firstRow: this.#savedRows, batches, skipped };
+    const path = join(this.folder, `${this.#job.id}.${randomUUID()}.part`);
+    const part = {
+      path,
+      startedAt: performance.timeOrigin,
+      arrays,
+      firstRow: this.#savedRows,
+      batches,
+      skipped,
+    };
+    const outputs = this.#unsaved;
     this.#isSaving = true;
-    this.#saving = this.#save(part, this.#unsaved).finally(() => {
-      this.#isSaving = false;
-    });
+    this.#saving = makeFolder(this.folder)
+      .then(() => savePart(part, outputs))
+      .finally(() => {
+        this.#isSaving = false;
+      });
     this.#saving.catch(() => {}); // The next save reports it.
 
     this.#skipped = this.#skipped.filter(({ index }) => index >= end);
@@ -220,18 +218,15 @@ export class Journal implements AsyncDisposable {
     this.#savedRows += rows;
     this.#unsaved = [];
     this.#unsavedBytes = 0;
-    this.#savedAt = performance.now();
+    this.#savedAt = process.uptime();
   }
 
-  async #save(part: Omit<Part, 'path'>, batches: HostTensor[][]): Promise<void> {
-    await makeFolder(this.folder);
-    for (const [i, { file }] of part.arrays.entries()) {
-      const tensors = batches.map((outputs) => outputs[i] as HostTensor);
-      await appendRows(join(this.folder, file), tensors, part.firstRow === 0);
-    }
-    const data = Buffer.from(JSON.stringify(part));
-    const path = join(this.folder, `${this.#job.id}.${randomUUID()}.part`);
-    await saveTensors(path, { about: { data, shape: [1, data.length] } });
+  get #spent(): string {
+    return `${this.folder}.spent`;
+  }
+
+  #removeSpent(): Promise<void> {
+    return attempt('remove', this.#spent, () => rm(this.#spent, { recursive: true, force: true }));
   }
 
   #indicesOf(batch: number): number[] {
@@ -260,9 +255,4 @@ async function makeFolder(folder: string): Promise<void> {
   await attempt('write to', folder, () =>
     mkdir(folder).catch((error) => error.code === 'EEXIST' || Promise.reject(error)),
   );
-}
-
-async function openPart(path: string): Promise<Part> {
-  await using contents = await openDataset({ about: { path, tensor: 'about', dtype: 'u8' } });
-  return { path, ...JSON.parse(new TextDecoder().decode((await contents.get(0)).about)) };
 }

@@ -6,8 +6,9 @@ import type { Model } from 'gpu-streams/models';
 import { attempt, isOneOf } from '../files.js';
 import { formatShape } from '../text.js';
 import type { Input } from './input.js';
-import type { Journal, Part, Skipped } from './journal.js';
+import type { Journal } from './journal.js';
 import type { InferOptions } from './options.js';
+import type { Part, Skipped } from './part.js';
 import { linkAsNpy } from './rows.js';
 
 const PATHS_AT_ONCE = 4096;
@@ -94,7 +95,7 @@ export class Result {
     const byIndex = new Map(parts.flatMap((part) => part.skipped).map((each) => [each.index, each]));
     const skipped = [...byIndex.values()].sort((a, b) => a.index - b.index);
     if (skipped.length === this.#input.dataset.length) {
-      await rm(journal.folder, { recursive: true });
+      await journal.discard();
       throw new Error(`Every picture is broken. ${skipped[0]?.error}`);
     }
 
@@ -116,7 +117,7 @@ export class Result {
     for (const file of [lists.paths, lists.skipped?.file, ...outputs.map((output) => output.file)])
       if (file) await attempt('write', file, () => rename(draftOf(file), file));
     await sync(dirname(journal.folder));
-    await rm(journal.folder, { recursive: true, force: true });
+    await journal.discard();
     return { outputs, ...lists };
   }
 
@@ -220,11 +221,13 @@ function writeList(path: string, chunks: AsyncIterable<unknown[]> | Iterable<unk
       yield chunk.map((entry) => `${count++ > 0 ? ',' : ''}\n${JSON.stringify(entry)}`).join('');
     yield '\n]\n';
   }
-  return attempt('write', path, () => writeFile(path, text()).then(() => sync(path)));
+  return attempt('write', path, () => writeFile(path, text(), { flush: true }));
 }
 
-/** Waits until a file, or a folder's list of files, is on the disk. Some file systems cannot do that for a folder. */
-async function sync(path: string): Promise<void> {
-  await using handle = await open(path);
-  await handle.sync().catch((error) => error.code === 'EINVAL' || Promise.reject(error));
+/** Waits until a folder's list of files is on the disk, on the file systems that can. */
+function sync(folder: string): Promise<void> {
+  return attempt('write to', folder, async () => {
+    await using handle = await open(folder);
+    await handle.sync().catch((error) => error.code === 'EINVAL' || Promise.reject(error));
+  });
 }

@@ -11,17 +11,29 @@ const HEADER_BYTES = 128;
 
 const countOf = (shape: readonly number[]) => shape.reduce((count, size) => count * size, 1);
 
+const offsetOf = (row: number, { dtype, shape }: Field) =>
+  HEADER_BYTES + countOf(shape.with(0, row)) * dtypes[dtype].bytes;
+
 /** Adds the rows of some batches, and resolves once they are on the disk. */
 export function appendRows(path: string, batches: HostTensor[], isFirst: boolean): Promise<void> {
   const chunks = [new Uint8Array(isFirst ? HEADER_BYTES : 0), ...batches.map(({ data }) => data)];
   return attempt('write', path, () => writeFile(path, chunks, { flag: 'a', flush: true }));
 }
 
+/** Throws unless the file is long enough for {@link readRows}. It is opened, since NFS may give `stat` an old size. */
+export function checkRows(path: string, firstRow: number, array: Field): Promise<void> {
+  return attempt('read', path, async () => {
+    await using file = await open(path);
+    const end = offsetOf(firstRow + (array.shape[0] as number), array);
+    if ((await file.stat()).size < end) throw new Error('it has been cut short');
+  });
+}
+
 /** The `shape[0]` rows from `firstRow` on. */
 export function readRows(path: string, firstRow: number, { dtype, shape }: Field): Promise<HostTensor> {
   return attempt('read', path, async () => {
     const data = new dtypes[dtype].Array(countOf(shape));
-    const start = HEADER_BYTES + firstRow * countOf(shape.slice(1)) * data.BYTES_PER_ELEMENT;
+    const start = offsetOf(firstRow, { dtype, shape });
     await using file = await open(path);
     for (let done = 0; done < data.byteLength; ) {
       const count = Math.min(data.byteLength - done, 2 ** 30);
