@@ -59,7 +59,7 @@ export async function linkAsNpy(path: string, npyPath: string, { dtype, shape }:
   try {
     await using file = await open(path, 'r+');
     const { size } = await file.stat();
-    if (header.length > HEADER_BYTES || size !== HEADER_BYTES + countOf(shape) * bytes) return false;
+    if (header.length > HEADER_BYTES || size !== offsetOf(shape[0] as number, { dtype, shape })) return false;
     await file.writeFile(header, 'latin1');
     await file.sync();
     await link(path, npyPath);
