@@ -1,10 +1,8 @@
-// Holds the first write of rows until the model has run STALL_UNTIL_RUN times, and a little longer. The journal's clock
-// stands still, so that only their size ends the parts.
+// Holds the first write of rows until the model has run STALL_UNTIL_RUN times, and a little longer.
 import files from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
 import { Model } from 'gpu-streams/models';
-
-process.uptime = () => 0;
+import './still-clock.mjs';
 
 let runs = 0;
 let release;
