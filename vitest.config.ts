@@ -24,7 +24,8 @@ export default defineConfig({
   test: {
     pool: 'forks',
     execArgv: ['--expose-gc'],
-    testTimeout: 60_000,
+    // This only ends a hang. Some tests start a dozen processes, and a busy GPU takes seconds to admit each.
+    testTimeout: 180_000,
     hookTimeout: 60_000,
     // Tests run the built package under Node's own loader, as users do.
     server: { deps: { external: [/\/dist\//] } },

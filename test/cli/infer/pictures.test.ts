@@ -81,9 +81,7 @@ test('ranks and resuming give the same bytes when pictures are skipped', async (
   expect(contents()).toEqual(expected);
 });
 
-test('JPEGs of every decoder keep their order, and their bytes after a kill and over two ranks', {
-  timeout: 180_000,
-}, async () => {
+test('JPEGs of every decoder keep their order, and their bytes after a kill and over two ranks', async () => {
   const w = workplace();
   mkdirSync(w.at('photos'));
   const levelOf = (i) => 12 + 4 * i;
