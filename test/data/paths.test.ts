@@ -1,9 +1,10 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { opendir } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { openDataset } from 'gpu-streams/data';
+import { loadTensors, openDataset, openImages, openTable } from 'gpu-streams/data';
 import { describe, expect, test } from 'vitest';
 import { failureOf, gpuError } from '../conformance/support/rig.ts';
+import { devices, openForTest } from '../support/devices.ts';
 import { npy, scratch } from './support/files.ts';
 import { readField } from './support/loading.ts';
 
@@ -34,6 +35,19 @@ describe('a path', () => {
     await expect(openDataset({ x: Buffer.of(1, 0, 2) })).rejects.toThrow(/\{ data, shape \}/);
     await expect(openDataset({ x: [1, 2] })).rejects.toThrow(/each of x.path to be a path/);
     await expect(openDataset({ x: new URL('https://example.com/x.npy') })).rejects.toThrow(/scheme file/);
+  });
+
+  test.for([
+    ['openDataset', (path) => openDataset({ x: path })],
+    ['a field', (path) => openDataset({ x: { path } })],
+    ['openTable', openTable],
+    ['openImages', (path) => openImages(path, { size: 8 })],
+    ['loadTensors', loadTensors],
+  ])("for %s is not awaited from a device's stream", async ([, open]) => {
+    const device = await openForTest(devices[0]);
+    const error = await failureOf(open(device.createStream()));
+    expect(error).toBeInstanceOf(TypeError);
+    expect(error.message).toMatch(/to be a path.*Stream/);
   });
 });
 

@@ -1,11 +1,15 @@
 import { expect, test } from 'vitest';
+import { makeModels } from '../models/support.ts';
 import { onEachDevice } from '../support/devices';
 import { scratchFolder } from '../support/scratch.ts';
 import { countFrom, reportOf } from './support';
 
 const TRIES = countFrom('GPU_STREAMS_TEST_TRIES', 12);
 const SEED = countFrom('GPU_STREAMS_TEST_SEED', 1);
-const timeoutMs = 60_000 + 3000 * TRIES;
+const timeoutMs = 120_000 + 6000 * TRIES;
+
+const models = await makeModels('onnx', 'mixed');
+if (!models) test.skip("wrong arguments of a model's calls: needs ONNX Runtime");
 
 onEachDevice('wrong arguments', ({ info }) => {
   test('each is explained or harmless, and the device still works', {
@@ -14,7 +18,7 @@ onEachDevice('wrong arguments', ({ info }) => {
     const script = new URL('fuzz/main.mjs', import.meta.url);
     const report = await reportOf(script, {
       device: info.id,
-      args: [TRIES, SEED],
+      args: [TRIES, SEED, ...(models ? [models.mixed] : [])],
       cwd: scratchFolder(),
       timeoutMs,
     });

@@ -31,7 +31,7 @@ export async function drain(iterable) {
   for await (const _ of iterable);
 }
 
-/** Every public function that takes arguments, as `[function, ...valid arguments]`. Raw handles are left valid. */
+/** The calls of the engine and the loader, as `[function, ...valid arguments]`. Raw handles are left valid. */
 export function callsOn(objects) {
   const { device, kernel, stream, buffer, other, shared, graph, pool, dataset, loader, event } = objects;
   const nothing = () => {};

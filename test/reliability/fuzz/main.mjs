@@ -1,8 +1,10 @@
-// Usage: main.mjs TRIES SEED. Gives every argument and option of the API that many wrong values, one at a time.
+// Usage: main.mjs TRIES SEED [MODEL]. Gives every argument and option of the API that many wrong values, one at a time.
+// MODEL is the ONNX model `mixed` of scripts/models. Files are written in the working folder.
 import { writeSync } from 'node:fs';
 import fc from 'fast-check';
 import { GpuError, Stream } from 'gpu-streams';
 import { callsOn, openWorld, populate } from './calls.mjs';
+import { prepareFileCalls } from './file-calls.mjs';
 import { describe, JunkError, junkValues, pathsIn, replaceAt } from './junk.mjs';
 
 const [tries, seed] = process.argv.slice(2).map(Number);
@@ -28,6 +30,8 @@ const { device } = world;
 const foreign = await populate(foreignWorld);
 const closed = await populate(world);
 await closeAll(closed);
+const fileCallsOn = await prepareFileCalls(device, process.argv[4]);
+const allCallsOn = (objects) => ({ ...callsOn(objects), ...fileCallsOn(objects) });
 const complaints = [];
 let attempts = 0;
 
@@ -36,7 +40,7 @@ async function attempt(name, path, pick) {
   const junk = junkValues({ open, closed, foreign });
   const picked = junk[pick % junk.length];
   const value = picked instanceof Stream && SOURCES.test(`${name} ${path}`) ? closed.stream : picked;
-  const [call, ...args] = callsOn(open)[name];
+  const [call, ...args] = allCallsOn(open)[name];
   const title = `${name} with ${describe(value)} at ${path.join('.')}`;
   writeSync(2, `${title}\n`); // After a crash or a hang, the last line names its cause.
   attempts++;
@@ -54,7 +58,12 @@ async function attempt(name, path, pick) {
   });
 }
 
-const calls = Object.entries(callsOn(closed));
+// A call that fails with its valid arguments would hide what the wrong ones do.
+const valid = await populate(world);
+for (const [call, ...args] of Object.values(fileCallsOn(valid))) await (await call(...args))?.close?.();
+await closeAll(valid);
+
+const calls = Object.entries(allCallsOn(closed));
 const places = calls.flatMap(([name, [, ...args]]) => pathsIn(args).map((path) => [name, path]));
 for (const [index, [name, path]] of places.entries()) {
   const [first] = fc.sample(fc.noBias(fc.nat()), { seed: seed + index, numRuns: 1 });

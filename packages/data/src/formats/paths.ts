@@ -2,7 +2,7 @@ import { Dirent } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { types } from 'node:util';
-import { GpuError, isObject, show, wrongType } from '#support';
+import { GpuError, show, wrongType } from '#support';
 
 /** A file, in any form that Node gives: a string, a `file:` URL or its text, a `Buffer` or a `Dirent`. */
 export type Path = string | URL | Buffer | Dirent;
@@ -15,12 +15,6 @@ export type FilePath = string | Buffer;
 
 /** More than the files that a process can map by default. */
 const MAX_RANGE = 65_536;
-
-/** Whether a value is meant as paths. Other typed arrays, and a `Buffer` that no file could be named, are data. */
-export function isPaths(value: unknown): value is Paths {
-  if (types.isTypedArray(value)) return Buffer.isBuffer(value) && value.length <= 4096 && !value.includes(0);
-  return isOnePath(value) || (isObject(value) && (Symbol.iterator in value || Symbol.asyncIterator in value));
-}
 
 export function isOnePath(value: unknown): boolean {
   return (
@@ -38,29 +32,6 @@ export function checkPath(name: string, value: unknown): FilePath {
 
 export function showPath(path: FilePath): string {
   return JSON.stringify(path.toString());
-}
-
-/** Each path of `value`. Only a plain string may be a glob. There is at least one. */
-export async function* eachPath(
-  name: string,
-  value: unknown,
-): AsyncGenerator<{ path: string; mayBeGlob: true } | { path: FilePath; mayBeGlob: false }> {
-  if (!isOnePath(value) && !isPaths(value)) throw wrongType(name, 'a path or a list of paths', value);
-  let isEmpty = true;
-  for await (const entry of isOnePath(value) ? [value] : (value as Iterable<unknown>)) {
-    const path = checkPath(`each of ${name}`, entry);
-    isEmpty = false;
-    yield path === entry && typeof path === 'string' ? { path, mayBeGlob: true } : { path, mayBeGlob: false };
-  }
-  if (isEmpty) throw new RangeError(`The list of paths for ${name} is empty`);
-}
-
-/** The files that `value` names, with each glob replaced by its matches. There is at least one. */
-export async function expandPaths(name: string, value: unknown): Promise<FilePath[]> {
-  const files: FilePath[][] = [];
-  for await (const { path, mayBeGlob } of eachPath(name, value))
-    files.push(mayBeGlob ? await expandGlob(path) : [path]);
-  return files.flat();
 }
 
 /** The sorted matches of a pattern, or the pattern itself if it is a plain name. `nodir` leaves folders out. */

@@ -11,13 +11,14 @@ import {
 } from '#support';
 import { openArray, parseArray } from '../formats/array.js';
 import { type DataFile, namingFile, openDataFile } from '../formats/data-file.js';
-import { expandPaths, type FilePath, isPaths, showPath } from '../formats/paths.js';
+import { type FilePath, showPath } from '../formats/paths.js';
 import { openTokens } from '../formats/tokens.js';
 import { type Layout, rowsOf } from '../storage/column.js';
 import { describeField, elementCount } from '../storage/fields.js';
 import type { Storage, StoredArray } from '../storage/storage.js';
 import type { FieldSource, FileSource, MemorySource, TokenSource } from './field-source.js';
 import { checkHostArray } from './host-array.js';
+import { expandPaths, isPaths } from './path-lists.js';
 
 /** A field's rows, and where they are from, in words. */
 export interface OpenField {

@@ -1,6 +1,6 @@
 import type { Crew, Selection } from '#native';
 import { abortable } from '#support';
-import { eachPath, type Paths } from '../../formats/paths.js';
+import type { Paths } from '../../formats/paths.js';
 import { type ByteString, toByteString, toFilePath } from '../../formats/picture-names.js';
 import { type CacheRequest, openCached, openUncached } from '../../storage/cache/cache.js';
 import { CacheError } from '../../storage/cache/folder.js';
@@ -11,6 +11,7 @@ import { Storage } from '../../storage/storage.js';
 import { mapTable, TABLE_VERSION } from '../../storage/stored-table.js';
 import type { Dataset } from '../dataset.js';
 import { datasetOf } from '../dataset-of.js';
+import { eachPath } from '../path-lists.js';
 import { INDEX_VERSION, type IndexMeta } from './index-format.js';
 import { Indexer } from './indexer.js';
 import type { Root } from './survey.js';
