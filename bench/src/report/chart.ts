@@ -18,6 +18,7 @@ const PANEL_WIDTH = (WIDTH - 2 * MARGIN - GUTTER) / 2;
 const LABEL_WIDTH = 218;
 const BAR_WIDTH = PANEL_WIDTH - LABEL_WIDTH - 56;
 const HEADING_HEIGHT = 42;
+const HEADING_CHARACTERS = 52;
 const ROW_HEIGHT = 22;
 const COLOURS = { ours: '#0b6bcb', peer: '#b4bcc6', text: '#1f2328', faint: '#59636e' };
 
@@ -26,13 +27,19 @@ function text(x: number, y: number, content: string, attributes = ''): string {
   return `<text x="${x}" y="${y}" ${attributes}>${escaped}</text>`;
 }
 
+/** Drops a name's last clauses until it fits a panel. */
+function heading(name: string): string {
+  const shorter = name.replace(/, [^,:]*(?=: [^:]*$)/, '');
+  return name.length > HEADING_CHARACTERS && shorter !== name ? heading(shorter) : name;
+}
+
 /** One benchmark as bars from zero, the best first. */
 function panel([name, measurements]: [string, Measurement[]]): string[] {
   const unit = measurements[0]?.unit ?? '';
   const rows = measurements.toSorted((a, b) => (isRate(unit) ? b.median - a.median : a.median - b.median));
   const longest = Math.max(...rows.map((row) => row.median)) || 1;
   return [
-    text(0, 14, name, 'font-size="14" font-weight="600"'),
+    text(0, 14, heading(name), 'font-size="14" font-weight="600"'),
     text(0, 31, `${unit}, ${isRate(unit) ? 'more' : 'less'} is better`, `fill="${COLOURS.faint}"`),
     ...rows.flatMap(({ contestant, median }, index) => {
       const y = HEADING_HEIGHT + index * ROW_HEIGHT;
