@@ -185,9 +185,8 @@ test.for([
   if (doneRank === 0) await w.infer(line, asRank(0, 2));
   const env = { ...process.env, ...w.environment, ...(doneRank === 0 && asRank(1, 2)) };
   // A limit on a file's size, here 1.5 MiB, fails a write just as a full disk does.
-  const [node, ...command] = w.commandOf(`${line} --json`);
   const preload = ['--import', new URL('still-clock.mjs', import.meta.url).href];
-  const args = ['-c', 'ulimit -f 3072; "$@"', 'sh', node, ...preload, ...command];
+  const args = ['-c', 'ulimit -f 3072; "$@"', 'sh', ...w.commandOf(`${line} --json`, preload)];
   expect(spawnSync('sh', args, { cwd: w.folder, env, encoding: 'utf8' })).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(/^gpu-streams: Cannot write .*out\.npy.*file too large.*\n$/),

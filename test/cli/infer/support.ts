@@ -41,7 +41,7 @@ export function workplace(files = {}) {
     at,
     run,
     environment,
-    commandOf: (line) => [process.execPath, BIN, ...argsOf(line)],
+    commandOf: (line, nodeArgs = []) => [process.execPath, ...nodeArgs, BIN, ...argsOf(line)],
     /** Gives the report of a run that must succeed. */
     async infer(line, env = {}) {
       const { status, stdout, stderr } = await run(`${line} --json`, env);

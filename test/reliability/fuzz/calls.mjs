@@ -27,8 +27,14 @@ export async function populate({ device, program, kernel }) {
   return { device, program, kernel, stream, buffer, other, shared, graph, pool, dataset, loader, event };
 }
 
-export async function drain(iterable) {
+async function drain(iterable) {
   for await (const _ of iterable);
+}
+
+/** Runs one epoch of a loader with these arguments. */
+export async function load(...given) {
+  const made = new DataLoader(...given);
+  await drain(made).finally(() => made.close());
 }
 
 /** The calls of the engine and the loader, as `[function, ...valid arguments]`. Raw handles are left valid. */
@@ -124,10 +130,6 @@ export function callsOn(objects) {
   for (const [name, operator] of Object.entries(rx).filter(([name]) => name.endsWith('MapGpu'))) {
     calls[name] = [(...given) => observe(of(1).pipe(operator(...given))), pool, nothing, queue];
   }
-  const load = async (...given) => {
-    const made = new DataLoader(...given);
-    await drain(made).finally(() => made.close());
-  };
   const reopen = async (...given) => (await core.openDevice(...given)).close();
   const epoch = { device, batchSize: 2, shuffle: true, seed: 1, lastBatch: 'pad', prefetch: 2, ...abort };
   const shard = { rank: 0, world: 1, uneven: 'drop' };

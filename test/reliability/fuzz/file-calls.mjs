@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import * as data from 'gpu-streams/data';
 import { loadModel } from 'gpu-streams/models';
 import sharp from 'sharp';
-import { drain } from './calls.mjs';
+import { load } from './calls.mjs';
 
 const nothing = () => {};
 const abort = { signal: new AbortController().signal };
@@ -16,17 +16,11 @@ async function writeFiles() {
   await sharp({ create: { width: 8, height: 8, channels: 3, background: 'red' } }).toFile('picture.png');
 }
 
-/** Some options are only looked at once samples are loaded. */
-async function load(dataset, options = { batchSize: 2 }) {
-  const loader = new data.DataLoader(dataset, options);
-  await drain(loader).finally(() => loader.close());
-}
-
-async function writeRows(path, array, ...given) {
+async function writeRows(path, array, indices, values, closeOptions) {
   const writer = await data.createNpyWriter(path, array);
   try {
-    await writer.write(given[0], given[1]);
-    await writer.close(given[2]);
+    await writer.write(indices, values);
+    await writer.close(closeOptions);
   } finally {
     await writer.abort();
   }

@@ -1,13 +1,14 @@
 import { types } from 'node:util';
 import { Stream } from 'gpu-streams';
-import { isObject, wrongType } from '#support';
+import { wrongType } from '#support';
 import { checkPath, expandGlob, type FilePath, isOnePath, type Paths } from '../formats/paths.js';
+import { isIterable } from '../order/deal.js';
 
 /** Whether a value is meant as paths. Other typed arrays, and a `Buffer` that no file could be named, are data. */
 export function isPaths(value: unknown): value is Paths {
   if (types.isTypedArray(value)) return Buffer.isBuffer(value) && value.length <= 4096 && !value.includes(0);
   if (value instanceof Stream) return false; // It is iterable, but would wait for commands until it is closed.
-  return isOnePath(value) || (isObject(value) && (Symbol.iterator in value || Symbol.asyncIterator in value));
+  return isOnePath(value) || isIterable(value);
 }
 
 /** Each path of `value`. Only a plain string may be a glob. There is at least one. */
