@@ -85,6 +85,10 @@ const noNvjpeg = await findJpegDecoder().then(
   () => 'nvJPEG is not installed',
 );
 
+export const nvjpegDevice = devices.find(({ backend }) => backend === 'cuda');
+/** Why nvJPEG cannot be tested here, if it cannot. */
+export const lackOfNvjpeg = nvjpegDevice ? noNvjpeg : 'there is no CUDA device';
+
 /** Declares a suite for each way that pictures can take. `body` gets `{ decoder, isNvjpeg, open }`. */
 export function onEachPath(title, body) {
   describe(`${title} with no device`, () => body({ decoder: 'auto', open: async () => undefined }));
@@ -92,11 +96,10 @@ export function onEachPath(title, body) {
     const open = (options?) => openForTest(info, options);
     describe(`${title} on ${info.id} through sharp`, () => body({ decoder: 'sharp', open }));
   }
-  const info = devices.find(({ backend }) => backend === 'cuda');
-  const lack = info ? noNvjpeg : 'there is no CUDA device';
+  const reason = lackOfNvjpeg ? `, but ${lackOfNvjpeg}` : '';
   for (const decoder of ['auto', 'hybrid']) {
-    describe.skipIf(lack)(`${title} through nvJPEG (${decoder})${lack ? `, but ${lack}` : ''}`, () =>
-      body({ decoder, isNvjpeg: true, open: (options?) => openForTest(info, options) }),
+    describe.skipIf(lackOfNvjpeg)(`${title} through nvJPEG (${decoder})${reason}`, () =>
+      body({ decoder, isNvjpeg: true, open: (options?) => openForTest(nvjpegDevice, options) }),
     );
   }
 }

@@ -82,6 +82,8 @@ bool JpegState::decode(JpegBatch& batch, Handle stream, bool slow) {
     if (status != 0) return;
     status = api.nvjpegDecodeBatched(handle, state_, batch.data.data(), batch.sizes.data(),
                                      batch.images.data(), reinterpret_cast<void*>(stream));
+    // Its last pictures are still under way. A fault in them is reported by the command's event.
+    if (engine_->isHardware) cuda::api().cuStreamSynchronize(reinterpret_cast<cuda::RawStream>(stream));
   });
   preparedFor_ = status == 0 ? count : 0;
   if (status == kOutOfMemory) throw failure("nvjpegDecodeBatched", status);

@@ -27,14 +27,15 @@ struct JpegBatch {
   std::vector<Image> images;
 };
 
-// The working memory of calls, whose work must end before it is destroyed. On the hybrid back end, one call's
-// work must also end before the next call.
+// The working memory of calls. One call's work must end before the next call, and before this is destroyed:
+// otherwise the hardware can wait for ever, and soon does on a card that other processes use.
 class JpegState final : public Resource {
  public:
   explicit JpegState(std::shared_ptr<JpegEngine> engine) : engine_(std::move(engine)) {}
   ~JpegState() override;
 
-  // Enqueues the decoding. False if nvJPEG refuses one of the pictures, and so decodes none for sure.
+  // Enqueues the decoding, and on the hardware also waits for it, so that streams can share one state there.
+  // False if nvJPEG refuses one of the pictures, and so decodes none for sure.
   bool decode(JpegBatch& batch, Handle stream, bool slow);
 
  private:

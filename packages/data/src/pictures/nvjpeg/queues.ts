@@ -120,7 +120,7 @@ export class JpegQueues {
   async #createQueue(): Promise<Queue> {
     const [engine] = await Promise.all([this.#openEngine(), this.#released]);
     const stream = this.#device.createStream({ name: `loader ${this.#backEnd} JPEG`, priority: 'high' });
-    // The hardware's calls take turns, so one state serves them all.
+    // Each of the hardware's calls keeps its turn until its work has ended, so one state serves them all.
     if (this.#backEnd === 'hybrid' || this.#states.length === 0)
       this.#states.push(addon().createJpegState(engine));
     return { stream, state: this.#states.at(-1) as number, isNew: true };
