@@ -1,6 +1,9 @@
 import { spawn } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
+/** Just under a test's own limit, so that a child that hangs is killed and its output shown. */
+const DEFAULT_TIMEOUT_MS = 170_000;
+
 export interface ScriptOptions {
   args?: (string | number)[];
   /** The device that `openDevice()` gives in the child. */
@@ -24,7 +27,7 @@ export interface ScriptResult {
 
 /** Starts a script under this Node, for tests that signal the child or talk to it while it runs. */
 export function startScript(script: string | URL, options: ScriptOptions = {}) {
-  const { args = [], device, env, nodeArgs = [], cwd, timeoutMs = 50_000 } = options;
+  const { args = [], device, env, nodeArgs = [], cwd, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const argv = [...nodeArgs, script instanceof URL ? fileURLToPath(script) : script, ...args.map(String)];
   const child = spawn(process.execPath, argv, {
     cwd,
