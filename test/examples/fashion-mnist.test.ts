@@ -9,11 +9,7 @@ const OWN_FOLDER = process.env.FASHION_MNIST_DIR;
 
 onEachDevice('the Fashion-MNIST example', ({ info }) => {
   async function train(...args) {
-    const { status, stdout, stderr } = await runScript(EXAMPLE, {
-      args,
-      device: info.id,
-      timeoutMs: 170_000,
-    });
+    const { status, stdout, stderr } = await runScript(EXAMPLE, { args, device: info.id });
     expect(status, stderr).toBe(0);
     return stdout;
   }

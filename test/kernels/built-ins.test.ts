@@ -1,7 +1,7 @@
 import { dtypes, listDevices } from 'gpu-streams';
 import { describe, expect, test } from 'vitest';
 import { range } from '../conformance/support/rig.ts';
-import { devices } from '../support/devices.ts';
+import { cuda } from '../support/devices.ts';
 import { bench, onEachCompiler } from './support/compilers.ts';
 
 /** A multiple of every vector's width. */
@@ -172,7 +172,6 @@ const VECTOR_EXPRESSIONS = [
   'vload_half4(0, (__global const half*)(in + 40)) + remainder(a, b) + maxmag(a, b)',
 ];
 
-const cuda = devices.find(({ backend }) => backend === 'cuda');
 const openCl = cuda ? (await listDevices()).filter(({ backend }) => backend === 'opencl') : [];
 
 describe.skipIf(openCl.length === 0)('vector functions (needs CUDA and an OpenCL device)', () => {

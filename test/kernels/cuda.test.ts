@@ -2,12 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { findHeaders } from '../../packages/core/dist/compile/toolkit.js';
 import { failureOf, gpuError, held, range } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
-import { devices } from '../support/devices.ts';
+import { cuda } from '../support/devices.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { bench, nvrtc } from './support/compilers.ts';
 import { BLOCK_REDUCTION, GROUPS, TENSOR_CORES, VARIABLES } from './support/cuda-sources.ts';
 
-const cuda = devices.find(({ backend }) => backend === 'cuda');
 const toolkit = nvrtc && (await findHeaders(nvrtc.path, nvrtc.major));
 const ONE = { grid: 1, block: 1 };
 

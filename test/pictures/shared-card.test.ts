@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startScript } from '../support/child.ts';
-import { folderOf, jpeg, lackOfNvjpeg, nvjpegDevice, useOneCache } from './support/pictures.ts';
+import { cuda } from '../support/devices.ts';
+import { folderOf, jpeg, lackOfNvjpeg, useOneCache } from './support/pictures.ts';
 
 useOneCache();
 
@@ -8,7 +9,7 @@ useOneCache();
 test('processes that share a card finish their epochs, with the same pixels', async ({ skip }) => {
   skip(Boolean(lackOfNvjpeg), lackOfNvjpeg);
   const files = [100, 200, 150, 260, 340].map((side, i) => [`${i}.jpg`, jpeg(i, side + 7, side)]);
-  const options = { args: [await folderOf(Object.fromEntries(files)), 100], device: nvjpegDevice.id };
+  const options = { args: [await folderOf(Object.fromEntries(files)), 100], device: cuda.id };
   const script = new URL('./support/many-epochs.js', import.meta.url);
   const processes = Array.from({ length: 4 }, () => startScript(script, options));
   for (const { child } of processes) onTestFinished(() => void child.kill('SIGKILL'));

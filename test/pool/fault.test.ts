@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { runScript } from '../support/child.ts';
-import { devices } from '../support/devices.ts';
+import { cuda } from '../support/devices.ts';
 
 test('a device fault ends maps and operators, and starts no queued job', async ({ skip }) => {
-  const device = devices.find(({ backend }) => backend === 'cuda')?.id;
+  const device = cuda?.id;
   skip(!device, 'needs CUDA: only there does an illegal address leave the process alive');
   const { status, stdout, stderr } = await runScript(new URL('scripts/fault.mjs', import.meta.url), {
     device,

@@ -12,7 +12,7 @@ import { isAbsolute, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CompileCache } from '../../packages/core/dist/compile/cache.js';
 import { defaultCacheFolder } from '../../packages/support/dist/index.js';
-import { devices } from '../support/devices';
+import { cuda } from '../support/devices';
 import { scratchFolder } from '../support/scratch.ts';
 import { fixture, reportOf } from './support';
 
@@ -123,7 +123,7 @@ describe('the compile cache', () => {
   });
 });
 
-const device = devices.find(({ backend }) => backend === 'cuda')?.id;
+const device = cuda?.id;
 
 describe.skipIf(!device)('the compile cache behind NVRTC (needs CUDA)', () => {
   const stored = (folder, ...args) =>

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { startScript } from '../support/child';
-import { devices } from '../support/devices';
+import { cuda } from '../support/devices';
 import { fixture, reportOf } from './support';
 
-const device = devices.find(({ backend }) => backend === 'cuda')?.id;
+const device = cuda?.id;
 const NEEDS_CUDA = 'needs CUDA: an illegal address on a CPU device crashes the process';
 
 const allFaults = (outcomes) =>

@@ -9,6 +9,9 @@ if (devices.length === 0) {
   await openDevice(); // Throws the library's own account of what is missing.
 }
 
+/** The first CUDA device among them, if there is one. */
+export const cuda = devices.find(({ backend }) => backend === 'cuda');
+
 // Starting a CUDA context takes a third of a second, so one opening keeps it alive between the tests of a file.
 const anchors = new Map();
 

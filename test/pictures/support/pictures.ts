@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { DataLoader, findJpegDecoder, openImages } from 'gpu-streams/data';
 import sharp from 'sharp';
 import { beforeAll, describe, onTestFinished, vi } from 'vitest';
-import { devices, openForTest } from '../../support/devices.ts';
+import { cuda, devices, openForTest } from '../../support/devices.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 /** Gives the tests of a file one empty cache, so that the resizing kernel is compiled once. */
@@ -85,9 +85,8 @@ const noNvjpeg = await findJpegDecoder().then(
   () => 'nvJPEG is not installed',
 );
 
-export const nvjpegDevice = devices.find(({ backend }) => backend === 'cuda');
 /** Why nvJPEG cannot be tested here, if it cannot. */
-export const lackOfNvjpeg = nvjpegDevice ? noNvjpeg : 'there is no CUDA device';
+export const lackOfNvjpeg = cuda ? noNvjpeg : 'there is no CUDA device';
 
 /** Declares a suite for each way that pictures can take. `body` gets `{ decoder, isNvjpeg, open }`. */
 export function onEachPath(title, body) {
@@ -99,7 +98,7 @@ export function onEachPath(title, body) {
   const reason = lackOfNvjpeg ? `, but ${lackOfNvjpeg}` : '';
   for (const decoder of ['auto', 'hybrid']) {
     describe.skipIf(lackOfNvjpeg)(`${title} through nvJPEG (${decoder})${reason}`, () =>
-      body({ decoder, isNvjpeg: true, open: (options?) => openForTest(nvjpegDevice, options) }),
+      body({ decoder, isNvjpeg: true, open: (options?) => openForTest(cuda, options) }),
     );
   }
 }
