@@ -220,6 +220,20 @@ onEachDevice('the loader', ({ open }) => {
     });
   });
 
+  test('holds no memory once its loop has been left, whatever its loads had reached', async () => {
+    const device = await open();
+    const dataset = await numbered(10);
+    const left = new Set();
+    for (let round = 0; round < 200; round++) {
+      for await (const batch of loaderOf(dataset, { device, batchSize: 1, transform() {} })) {
+        await valuesOf(batch.data.x);
+        if (batch.index === round % 3) break;
+      }
+      left.add(device.stats().liveBytes);
+    }
+    expect([...left]).toEqual([0]);
+  });
+
   describe('stats', () => {
     async function bottleneckOf({ get = (index) => ({ x: rowOf(index) }), consume = () => {} }, device) {
       const loader = loaderOf({ length: 12, fields: FIELDS, get }, { device, batchSize: 1, concurrency: 1 });
