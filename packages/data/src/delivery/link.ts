@@ -1,4 +1,4 @@
-import type { Device, SharedBuffer, Stream } from 'gpu-streams';
+import type { Device, GpuEvent, SharedBuffer, Stream } from 'gpu-streams';
 import type { Crew, Selection } from '#native';
 import type { RowSource } from '../storage/column.js';
 
@@ -10,6 +10,7 @@ export class Link implements Disposable {
   readonly device: Device;
   readonly #crew: Crew;
   readonly #streams: Partial<Record<Role, Stream>> = {};
+  #lastUnmapping: GpuEvent | undefined;
 
   constructor(device: Device, crew: Crew) {
     this.device = device;
@@ -41,8 +42,13 @@ export class Link implements Disposable {
     const part = capabilities.sharedIsHostMemory ? target.subarray(0, Math.min(target.length, 1)) : target;
     const mapped = await this.stream('map').mapBuffer(part, 'write');
     const result = await write(mapped);
-    this.stream('copy').unmapBuffer(part);
+    this.#lastUnmapping = this.stream('copy').unmapBuffer(part);
     return result;
+  }
+
+  /** Resolves once no {@link fill} that has returned keeps its memory. One that no command follows does for a while. */
+  async whenUnmapped(): Promise<void> {
+    await Promise.allSettled([this.#lastUnmapping]);
   }
 
   [Symbol.dispose](): void {

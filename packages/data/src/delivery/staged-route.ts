@@ -1,7 +1,8 @@
-import type { DeviceBuffer, SharedBuffer } from 'gpu-streams';
+import type { DeviceBuffer } from 'gpu-streams';
 import type { Rows } from '../sources/source.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
+import { Resources } from './resources.js';
 import type { Route } from './route.js';
 import { mapValuesAsync } from './settle.js';
 
@@ -18,22 +19,14 @@ export class StagedRoute implements Route {
   }
 
   async deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, DeviceBuffer>> {
-    const slots: SharedBuffer[] = [];
-    try {
-      const transfers = await mapValuesAsync(fields, (rows) => this.#stage(rows, load, slots));
-      await load.admitted();
-      return await mapValuesAsync(transfers, (transfer) => transfer());
-    } catch (error) {
-      // No copy follows a slot's unmapping now, and that alone would keep its memory past the end of the loop.
-      await Promise.allSettled(slots.map((slot) => slot.whenIdle()));
-      throw error;
-    } finally {
-      for (const slot of slots) slot.close();
-    }
+    using slots = new Resources();
+    const transfers = await mapValuesAsync(fields, (rows) => this.#stage(rows, load, slots));
+    await load.admitted();
+    return await mapValuesAsync(transfers, (transfer) => transfer());
   }
 
   /** Does the host's part of the work. */
-  async #stage(rows: Rows, load: Load, slots: SharedBuffer[]): Promise<Transfer> {
+  async #stage(rows: Rows, load: Load, slots: Resources): Promise<Transfer> {
     const link = this.#link;
     const { device } = link;
     const { dtype, shape } = rows;
@@ -45,8 +38,7 @@ export class StagedRoute implements Route {
         return target;
       };
     }
-    const slot = await device.allocShared(dtype, shape.with(0, rows.capacity));
-    slots.push(slot);
+    const slot = slots.own(await device.allocShared(dtype, shape.with(0, rows.capacity)));
     load.signal.throwIfAborted();
     const filled = slot.rows(0, shape[0]);
     await link.gather(filled, rows.column, rows.samples);

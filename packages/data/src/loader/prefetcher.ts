@@ -68,6 +68,7 @@ export class Prefetcher {
       for (const batch of batches) batch.leave();
       this.#vacate(load);
     }
+    await this.#parts.link?.whenUnmapped();
   }
 
   #vacate(load: Load): void {
