@@ -10,39 +10,46 @@ function watchWarnings() {
   return () => warned.mock.calls.splice(0).map(([message]) => message);
 }
 
-// A warning comes once in a process, so these run on one device only.
-test('an option that would be ignored gets one warning that names it, and the call goes on', async () => {
-  const warnings = watchWarnings();
-  await using device = await gpu.openDevice(undefined, { memorylimit: 1 });
+test('an option that would be ignored is a TypeError that names the nearest right one', async () => {
+  await expect(gpu.openDevice(undefined, { memorylimit: 1 })).rejects.toThrow(
+    "Unexpected 'memorylimit' in the options of openDevice, which can have wait, memoryLimit. Did you mean memoryLimit?",
+  );
+  await using device = await gpu.openDevice();
   const [stream, pool] = [device.createStream(), device.createPool()];
   const x = await device.allocShared('u32', 1);
-  expect(warnings()).toEqual([
-    "openDevice ignores the unknown option 'memorylimit'. Did you mean memoryLimit?",
-  ]);
+  const kernel = (await device.compile('__kernel void none() {}')).kernel('none');
   const event = stream.record();
   const calls = [
-    [/^fill .*'waitfor'. Did you mean waitFor/, () => stream.fill(x, 1, { waitfor: [event] })],
-    [/^fill ignores the GpuEvent given as its options/, () => stream.fill(x, 1, event)],
-    [/^synchronize ignores the AbortSignal/, () => stream.synchronize(new AbortController().signal)],
+    [/'waitfor' .* fill.* mean waitFor/, () => stream.fill(x, 1, { waitfor: [event] })],
+    [/options of fill to be { waitFor }, but got GpuEvent/, () => stream.fill(x, 1, event)],
     [
-      /^write .*'signal'. Its options are { waitFor, borrow }/,
-      () => stream.write(x, Uint32Array.of(1), { signal: 1 }),
+      /synchronize to be { signal }, but got AbortSignal/,
+      () => stream.synchronize(new AbortController().signal),
     ],
-    [/^read .*'out'/, () => stream.read(x, { out: new Uint32Array(1) })],
-    [/^external .*'write'/, () => stream.external({ write: [x] }, () => {})],
-    [/^record .*'timed'/, () => stream.record({ timed: false })],
-    [/^createEvent .*'waitFor'/, () => device.createEvent({ waitFor: [] })],
-    [/^createStream .*'nonblocking'/, () => device.createStream({ nonblocking: false })],
-    [/^createPool .*'size'/, () => device.createPool({ size: 2 })],
-    [/^run .*'prio'/, () => pool.run(() => {}, { prio: 1 })],
-    [/^map .*'order'/, () => pool.map([], () => {}, { order: false })],
-    [/^whenIdle .*'timeout'/, () => x.whenIdle({ timeout: 1 })],
+    [
+      /'signal' .* write, which can have waitFor, borrow/,
+      () => stream.write(x, Uint32Array.of(1), { signal: new AbortController().signal }),
+    ],
+    [/'out' .* mean into/, () => stream.read(x, { out: new Uint32Array(1) })],
+    [/'write' .* mean writes/, () => stream.external({ write: [x] }, () => {})],
+    [/'timed' .* mean timing/, () => stream.record({ timed: false })],
+    [/'waitFor' .* createEvent/, () => device.createEvent({ waitFor: [] })],
+    [/'nonblocking' .* mean nonBlocking/, () => device.createStream({ nonblocking: false })],
+    [/'size' .* createPool/, () => device.createPool({ size: 2 })],
+    [/'zeros' .* mean zero/, () => device.alloc('u8', 1, { zeros: false })],
+    [/'flags' .* compile/, () => device.compile('', { flags: [] })],
+    [/'prio' .* mean priority/, () => pool.run(() => {}, { prio: 1 })],
+    [/'order' .* mean ordered/, () => pool.map([], () => {}, { order: false })],
+    [/'timeout' .* whenIdle/, () => x.whenIdle({ timeout: 1 })],
+    [/'exakt' in the launch size.* mean exact/, () => stream.launch(kernel, { threads: 1, exakt: true }, [])],
+    [/'blocks' in the launch size.* mean block/, () => stream.launch(kernel, { threads: 1, blocks: 1 }, [])],
   ];
+  await stream.launch(kernel, { threads: 1 }, []);
   for (const [pattern, call] of calls) {
-    await call();
-    await call();
-    expect(warnings()).toEqual([expect.stringMatching(pattern)]);
+    const refusal = expect.objectContaining({ name: 'TypeError', message: expect.stringMatching(pattern) });
+    await expect(async () => call()).rejects.toEqual(refusal);
   }
+  expect(stream.pending).toBe(0);
 });
 
 test("known options, undefined ones and a job's context as the options get no warning", async () => {

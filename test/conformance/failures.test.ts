@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { onEachDevice } from '../support/devices.ts';
+import { refusedKernel } from '../support/kernels.ts';
 import { failureOf, held, kernelRig, rig, staysPending } from './support/rig.ts';
 
 const boom = new Error('boom');
@@ -8,7 +9,7 @@ const explode = () => {
   throw boom;
 };
 
-onEachDevice('failures on the host', ({ info, open }) => {
+onEachDevice('failures on the host', ({ open }) => {
   test.for([
     ['throws', explode],
     ['rejects', () => sleep(1).then(explode)],
@@ -24,7 +25,7 @@ onEachDevice('failures on the host', ({ info, open }) => {
     expect(() => behind[0].hasOccurred()).toThrow(boom);
     expect(earlier.query()).toBe(true);
     expect(skipped).not.toHaveBeenCalled();
-    expect(await download(x)).toEqual([1]);
+    expect(await failureOf(download(x))).toBe(boom);
 
     stream.fill(x, 3);
     await stream.synchronize();
@@ -55,7 +56,7 @@ onEachDevice('failures on the host', ({ info, open }) => {
     for (const event of waiting) expect(await failureOf(event)).toBe(boom);
     unrelated.release();
     await other.synchronize();
-    expect(await download(y)).toEqual([2]);
+    expect(await failureOf(download(y))).toBe(boom);
   });
 
   test('a command that names an event that has already failed is skipped', async () => {
@@ -64,7 +65,7 @@ onEachDevice('failures on the host', ({ info, open }) => {
     const failed = stream.addCallback(explode);
     await failureOf(failed);
     expect(await failureOf(other.fill(x, 2, { waitFor: [failed] }))).toBe(boom);
-    expect(await download(x)).toEqual([1]);
+    expect(await failureOf(download(x))).toBe(boom);
   });
 
   test('a skipped command does not let a later one overtake running work', async () => {
@@ -72,11 +73,13 @@ onEachDevice('failures on the host', ({ info, open }) => {
     const x = await upload([1]);
     const gate = held(other);
     busy(stream, 30);
-    stream.fill(x, 2);
-    const skipped = stream.fill(x, 3, { waitFor: [gate.event] });
+    const running = stream.fill(x, 2);
+    stream.fill(x, 3, { waitFor: [gate.event] });
     gate.fail(boom);
-    await failureOf(skipped);
-    expect(await download(x)).toEqual([2]);
+    await failureOf(gate.event);
+    await other.fill(x, 4);
+    expect(running.query()).toBe(true);
+    expect(await download(x)).toEqual([4]);
   });
 
   test('a failure that nobody saw is no unhandled rejection; the next synchronize reports it, once', async () => {
@@ -112,27 +115,23 @@ onEachDevice('failures on the host', ({ info, open }) => {
     await device.synchronize();
   });
 
-  // The library can check every launch on CUDA itself, so only OpenCL has one that the driver refuses.
-  test.runIf(info.backend === 'opencl')(
-    'a backlogged launch that is refused fails as a callback does',
-    async () => {
-      const { device, stream, upload, download } = await rig(open);
-      const program = await device.compile(
-        '__kernel __attribute__((reqd_work_group_size(4, 1, 1))) void clear(__global uint* x) { x[0] = 0; }',
-      );
-      const x = await upload([1]);
-      const gate = held(stream);
-      const refused = stream.launch(program.kernel('clear', ['u32*']), { grid: 1, block: 2 }, [x]);
-      const behind = stream.fill(x, 2);
-      gate.release();
-      const error = await failureOf(refused);
-      expect(error).toMatchObject({ code: 'DRIVER', operation: 'clEnqueueNDRangeKernel' });
-      expect(error.driverError).toMatch(/^CL_INVALID_WORK_/);
-      expect(await failureOf(behind)).toBe(error);
-      await stream.record();
-      expect(await download(x)).toEqual([1]);
-    },
-  );
+  test('a backlogged launch that is refused fails as a callback does', async () => {
+    const { device, stream, upload, download } = await rig(open);
+    const [kernel, x] = [await refusedKernel(device), await upload([1])];
+    const gate = held(stream);
+    const refused = stream.launch(kernel, { grid: 1, block: 1 }, [x]);
+    const behind = stream.fill(x, 2);
+    gate.release();
+
+    const error = await failureOf(refused);
+    expect(error).toMatchObject({
+      code: 'DRIVER',
+      driverError: expect.stringMatching(/^(CL|CUDA_ERROR)_INVALID_/),
+    });
+    expect(await failureOf(behind)).toBe(error);
+    await stream.record();
+    expect(await failureOf(download(x))).toBe(error);
+  });
 
   test('a failure that was awaited is not reported again', async () => {
     const { stream } = await rig(open);

@@ -59,7 +59,7 @@ onEachDevice('kernels and launch', ({ info, open }) => {
     expect(await download(real)).toEqual([Math.fround(0.1), 0.1]);
   });
 
-  test('sizes have up to three axes, and threads round up to whole blocks', async () => {
+  test('sizes have up to three axes, and threads round up to whole blocks if they need not be exact', async () => {
     const { device, stream, program, download } = await programRig();
     const out = device.alloc('u32', [2, 3]);
     const geometry = program.kernel('geometry', ['u32*']);
@@ -69,18 +69,24 @@ onEachDevice('kernels and launch', ({ info, open }) => {
     };
     expect(await launched({ grid: 3, block: 4 })).toEqual([3, 1, 1, 4, 1, 1]);
     expect(await launched({ threads: 12, block: 4 })).toEqual([3, 1, 1, 4, 1, 1]);
-    expect(await launched({ threads: 13, block: 4 })).toEqual([4, 1, 1, 4, 1, 1]);
+    expect(await launched({ threads: 13, block: 4, exact: false })).toEqual([4, 1, 1, 4, 1, 1]);
     expect(await launched({ grid: [2, 3], block: [4, 2, 3] })).toEqual([2, 3, 1, 4, 2, 3]);
-    expect(await launched({ threads: [5, 2, 7], block: [4, 2, 3] })).toEqual([2, 1, 3, 4, 2, 3]);
+    expect(await launched({ threads: [5, 2, 7], block: [4, 2, 3], exact: false })).toEqual([
+      2, 1, 3, 4, 2, 3,
+    ]);
     const threads = [1000, 33, 2];
-    const sizes = await launched({ threads });
+    const sizes = await launched({ threads, exact: false });
     expect(sizes.slice(0, 3)).toEqual(threads.map((count, axis) => Math.ceil(count / sizes[axis + 3])));
   });
 
-  test('dynamicSharedBytes sizes a trailing __local parameter', async () => {
+  test('a __local parameter takes its size as an argument, and not from dynamicSharedBytes', async () => {
     const { stream, program, upload, download } = await programRig();
     const x = await upload(range(64));
-    stream.launch(program.kernel('reverse', ['u32*']), { grid: 1, block: 64, dynamicSharedBytes: 256 }, [x]);
+    const reverse = program.kernel('reverse', ['u32*', 'local']);
+    expect(() => stream.launch(reverse, { grid: 1, block: 64, dynamicSharedBytes: 256 }, [x, 256])).toThrow(
+      TypeError,
+    );
+    stream.launch(reverse, { grid: 1, block: 64 }, [x, 256]);
     expect(await download(x)).toEqual(range(64).reverse());
   });
 

@@ -113,17 +113,20 @@ onEachDevice('shared memory', ({ open }) => {
 
   test.for(
     Object.entries({
-      unmapBuffer: ({ stream, x }) => stream.unmapBuffer(x),
-      'closing the buffer': ({ x }) => x.close(),
-      'closing the device': ({ device }) => device.close(),
+      'unmapBuffer detaches the array': [({ stream, x }) => stream.unmapBuffer(x), []],
+      'closing the buffer leaves the array whole': [({ x }) => x.close(), [1, 2, 3, 4]],
+      'closing the device leaves the array whole': [({ device }) => device.close(), [1, 2, 3, 4]],
     }),
-  )('%s detaches the array', async ([, end]) => {
+  )('%s', async ([, [end, values]]) => {
     const parts = await sharedRig();
     const array = await parts.stream.mapBuffer(parts.x, 'readwrite');
     const bytes = new Uint8Array(array.buffer);
     const ended = end(parts);
     if (parts.device.closed) await ended;
-    expect([array.length, bytes.length]).toEqual([0, 0]);
+    expect([Array.from({ length: array.length }, (_, i) => array[i]), bytes.length]).toEqual([
+      values,
+      4 * values.length,
+    ]);
   });
 
   test('a stale array never reaches the next user of its memory', async () => {
@@ -151,6 +154,7 @@ onEachDevice('shared memory', ({ open }) => {
     const mapping = stream.mapBuffer(x, 'write');
     gate.fail(new Error('skipped'));
     expect((await failureOf(mapping)).message).toBe('skipped');
-    expect(await download(x)).toEqual([1, 2, 3, 4]);
+    stream.fill(x, 5);
+    expect(await download(x)).toEqual([5, 5, 5, 5]);
   });
 });

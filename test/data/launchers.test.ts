@@ -11,6 +11,10 @@ test.for([
   ['salloc', { ...JOB, SLURM_PROCID: undefined }, [0, 1]],
   ["salloc's interactive step", { ...STEP, SLURM_STEP_ID: '4294967290', SLURM_STEP_NUM_TASKS: '1' }, [0, 1]],
   ['the first task of srun', STEP, [0, 4]],
+  ['the shell of srun --pty', { ...STEP, SLURM_PTY_PORT: '4000' }, [0, 1]],
+  ['that shell with PMI', { ...STEP, SLURM_PTY_PORT: '4000', PMI_RANK: '0', PMI_SIZE: '4' }, [0, 1]],
+  // This process reads from a pipe, as such a task does.
+  ['an srun in that shell', { ...STEP, SLURM_PTY_PORT: '4000', SLURM_TASK_PID: `${process.pid}` }, [0, 4]],
   ['another task of srun', { ...STEP, SLURM_PROCID: '3' }, [3, 4]],
   ['srun --preserve-env with fewer tasks than its job', { ...STEP, SLURM_STEP_NUM_TASKS: '2' }, [0, 2]],
   [
@@ -27,4 +31,9 @@ test.for([
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   const { rank, world } = new DataLoader([], { fields: {}, batchSize: 1, shard: 'env' }).shard;
   expect([rank, world]).toEqual(expected);
+
+  const withShard = (shard) => () => new DataLoader([], { fields: {}, batchSize: 1, shard }).shard.world;
+  if (world > 1) expect(withShard(undefined)).toThrow(/needs a shard: 'env'.*'none'/);
+  else expect(withShard(undefined)()).toBe(1);
+  expect(withShard('none')()).toBe(1);
 });

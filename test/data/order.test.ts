@@ -17,7 +17,7 @@ describe('shuffling', () => {
       '2,5,6,3,1,0,9,4,8,7 4,8,6,3,7,2,5,9,0,1',
     );
     expect(JSON.stringify(loader.state())).toBe(
-      '{"version":1,"epoch":2,"batch":0,"dataset":"0949279f089b0ee7","shuffle":true,"seed":1,"batchSize":10,"lastBatch":"keep","world":1,"uneven":"pad"}',
+      '{"version":3,"epoch":2,"batch":0,"dataset":"0949279f089b0ee7","shuffle":true,"seed":1,"batchSize":10,"lastBatch":"keep","world":1,"uneven":"keep"}',
     );
 
     const huge = { length: 2 ** 40 + 1, fields: {}, get: () => ({}) };

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { Worker } from 'node:worker_threads';
 import { describe, expect, test, vi } from 'vitest';
+import { WorkerPool } from '../../packages/support/dist/worker-pool.js';
 import { runScript, startScript } from '../support/child.ts';
 import { pythonEnv, pythonWith } from '../support/conda.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -244,11 +244,11 @@ describe('the index', () => {
 
   test('is made without the cache if the disk fills up on the way', async () => {
     const root = tree(['a/1.jpg']);
-    const { postMessage } = Worker.prototype;
-    const spy = vi.spyOn(Worker.prototype, 'postMessage').mockImplementation(function (call) {
+    const { run } = WorkerPool.prototype;
+    const spy = vi.spyOn(WorkerPool.prototype, 'run').mockImplementation(function (call, options) {
       if (call.name === 'build' && call.argument.includes('.draft.'))
         fs.symlinkSync('/dev/full', join(call.argument, 'folders.json'));
-      postMessage.call(this, call);
+      return run.call(this, call, options);
     });
     const { from, warnings } = await list(root).finally(() => spy.mockRestore());
     expect(from(root)).toEqual(['a/1.jpg 0']);

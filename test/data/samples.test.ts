@@ -195,7 +195,16 @@ onEachDevice('collate', ({ open }) => {
   }
 
   test('gives batches of varying shape, and padding extends their rows', async () => {
-    const loader = loaderOf(source, { device: await open(), batchSize: 2, lastBatch: 'pad', collate });
+    const explicit = async (samples) => {
+      const { tokens, packed } = await collate(samples);
+      return { tokens: { ...tokens, perSample: true }, packed: { data: packed, perSample: false } };
+    };
+    const loader = loaderOf(source, {
+      device: await open(),
+      batchSize: 2,
+      lastBatch: 'pad',
+      collate: explicit,
+    });
     expect(
       await collect(loader, async ({ shapes, data, extra }) => [shapes, await valuesOf(data.tokens), extra]),
     ).toEqual([

@@ -150,29 +150,20 @@ describe("onError: 'skip'", () => {
 
 describe('padding after collate', () => {
   const shapeOnly = { dtype: 'u8', shape: [] };
-  async function lastShapes(lengths, collate, start = 0) {
+  async function lastShapes(lengths, collate) {
     const source = lengths.map((length) => ({ tokens: new Uint8Array(length).fill(1) }));
     const fields = Object.fromEntries(Object.keys(collate(source)).map((name) => [name, shapeOnly]));
     const loader = loaderOf(source, { fields, batchSize: 3, lastBatch: 'pad', collate });
-    loader.restore({ ...loader.state(), batch: start });
     return (await collect(loader)).at(-1).shapes;
   }
   const packedOf = (batch) => Uint8Array.from(batch.flatMap(({ tokens }) => [...tokens]));
-  const collate = (batch) => ({
-    labels: new Uint8Array(batch.length),
-    packed: packedOf(batch),
-    pair: new Uint8Array(2),
-    timeMajor: { data: new Uint8Array(2 * batch.length), shape: [2, batch.length] },
-  });
-  const SHAPES = { labels: [3], packed: [2], pair: [2], timeMajor: [2, 2] };
 
-  test('goes to the fields that follow the number of samples, and none that equals it by chance', async () => {
-    expect(await lastShapes([2, 2, 2, 1, 1], collate)).toEqual(SHAPES);
-  });
-
-  test('goes to the same ones when there is no earlier batch to go by', async () => {
-    expect(await lastShapes([2, 0], collate)).toEqual(SHAPES);
-    expect(await lastShapes([2, 2, 2, 2, 0], collate, 1)).toEqual(SHAPES);
+  test('is not guessed: a field that does not say is refused at the first batch, after one call', async () => {
+    const collate = vi.fn((batch) => ({ packed: packedOf(batch) }));
+    const source = range(3, () => ({ tokens: [1] }));
+    const options = { fields: { packed: shapeOnly }, batchSize: 2, prefetch: 0, lastBatch: 'pad', collate };
+    await expect(collect(loaderOf(source, options))).rejects.toThrow(/perSample of packed/);
+    expect(collate).toHaveBeenCalledTimes(1);
   });
 
   test('goes where perSample says', async () => {

@@ -18,7 +18,11 @@ describe('a state that version 0.1.0 saved', () => {
       const loader = await loaderFor(kind, length, options);
       loader.restore(state);
       expect(JSON.stringify(loader.state())).toBe(JSON.stringify(state));
-      for (const expected of epochs) expect((await checkedEpoch(loader)).join(' ')).toBe(expected);
+      const [rest, next] = epochs;
+      expect((await checkedEpoch(loader)).join(' ')).toBe(rest);
+      const unpadded = options.lastBatch === 'pad' ? next : next.replace(',-1', '');
+      expect((await checkedEpoch(loader)).join(' ')).toBe(unpadded);
+      expect(loader.state().version).toBe(3);
     },
   );
 
@@ -163,7 +167,7 @@ describe('shuffleBuffer', () => {
     expect([await checkedEpoch(loader), await checkedEpoch(loader)].join(' ')).toBe(
       '2,1,5,6,4,8,0,9,3,7 3,1,0,4,7,8,6,5,2,9',
     );
-    expect(loader.state()).toMatchObject({ version: 2, shuffleBuffer: 4 });
+    expect(loader.state()).toMatchObject({ version: 3, shuffleBuffer: 4 });
     const other = await loaderFor('an iterable', 10, { batchSize: 10, shuffleBuffer: 5, seed: 1 });
     expect(() => other.restore(loader.state())).toThrow(/shuffleBuffer 4/);
   });
@@ -182,7 +186,7 @@ describe('shuffleBuffer', () => {
               batchSize: 3,
               shuffleBuffer,
               seed,
-              shard: { rank, world },
+              shard: { rank, world, uneven: 'pad' },
             });
             const start = loader.state();
             const batches = await checkedEpoch(loader);

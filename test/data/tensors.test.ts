@@ -3,7 +3,7 @@ import { loadTensors, saveTensors } from 'gpu-streams/data';
 import { describe, expect, test } from 'vitest';
 import { bytesOf, failureOf, gpuError, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
-import { npy, runNumpy, safetensors, scratch } from './support/files.ts';
+import { idx, runNumpy, safetensors, scratch } from './support/files.ts';
 import { valuesOf } from './support/loading.ts';
 
 async function plain(tensors) {
@@ -102,7 +102,7 @@ describe('loadTensors on the host', () => {
 
   test('says what a file of another kind is', async (context) => {
     const { folder, path, write } = scratch();
-    await expect(loadTensors(write('x.npy', npy('|u1', [0])))).rejects.toThrow(/openDataset reads/);
+    await expect(loadTensors(write('x.idx', idx(8, [0])))).rejects.toThrow(/openDataset reads/);
     await expect(loadTensors(write('config.json', '{"layers": 2}'))).rejects.toThrow(/no "weight_map"/);
     await expect(loadTensors([write('1', one('a', 1)), write('2', one('a', 2))])).rejects.toThrow(
       /earlier file has a tensor 'a'/,

@@ -229,7 +229,7 @@ describe.for(['a data set', 'get()'])('weights on %s', (kind) => {
     );
     expect(ranks).toEqual([
       [whole[0], whole[2], whole[4]],
-      [whole[1], whole[3], -1],
+      [whole[1], whole[3]],
     ]);
     const state = (await loaderFor()).state();
     for (const other of [[1, 1, 3, 6, 0], undefined]) {
@@ -286,13 +286,15 @@ onEachDevice('views', ({ open }) => {
       async (name) => {
         const device = await open();
         const view = VIEWS[name](await numbered(97, 4));
-        const rows = await numbersOf(loaderOf(view, { batchSize: 1000 }), 4);
+        const whole = loaderOf(view, { batchSize: 1000 });
+        const rowsByEpoch = [await numbersOf(whole, 4), await numbersOf(whole, 4)];
         for (const order of Object.values(ORDERS)) {
           const options = { ...order(view.length), seed: 5, shard: { rank: 2, world: 3 } };
           const [onHost, onDevice] = [loaderOf(view, options), loaderOf(view, { ...options, device, cache })];
           for (const loader of [onHost, onDevice]) loader.restore({ ...onHost.state(), batch: 1 });
           for (let epoch = 0; epoch < 2; epoch++) {
             const indices = (await collect(onHost, (batch) => batch.indices)).flat();
+            const rows = rowsByEpoch[options.shuffle ? epoch : 0];
             expect(await numbersOf(onDevice, 4)).toEqual(indices.map((index) => rows[index] ?? -1));
           }
           await onDevice.close();

@@ -8,7 +8,7 @@ import { describe, expect, test } from 'vitest';
 import { failureOf, gpuError, held, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { runNumpy, scratch } from './support/files.ts';
-import { loaderOf, numbered, readField, recordWarnings } from './support/loading.ts';
+import { loaderOf, numbered, readField } from './support/loading.ts';
 
 const NUMPY_DTYPES = Object.keys(dtypes).filter((dtype) => dtype !== 'bf16');
 const NUMPY_NAMES = { u: 'uint', i: 'int', f: 'float' };
@@ -114,24 +114,45 @@ describe('createNpyWriter', () => {
     expect(await failureOf(writer.write([0], Uint16Array.of(1)))).toEqual(gpuError('CLOSED'));
   });
 
-  test('saves no file that lacks rows, unless that is allowed', async () => {
+  test('that lacks rows throws and keeps what it has, and only an abort gives that up', async () => {
     const { folder, path } = scratch();
     const partly = async () => {
       const writer = await createNpyWriter(path('x.npy'), array);
       await writer.write([0, 2], Uint8Array.of(7, 8));
       return writer;
     };
-    await expect((await partly()).close()).rejects.toThrow(
-      /2 of its 4 rows were never written, the first being row 1/,
-    );
     const aborted = await partly();
     await aborted.abort();
     expect(await failureOf(aborted.close())).toEqual(gpuError('CLOSED'));
-    const warnings = recordWarnings();
-    await (await partly())[Symbol.asyncDispose]();
-    expect([warnings, readdirSync(folder)]).toEqual([[expect.stringMatching(/x\.npy" was not saved/)], []]);
-    await (await partly()).close({ allowMissing: true });
-    expect((await readField(path('x.npy'))).values).toEqual([7, 0, 8, 0]);
+    expect(readdirSync(folder)).toEqual([]);
+
+    await expect((await partly())[Symbol.asyncDispose]()).rejects.toThrow(/rest are in .*x\.npy\.incomplete/);
+    expect(readdirSync(folder)).toEqual(['x.npy.incomplete']);
+    expect((await readField(path('x.npy.incomplete'))).values).toEqual([7, 0, 8, 0]);
+
+    const writer = await partly();
+    await expect(writer.close()).rejects.toThrow(/2 of its 4 rows were never written, the first being row 1/);
+    await expect(writer.write([1, 4], Uint8Array.of(1, 1))).rejects.toThrow(RangeError);
+    await writer.write([3], Uint8Array.of(9));
+    await writer.close({ allowMissing: true });
+    expect((await readField(path('x.npy'))).values).toEqual([7, 0, 8, 9]);
+  });
+
+  test('takes many rows in one write, as their indices were at the call, and the last of each counts', async () => {
+    const { path } = scratch();
+    const rows = 300_000;
+    await using writer = await createNpyWriter(path('x.npy'), { dtype: 'u32', shape: [rows] });
+    const indices = Uint32Array.from({ length: 2 * rows }, (_, i) => i % rows);
+    const writing = writer.write(
+      indices,
+      indices.map((_, i) => i),
+    );
+    indices.fill(0);
+    await writing;
+    await writer.close();
+    expect((await loadTensors(path('x.npy'))).x.data).toEqual(
+      Uint32Array.from({ length: rows }, (_, i) => rows + i),
+    );
   });
 
   test('refuses what does not fit, and goes on', async () => {

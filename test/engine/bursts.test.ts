@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { foreign } from '../conformance/support/foreign.ts';
 import { eventually, failureOf, held, kernelRig, range } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
+import { refusedKernel } from '../support/kernels.ts';
 
 const ONE = { grid: 1, block: 1 };
 const SOURCE = `
@@ -140,17 +141,12 @@ onEachDevice('a burst of launches', ({ info, open }) => {
 
   test('in which the driver refuses one skips what is behind it or waits for it, and nothing else', async () => {
     const { device, stream, other, add, upload, download } = await burstRig();
-    // The driver knows that this kernel takes only one size of block.
-    const program = await device.compile(
-      info.backend === 'cuda'
-        ? 'extern "C" __global__ void __cluster_dims__(2, 1, 1) odd(unsigned* x) { x[0] = 0; }'
-        : '__kernel __attribute__((reqd_work_group_size(4, 1, 1))) void odd(__global uint* x) { x[0] = 0; }',
-    );
+    const odd = await refusedKernel(device);
     const [x, y, z] = [await upload([0]), await upload([0]), await upload([0])];
     const unrelated = device.createStream();
     const gate = held(stream);
     const before = range(100, () => stream.launch(add, ONE, [x, 1, 1]));
-    const refused = stream.launch(program.kernel('odd', ['u32*']), ONE, [x]);
+    const refused = stream.launch(odd, ONE, [x]);
     const behind = [
       ...range(500, () => stream.launch(add, ONE, [x, 1, 1])),
       other.copy(y, x),
@@ -163,8 +159,10 @@ onEachDevice('a burst of launches', ({ info, open }) => {
     const error = await failureOf(refused);
     expect(error).toMatchObject({ code: 'DRIVER' });
     for (const event of behind) expect(await failureOf(event)).toBe(error);
+    for (const spoilt of [x, y]) expect(await failureOf(download(spoilt))).toBe(error);
+    stream.fill(x, 100);
     range(100, () => stream.launch(add, ONE, [x, 1, 1]));
-    await other.launch(add, ONE, [y, 1, 1]);
-    expect([await download(x), await download(y), await download(z)]).toEqual([[200], [1], [100]]);
+    await other.copy(y, x);
+    expect([await download(x), await download(y), await download(z)]).toEqual([[200], [200], [100]]);
   });
 });

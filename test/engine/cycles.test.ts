@@ -160,5 +160,6 @@ onEachDevice("a command's result", ({ open }) => {
     expect(await failureOf(underneath(aborting))).toBe('given up');
     gate.fail('failed');
     expect(await failureOf(underneath(failing))).toBe('failed');
+    expect(await failureOf(stream.synchronize())).toBe('failed');
   });
 });

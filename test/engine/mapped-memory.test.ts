@@ -1,9 +1,12 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { open as openFile, readFile } from 'node:fs/promises';
 import { createServer, get } from 'node:http';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { gunzipSync, gzip } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { afterCollection, gpuError, kernelRig, rig } from '../conformance/support/rig.ts';
+import { afterCollection, gpuError, held, kernelRig, rig } from '../conformance/support/rig.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
@@ -23,20 +26,24 @@ const isAll = async (response, value) =>
   Buffer.concat(await response.toArray()).equals(Buffer.alloc(BYTES, value));
 
 onEachDevice('mapped memory', ({ open }) => {
-  test('that a socket is still sending is not given to the next buffer, until it is collected', async () => {
-    const { device, stream } = await rig(open);
-    const request = await serve(async ({ url }, response) => {
-      using reply = await device.allocShared('u8', BYTES);
-      stream.fill(reply, Number(url.slice(1)));
-      response.end(await stream.mapBuffer(reply, 'read'));
-    });
-    const slow = await request('/1');
-    globalThis.gc();
-    expect(await isAll(await request('/2'), 2)).toBe(true);
-    expect(await isAll(slow, 1)).toBe(true);
-    await afterCollection(() => device.stats().cachedBytes).toBeGreaterThanOrEqual(2 * BYTES);
-    expect(device.stats().liveBytes).toBe(0);
-  });
+  test.for(['closed', 'unmapped and closed'])(
+    'that a socket is still sending is not given to the next buffer once %s, until it is collected',
+    async (how) => {
+      const { device, stream } = await rig(open);
+      const request = await serve(async ({ url }, response) => {
+        using reply = await device.allocShared('u8', BYTES);
+        stream.fill(reply, Number(url.slice(1)));
+        response.end(await stream.mapBuffer(reply, 'read'));
+        if (how !== 'closed') await stream.unmapBuffer(reply);
+      });
+      const slow = await request('/1');
+      globalThis.gc();
+      expect(await isAll(await request('/2'), 2)).toBe(true);
+      expect(await isAll(slow, 1)).toBe(true);
+      await afterCollection(() => device.stats().cachedBytes).toBeGreaterThanOrEqual(2 * BYTES);
+      expect(device.stats().liveBytes).toBe(0);
+    },
+  );
 
   test.for(
     Object.entries({
@@ -58,6 +65,27 @@ onEachDevice('mapped memory', ({ open }) => {
     expect(await isAll(slow, 7)).toBe(true);
   });
 
+  test.for(
+    Object.entries({
+      'its view': ({ view }) => view.close(),
+      'its buffer': async ({ device, buffer }) => {
+        buffer.close();
+        await device.trim();
+      },
+      'its device': ({ device }) => device.close(),
+    }),
+  )('that zlib is still reading is whole after %s has closed', async ([, close]) => {
+    const { device, stream } = await rig(open);
+    const buffer = await device.allocShared('u8', BYTES);
+    const view = buffer.subarray();
+    const values = randomBytes(BYTES);
+    stream.write(buffer, values);
+    const zipped = promisify(gzip)(await stream.mapBuffer(view, 'read'), { level: 1 });
+    await close({ device, buffer, view });
+    globalThis.gc();
+    expect(gunzipSync(await zipped).equals(values)).toBe(true);
+  });
+
   test('that a file is being written from is not given to the next buffer', async () => {
     const { device, stream } = await rig(open);
     const path = join(scratchFolder(), 'out');
@@ -74,12 +102,15 @@ onEachDevice('mapped memory', ({ open }) => {
     expect((await readFile(path)).equals(Buffer.alloc(BYTES, 3))).toBe(true);
   });
 
-  test('goes back to the pool at once if it was unmapped before it was closed', async () => {
+  test('goes back to the pool at once if its array was never taken', async () => {
     const { device, stream } = await rig(open);
     const buffer = await device.allocShared('u8', 4096);
     const { pointer } = buffer;
-    await stream.mapBuffer(buffer, 'write');
-    await stream.unmapBuffer(buffer);
+    const gate = held(stream);
+    stream.mapBuffer(buffer, 'write');
+    const unmapped = stream.unmapBuffer(buffer);
+    gate.release();
+    await unmapped;
     buffer.close();
     expect((await device.allocShared('u8', 4096)).pointer).toBe(pointer);
   });
@@ -90,7 +121,7 @@ onEachDevice('mapped memory', ({ open }) => {
       'a lease': (buffer) => Array(2).fill(buffer.lease()),
       'the lease behind a view': (buffer, lease = buffer.lease()) => [lease.lease().subarray(0, 2), lease],
     }),
-  )('is taken back when %s closes', async ([, views]) => {
+  )('is taken back by the next command once %s has closed', async ([, views]) => {
     const { device, stream, download } = await rig(open);
     const buffer = await device.allocShared('u32', 4);
     stream.fill(buffer, 1);
@@ -98,9 +129,11 @@ onEachDevice('mapped memory', ({ open }) => {
     const array = await stream.mapBuffer(mapped, 'readwrite');
     array[0] = 5;
     closed.close();
+    expect(array[0]).toBe(5);
+    const values = download(buffer);
     array[1] = 6;
     expect(array.length).toBe(0);
-    expect(await download(buffer)).toEqual([5, 1, 1, 1]);
+    expect(await values).toEqual([5, 1, 1, 1]);
   });
 
   test('stays mapped when another view of it closes', async () => {

@@ -75,8 +75,7 @@ onEachCompiler('arguments', ({ info, open }) => {
     const [out, config] = [device.alloc('u32', 33), { grid: 1, block: 33 }];
     stream.launch(program.kernel('locals'), config, [33, out, 264, 1, 132]);
     expect(await read(out)).toEqual(mirrored(1));
-    const withoutLast = program.kernel('locals', ['local', 'u32*', 'local', 'u32']);
-    stream.launch(withoutLast, { ...config, dynamicSharedBytes: 132 }, [33, out, 264, 2]);
+    stream.launch(program.kernel('locals'), config, [33, out, 264, 2, 133]);
     expect(await read(out)).toEqual(mirrored(2));
   });
 
@@ -136,9 +135,9 @@ onEachCompiler('arguments', ({ info, open }) => {
       stream.launch(kernel, config, [total]);
       return (await read(total))[0];
     };
-    expect(await counted({ threads: 1000 })).toBe(1024);
-    expect(await counted({ threads: 1000, exact: true })).toBe(1000);
-    expect(await counted({ threads: 1000 })).toBe(1024);
+    expect(await counted({ threads: 1000, exact: false })).toBe(1024);
+    expect(await counted({ threads: 1000 })).toBe(1000);
+    expect(await counted({ threads: 1000, exact: false })).toBe(1024);
     expect(await counted({ threads: 257, exact: true })).toBe(257);
     expect(await counted({ threads: [30, 7, 2], exact: true })).toBe(420);
     expect(await counted({ threads: 0, exact: true })).toBe(0);

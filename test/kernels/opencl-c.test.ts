@@ -101,10 +101,10 @@ onEachCompiler('OpenCL C', ({ open, rewrites }) => {
         o[0] = get_local_size(0); o[1] = get_local_size(1); o[2] = get_num_groups(0);
       }`);
     const [kernel, out] = [program.kernel('k'), device.alloc('i32', 3)];
-    stream.launch(kernel, { threads: [17, 4] }, [out]);
+    stream.launch(kernel, { threads: [17, 4], exact: false }, [out]);
     expect([...(await stream.read(out))]).toEqual([8, 4, 3]);
-    const refusal = stream.device.info.backend === 'cuda' ? /requires.*8 x 4 x 1/ : /CL_INVALID_WORK_/;
-    await expect(async () => stream.launch(kernel, { grid: 1, block: 32 }, [out])).rejects.toThrow(refusal);
+    expect(() => stream.launch(kernel, { grid: 1, block: 32 }, [out])).toThrow(/requires.*8 x 4 x 1/);
+    expect(() => stream.launch(kernel, { threads: [17, 4] }, [out])).toThrow(/exact: false/);
   });
 
   test('bad headers and options are refused by name', async () => {

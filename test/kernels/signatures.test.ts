@@ -63,17 +63,30 @@ onEachCompiler('signatures', ({ info, open, rewrites }) => {
     }
   });
 
-  test('need every __local pointer but a last one', async () => {
+  test('need every __local pointer', async () => {
     const program = await compiled();
-    expect(program.kernel('shared', ['local', 'i32']).signature).toEqual(['local', 'i32']);
-    for (const signature of [['i32'], ['f32*', 'i32'], ['local', 'i32', 'void*']])
+    expect(program.kernel('shared', ['local', 'i32', 'local']).signature).toEqual(['local', 'i32', 'local']);
+    for (const signature of [
+      ['local', 'i32'],
+      ['f32*', 'i32', 'local'],
+      ['local', 'i32', 'void*'],
+    ])
       expect(() => program.kernel('shared', signature), String(signature)).toThrow(TypeError);
   });
 
   test('with entries that do not exist are refused', async () => {
     const program = await compiled();
-    for (const entry of ['void', 'const f32', 'f32x5', 'f32x4*', 'const local', 'bytes*', undefined])
-      expect(() => program.kernel('shared', ['local', entry]), String(entry)).toThrow(/like 'f32'/);
+    for (const entry of [
+      'void',
+      'const f32',
+      'f32x5',
+      'f32x4*',
+      'const local',
+      'out f32',
+      'bytes*',
+      undefined,
+    ])
+      expect(() => program.kernel('shared', ['local', entry, 'local']), String(entry)).toThrow(/like 'f32'/);
   });
 
   test.runIf(info.backend === 'cuda')(

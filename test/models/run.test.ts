@@ -237,7 +237,7 @@ function suite({ info, paths, options, setUp }) {
     await expectUsable(rig);
     model.run(stream, inputs, { into });
     expect(await failureOf(stream.synchronize())).toEqual(wrong);
-    expect((await contentsOf(stream, into[0])).values).toEqual(range(6, () => 5));
+    expect(await failureOf(contentsOf(stream, into[0]))).toEqual(wrong);
   });
 
   test('fails a run whose outputs find no memory', async () => {

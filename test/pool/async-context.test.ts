@@ -25,6 +25,21 @@ onEachDevice("the caller's async context", ({ open }) => {
     expect(seen).toEqual(['callback', 'external', 'free', undefined]);
   });
 
+  test("is not a batch's, which has that of the code that made its batcher", async () => {
+    const pool = (await open()).createPool();
+    const work = async (items, stream) => {
+      const before = current();
+      await stream.record();
+      return items.map(() => [before, current()]);
+    };
+    const batcher = storage.run('maker', () => pool.batcher(work, { maxSize: 4 }));
+    const ask = (name) => storage.run(name, async () => [...(await batcher.run(name)), current()]);
+    expect(await Promise.all([ask('first'), ask('second')])).toEqual([
+      ['maker', 'maker', 'first'],
+      ['maker', 'maker', 'second'],
+    ]);
+  });
+
   test('is kept in jobs that had to wait, across their awaits', async () => {
     const pool = (await open()).createPool({ streams: 1 });
     const job = async (stream) => [current(), await stream.record().then(current)];

@@ -10,7 +10,9 @@ onEachDevice('pool.close', ({ open }) => {
     const pool = device.createPool({ streams: 1 });
     const jobs = gatedJobs();
     const [running, queued] = [0, 1].map((value) =>
-      pool.run((stream, context) => jobs.work(value, stream, context), jobs.options).catch((error) => error),
+      pool
+        .run((stream, context) => jobs.work(value, stream, context), { onDiscard: jobs.options.onDiscard })
+        .catch((error) => error),
     );
     return { device, pool, jobs, running, queued };
   }

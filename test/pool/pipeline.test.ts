@@ -275,6 +275,20 @@ onEachDevice('pool.pipeline', ({ open }) => {
     expect(await failureOf(collect(nothing))).toMatchObject({ name: 'TimeoutError' });
   });
 
+  test('keeps a buffer, and each lease, for as long as any of thousands of views of it is passed on', async () => {
+    const { device, pool } = await setUp();
+    const table = device.defaultStream.upload(Uint32Array.from(range(2000)));
+    const rowsOf = (buffer) => range(buffer.length, (row) => buffer.subarray(row, row + 1));
+    const stages = pool
+      .pipeline([0])
+      .map((_, stream) => [table.lease(), table.lease(), stream.upload(Uint32Array.from(range(2000)))])
+      .map(([, lease, own]) => [...rowsOf(lease), ...rowsOf(own)])
+      .map((rows, stream) => Promise.all([stream.read(rows[1999]), stream.read(rows[3999])]));
+    expect(await collect(stages)).toEqual([[Uint32Array.of(1999), Uint32Array.of(1999)]]);
+    await device.synchronize();
+    expect([table.closed, device.stats().liveBytes]).toEqual([false, table.byteLength]);
+  });
+
   test('prints its stages, and refuses bad arguments at the call', async () => {
     const { pool } = await setUp();
     const stages = pool.pipeline([]);

@@ -102,7 +102,7 @@ onEachDevice('pool.run', ({ open }) => {
 
   test('gives a failure that the job never saw to that job alone, and discards its result', async () => {
     const { device, pool, jobs, run } = await setUp(1);
-    const failed = failureOf(run(0, jobs.options));
+    const failed = failureOf(run(0, { onDiscard: jobs.options.onDiscard }));
     const next = pool.run((stream) => stream.synchronize().then(() => 'clean'));
     await jobs.fail(0, boom);
     expect([await failed, await next, jobs.discarded]).toEqual([boom, 'clean', ['r0']]);
@@ -151,7 +151,7 @@ onEachDevice('pool.run', ({ open }) => {
       stream.fill(x, 1);
       return result;
     };
-    const job = pool.run(work, { ...jobs.options, signal: controller.signal });
+    const job = pool.run(work, { onDiscard: jobs.options.onDiscard, signal: controller.signal });
     controller.abort(boom);
     expect(await failureOf(job)).toBe(boom);
     expect([jobs.signalOf(0).reason, pool.running, device.stats().liveBytes, jobs.discarded]).toEqual([

@@ -100,9 +100,9 @@ onEachDevice('host arrays', ({ open }) => {
     }
   });
 
-  test('mapped arrays are emptied by close, however often their address is reused', async () => {
+  test('mapped arrays never show another buffer, however often an address is reused', async () => {
     const device = await open();
-    const pointers = new Set();
+    const [pointers, kept] = [new Set(), new Map()];
     for (let round = 0; round < 300; round++) {
       const shared = await device.allocShared('u8', 4096);
       pointers.add(shared.pointer);
@@ -110,9 +110,11 @@ onEachDevice('host arrays', ({ open }) => {
       const part = mapped.fill(round).subarray(8);
       if (round % 2) device.defaultStream.unmapBuffer(shared);
       shared.close();
-      expect([mapped.length, part.length]).toEqual([0, 0]);
-      if (round % 50 === 0) globalThis.gc();
+      expect(part.length).toBe(round % 2 ? 0 : 4088);
+      if (round % 20 === 0) kept.set(round % 256, part);
+      if (round % 50 === 0) await nextTurn().then(globalThis.gc);
     }
+    for (const [value, part] of kept) expect(new Set(part)).toEqual(new Set([value]));
     expect(pointers.size).toBeLessThan(300);
   });
 

@@ -19,6 +19,7 @@ onEachDevice('random programs', ({ info }) => {
     const totals = await reportOf(script, { device: info.id, args, timeoutMs });
     expect(totals.programs).toBe(PROGRAMS);
     expect(totals.commands).toBeGreaterThan(PROGRAMS);
+    expect(totals.spoiltRuns).toBeGreaterThan(0);
     if (models) expect(totals.byStep.runModel).toBeGreaterThan(0);
   });
 });

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { openForTest } from '../support/devices.ts';
 
 const gpuRx = await import('gpu-streams/rx');
@@ -15,18 +15,13 @@ const OPTIONS = {
 };
 
 test.for(Object.entries(OPTIONS))(
-  '%s warns once of a misspelt option, and of no real one',
+  '%s refuses a misspelt option, and no real one',
   async ([name, options]) => {
     const pool = (await openForTest()).createPool();
-    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
-    onTestFinished(() => warn.mockRestore());
     const call = (given) => gpuRx[name](pool, ...(name === 'mapIterableGpu' ? [[]] : []), String, given);
     call(options);
-    expect(warn).not.toHaveBeenCalled();
-    call({ ondrop() {} });
-    call({ ondrop() {} });
-    expect(warn.mock.calls.map(([message]) => message)).toEqual([
-      `${name} ignores the unknown option 'ondrop'. Did you mean onDrop?`,
-    ]);
+    expect(() => call({ ondrop() {} })).toThrow(
+      new RegExp(`'ondrop' in the options of ${name}.* mean onDrop`),
+    );
   },
 );

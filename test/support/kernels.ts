@@ -47,6 +47,20 @@ export async function testKernels(device) {
   };
 }
 
+/** A kernel of one `u32*` that the library lets through at one thread, and that the driver then refuses. */
+export async function refusedKernel(device) {
+  const onCuda = device.info.backend === 'cuda';
+  const program = await device.compile(
+    onCuda
+      ? 'extern "C" __global__ void __cluster_dims__(2, 1, 1) odd(unsigned* x) { x[0] = 0; }'
+      : '__kernel __attribute__((reqd_work_group_size(4, 1, 1))) void odd(__global uint* x) { x[0] = 0; }',
+  );
+  const kernel = program.kernel('odd', ['u32*']);
+  // The library checks all that PoCL does, so it is made to forget what this kernel requires.
+  if (!onCuda) kernel.constructor.entryOf(kernel).info.requiredBlock = [0, 0, 0];
+  return kernel;
+}
+
 /** Holds a stream behind a callback until the test calls `release` or `fail`. */
 export function hold(stream) {
   let release: (value?: unknown) => void;

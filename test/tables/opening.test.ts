@@ -97,7 +97,7 @@ ipc('mapped.arrow', pa.table({
 });
 
 test.for([
-  [{ colums: [] }, "Unexpected 'colums' in options"],
+  [{ colums: [] }, "Unexpected 'colums' in the options"],
   [{ columns: 'x' }, 'Expected columns to be an array of names'],
   [{ columns: [] }, 'at least one name'],
   [{ columns: [1] }, 'Expected each of columns to be a string'],

@@ -2,6 +2,7 @@
 import { ok, strictEqual } from 'node:assert';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Device, GpuEvent } from 'gpu-streams';
+import { concat, openDataset } from 'gpu-streams/data';
 import { queueHeld } from './command-costs.js';
 
 interface Path {
@@ -80,6 +81,26 @@ export const paths: Record<string, Path> = {
         return Promise.all(events);
       });
       strictEqual((await other.read(word))[0], size - 1);
+    },
+  },
+
+  'Returning views from a pipeline stage': {
+    size: 2000,
+    async run(device, size) {
+      await using pool = device.createPool();
+      using table = device.alloc('f32', [size, 1]);
+      const stages = pool.pipeline([0]).map(() => times(size, (row) => table.rows(row, row + 1)));
+      for await (const count of stages.map((rows) => rows.length)) strictEqual(count, size);
+    },
+  },
+
+  'Joining data sets one at a time': {
+    size: 1000,
+    async run(_, size) {
+      await using numbers = await openDataset({ x: { data: Int32Array.of(0, 1) } });
+      let all = numbers;
+      for (let part = 0; part < size; part++) all = concat([all, numbers.select([1])]);
+      strictEqual((await all.get(size + 1)).x[0], 1);
     },
   },
 

@@ -52,7 +52,7 @@ export interface Chunk {
 export async function compileScan(device: Device) {
   const program = await device.compile(KERNELS);
   const countBytes = program.kernel('count_bytes', ['const u8*', 'u32', 'u32*']);
-  const measureEntropy = program.kernel('measure_entropy', ['const u32*', 'u32', 'f32*']);
+  const measureEntropy = program.kernel('measure_entropy', ['const u32*', 'u32', 'out f32*']);
 
   return async function* scan(file: FileHandle, size: number, chunkBytes: number): AsyncGenerator<Chunk> {
     // Node reads on four threads. With more chunks than that in flight, those never wait for the device.
@@ -73,7 +73,6 @@ export async function compileScan(device: Device) {
         await stream.write(bytes.subarray(start, start + piece.length), piece, { borrow: true });
       }
       idleArrays.push(array);
-      stream.fill(counts, 0);
       stream.launch(countBytes, { grid: Math.ceil(length / TILE_BYTES), block: 256 }, [
         bytes,
         length,

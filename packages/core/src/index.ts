@@ -11,7 +11,7 @@ export {
 } from '#support';
 export { DeviceBuffer, SharedBuffer } from './api/buffer.js';
 export type { CommandResult } from './api/command-result.js';
-export { Device } from './api/device.js';
+export { type AllocOptions, Device } from './api/device.js';
 export {
   type DriverStatus,
   listDevices,

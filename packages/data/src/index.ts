@@ -8,16 +8,16 @@ export type { Path, Paths } from './formats/paths.js';
 export type { Batch } from './loader/batch.js';
 export { DataLoader } from './loader/loader.js';
 export type { LoaderState, RestoreOptions } from './loader/state.js';
-export type { BatchArray, BatchData, LoaderOptions, LoaderSource } from './loader/types.js';
+export type { BatchArray, BatchData, BatchExtra, LoaderOptions, LoaderSource } from './loader/types.js';
 export type { Indices } from './order/indices.js';
 export { currentRank, type Rank } from './order/rank.js';
-export type { Shard } from './order/shard.js';
+export type { Shard, Uneven } from './order/shard.js';
 export { ImageDataset, type ImageFields } from './pictures/image-dataset.js';
 export { findJpegDecoder } from './pictures/nvjpeg/find.js';
 export { openImages } from './pictures/open-images.js';
 export type { ImageDType, ImageOptions } from './pictures/options.js';
 export { type BucketOptions, bucketByLength } from './sources/bucket-by-length.js';
-export { concat, type MixOptions, type MixPart, mix } from './sources/combine.js';
+export { concat } from './sources/concat.js';
 export { Dataset, type PackOptions, type SplitOptions } from './sources/dataset.js';
 export type { FieldOf, FieldSource, FileSource, MemorySource, TokenSource } from './sources/field-source.js';
 export type { IndexedSource } from './sources/get-producer.js';
@@ -28,6 +28,7 @@ export {
   MappedDataset,
   type SampleOf,
 } from './sources/mapped-dataset.js';
+export { type MixOptions, type MixPart, mix } from './sources/mix.js';
 export { type DatasetOptions, openDataset } from './sources/open-dataset.js';
 export type { Collated, CollatedArray } from './sources/samples/collator.js';
 export { openTable } from './sources/tables/open-table.js';

@@ -1,7 +1,7 @@
 // Reading and checking the buffers that `model.run` is given.
 
 import { DeviceBuffer } from 'gpu-streams';
-import type { ForeignDevice } from '#foreign';
+import { declaredAddress, type ForeignDevice } from '#foreign';
 import { checkKeys, isObject, wrongType } from '#support';
 import type { Port } from './signature.js';
 
@@ -47,6 +47,6 @@ export function checkApart(inputs: readonly Argument[], outputs: readonly Argume
 }
 
 function overlap(a: DeviceBuffer, b: DeviceBuffer): boolean {
-  const distance = Number(b.pointer - a.pointer);
+  const distance = Number(declaredAddress(b) - declaredAddress(a));
   return a.byteLength > 0 && b.byteLength > 0 && distance < a.byteLength && -distance < b.byteLength;
 }

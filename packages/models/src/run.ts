@@ -1,5 +1,5 @@
 import type { CommandResult, DeviceBuffer, Stream } from 'gpu-streams';
-import { callForeign, type ForeignTarget } from '#foreign';
+import { callForeign, declaredAddress, type ForeignTarget } from '#foreign';
 import { addon, type NativeLayout, type NativeOutputs, type NativeTensor } from '#native';
 import { GpuError, soon } from '#support';
 import { elementTypeOf } from './element-types.js';
@@ -21,14 +21,6 @@ export interface RunRequest<Result> extends Pick<ModelRunOptions, 'waitFor' | 's
   present(outputs: readonly DeviceBuffer[]): Result;
 }
 
-/** A buffer with its address, which it no longer gives once the caller has closed it. */
-interface Target {
-  buffer: DeviceBuffer;
-  pointer: bigint;
-}
-
-const targetOf = (buffer: DeviceBuffer): Target => ({ buffer, pointer: buffer.pointer });
-
 /**
  * Queues a run as a command.
  *
@@ -47,7 +39,7 @@ export function enqueueRun<Result>(
     {
       name,
       reads: inputs,
-      writes: into,
+      overwrites: into,
       where: session.onCuda ? 'stream' : 'host',
       load: session.onCuda ? LAUNCHES : 1,
       async start(target) {
@@ -75,7 +67,7 @@ class Run {
   readonly #ports: readonly Port[];
   readonly #stream: Stream;
   readonly #inputs: NativeTensor[];
-  readonly #into: readonly Target[] | undefined;
+  readonly #into: readonly DeviceBuffer[] | undefined;
   #newBuffers: DeviceBuffer[] = [];
 
   constructor(
@@ -88,16 +80,16 @@ class Run {
     this.#session = session;
     this.#ports = signature.outputs;
     this.#stream = stream;
-    this.#into = into?.map(targetOf);
+    this.#into = into;
     this.#inputs = inputs.map((buffer, i) => {
       const { type, memoryOrder } = signature.inputs[i] as InputPort;
-      const tensor = tensorOf(targetOf(buffer), type[session.format]);
+      const tensor = tensorOf(buffer, type[session.format]);
       return memoryOrder ? { ...tensor, modelStrides: stridesOf(buffer.shape, memoryOrder) } : tensor;
     });
   }
 
   /** Resolves with the outputs once the run has been computed, or on CUDA enqueued. */
-  async perform(command: ForeignTarget): Promise<DeviceBuffer[]> {
+  async perform(command: ForeignTarget): Promise<readonly DeviceBuffer[]> {
     const session = this.#session;
     const shapes = this.#inputs.map(({ shape }) => shape.join('x')).join();
     const slow = session.onCuda && !session.hasRun(shapes);
@@ -114,7 +106,7 @@ class Run {
         session.learn(shapes, held.layouts);
         await this.#deliver(held, command, slow);
       }
-      return this.#into?.map(({ buffer }) => buffer) ?? this.#newBuffers;
+      return this.#into ?? this.#newBuffers;
     } catch (error) {
       this.closeNewBuffers();
       throw error;
@@ -155,12 +147,11 @@ class Run {
       }
       let target = this.#into?.[i];
       if (target) {
-        checkFixedParts(`output ${name}`, { name, type, axes: [...layout.shape] }, target.buffer);
+        checkFixedParts(`output ${name}`, { name, type, axes: [...layout.shape] }, target);
       } else {
-        const buffer = await this.#stream.device.allocAsync(type.dtype, layout.shape);
-        this.#newBuffers.push(buffer);
-        command.produce(buffer);
-        target = targetOf(buffer);
+        target = await this.#stream.device.allocAsync(type.dtype, layout.shape, { zero: false });
+        this.#newBuffers.push(target);
+        command.produce(target);
       }
       tensors.push(tensorOf(target, layout.type));
     }
@@ -168,6 +159,7 @@ class Run {
   }
 }
 
-function tensorOf({ buffer, pointer }: Target, type: number): NativeTensor {
+function tensorOf(buffer: DeviceBuffer, type: number): NativeTensor {
+  const pointer = declaredAddress(buffer);
   return { type, shape: buffer.shape, pointer, bytes: buffer.byteLength, modelStrides: ROW_MAJOR };
 }

@@ -38,6 +38,11 @@ export interface NativeDevice {
   entriesPerCommand: number;
 }
 
+export interface NativeExposure {
+  id: number;
+  buffer: ArrayBuffer;
+}
+
 export interface NativeMemory {
   id: number;
   address: number;
@@ -66,6 +71,9 @@ export interface Addon extends HostCopyAddon, ProgramAddon {
     onWake: (token: number) => void,
     makeError: (code: string, message: string, operation: string, driverError: string, log: string) => Error,
   ): SharedMemory;
+  /** Has the file at an absolute path removed if this thread ends before the id returned goes to `dismissGuard`. */
+  guardFile(path: Uint8Array): number;
+  dismissGuard(guard: number): void;
   wakeAfter(microseconds: number, token: number): void;
   settleForExit(): void;
   /** Tells the garbage collector about memory that collecting would free. */
@@ -86,8 +94,10 @@ export interface Addon extends HostCopyAddon, ProgramAddon {
   allocate(device: number, bytes: number): NativeMemory;
   allocateAsync(device: number, kind: MemoryKind, bytes: number): Promise<NativeMemory>;
   isHostMemory(device: number, address: number, bytes: number): boolean;
-  expose(memory: number, address: number, bytes: number): { id: number; buffer: ArrayBuffer };
-  /** Detaches an exposed buffer. False if something else may still reach its memory. */
+  clearNow(stream: number, addresses: number[], sizes: number[]): void;
+  /** `token` is woken when no ArrayBuffer points at the memory any more. */
+  expose(memory: number, address: number, bytes: number, token: number): NativeExposure;
+  /** Detaches an exposed buffer, if one is given, and frees the id. False, with nothing done, if it was transferred. */
   revoke(exposure: number, buffer: ArrayBuffer | undefined): boolean;
   /** Keeps the memory, even past the close of its device, until the id returned goes to `releaseMemory`. */
   retainMemory(memory: number): number;

@@ -83,8 +83,9 @@ export interface PicturesAddon {
    */
   decodeJpegs(state: number, stream: bigint, pictures: Float64Array, slow: boolean): Promise<boolean>;
 
-  /** The descriptor of a new, empty file in memory. */
-  createMemoryFile(): number;
+  /** A new, empty file in memory, which is closed with this thread at the latest. */
+  createMemoryFile(): { id: number; fd: number };
+  closeMemoryFile(id: number): void;
   /** Starts a program with `shared` as its descriptor 3. Resolves with a socket, whose other end is its descriptor 4. */
   startProcess(command: readonly string[], environment: readonly string[], shared: number): Promise<number>;
   /** Keeps this process to one of the cores that it may use, counted round and round. */

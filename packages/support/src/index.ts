@@ -7,6 +7,7 @@ export * from './cache-folder.js';
 export * from './checks.js';
 export * from './clock.js';
 export * from './dispatcher.js';
+export * from './dropped.js';
 export * from './dtypes.js';
 export * from './errors.js';
 export * from './options.js';

@@ -13,6 +13,7 @@ import {
   loadTensors,
   mix,
   openDataset,
+  openImages,
 } from 'gpu-streams/data';
 
 declare const device: Device;
@@ -41,6 +42,20 @@ new DataLoader(
   { length: 1, fields: {}, get: (index, { epoch }) => ({ sum: index + epoch }) },
   { batchSize: 1, onError: (_, index) => index satisfies number },
 );
+
+const fields = {
+  x: { dtype: 'u8', shape: [] },
+  title: { dtype: 'string', shape: [] },
+  body: { dtype: 'bytes', shape: [] },
+} as const;
+const get = () => ({ x: 1, title: '', body: new Uint8Array(), id: 1n });
+for await (const { data, extra } of new DataLoader({ length: 1, fields, get }, { batchSize: 1 })) {
+  extra satisfies { title: string[]; body: Uint8Array[]; id: bigint[] };
+  // @ts-expect-error Strings are not among the arrays.
+  data.title;
+}
+for await (const { extra } of new DataLoader(await openImages('photos', { size: 8 }), { batchSize: 1 }))
+  extra.path satisfies string[];
 
 (await loadTensors('x', { device })) satisfies Record<string, DeviceBuffer>;
 (await loadTensors('x')) satisfies Record<string, HostTensor>;

@@ -17,6 +17,7 @@ const SOURCE = `
     uint i = get_global_id(0);
     if (i < n) x[i] = x[i] * 7 + y[i];
   }
+  __kernel void count(__global uint* x, uint first) { x[get_global_id(0)] = first + get_global_id(0); }
   typedef struct { uint factor, first, second; } Terms;
   __kernel void blend(
       __local uint* xs, __global uint* x, uint4 lanes, __global const void* y, Terms terms, __local uint* ys) {
@@ -43,6 +44,7 @@ export async function compileKernels(device) {
   const kernels = {
     scramble: program.kernel('scramble', ['u32*', 'u32', 'u32', 'u32']),
     accumulate: program.kernel('accumulate', ['u32*', 'const u32*', 'u32']),
+    count: program.kernel('count', ['out u32*', 'u32']),
     blend: program.kernel('blend'),
   };
   if (!device.capabilities.languages.includes('cuda')) return { ...kernels, modes: [{}] };

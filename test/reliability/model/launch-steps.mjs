@@ -50,6 +50,18 @@ export const launchSteps = {
     queueScramble(machine, step, ...(await machine.ranges(step.units, step.to)));
   },
 
+  /** A kernel that writes all of its range and reads none, on exactly as many threads. */
+  async count(machine, step) {
+    const [to] = await machine.ranges(step.units, step.to);
+    const launch = (queue, options) =>
+      queue.launch(machine.kernels.count, { threads: to.view.length }, [to.view, step.value], options);
+    await machine.queueOrReplay(step, launch, {
+      writes: [to],
+      uses: [],
+      replay: () => ramp(onHost(to), step.value),
+    });
+  },
+
   async scrambleTable(machine, step) {
     const table = await machine.whole(TABLE);
     const kernel = machine.kernels.scrambleTable;
@@ -113,6 +125,7 @@ export const launchSteps = {
     await machine.queueOrReplay({ ...step, recorded: true }, record, {
       reads: [from],
       writes: [to],
+      uses: [from],
       replay() {
         onHost(to).set(onHost(from));
         scrambleOnHost(onHost(to), step.value, 0);
@@ -142,6 +155,7 @@ export const launchSteps = {
       {
         reads: [from],
         writes: [output],
+        uses: [from],
         replay: () => onHost(output).set(onHost(from)),
       },
     );

@@ -6,10 +6,19 @@ export const overlap = (a, b) => a.host === b.host && Math.max(a.start, b.start)
 const touch = (some, others) => some.some((a) => others.some((b) => overlap(a, b)));
 const conflict = (a, b) => touch(a.writes, [...b.reads, ...b.writes]) || touch(a.reads, b.writes);
 
+/** For each host array, a flag for each of its bytes that a failed command should have written. */
+const spoiltBytes = new WeakMap();
+
+/** The flags of a range's bytes, without the `inset` bytes at either end. */
+export function flagsOf({ host, start, end, inset = 0 }) {
+  if (!spoiltBytes.has(host)) spoiltBytes.set(host, new Uint8Array(host.byteLength));
+  return spoiltBytes.get(host).subarray(4 * start + inset, 4 * end - inset);
+}
+
 /**
  * The model: the commands in the order of their calls, to be run one after another on host arrays.
  * Whether a command near a failing callback is skipped depends on timing, so the ledger only bounds that,
- * and replays the commands that the library says have run.
+ * and replays the commands that the library says have run. What follows from that for the data is exact.
  */
 export class Ledger {
   entries = [];
@@ -18,9 +27,13 @@ export class Ledger {
   /** What the failing callbacks have thrown so far. */
   thrown = new Set();
 
-  /** `after` are the entries that it explicitly follows; `replay` does on the host what the command does. */
-  add({ event, after = [], reads = [], writes = [], fails = false, replay = () => {} }) {
-    const entry = { event, reads, writes, replay };
+  /**
+   * `after` are the entries that it explicitly follows; `replay` does on the host what the command does. `reads` and
+   * `writes` order it. It `changes` all that it writes, and `uses` the values of both, unless it says otherwise.
+   */
+  add({ event, after = [], reads = [], writes = [], fails = false, replay = () => {}, ...flow }) {
+    const { uses = [...reads, ...writes], changes = writes } = flow;
+    const entry = { event, reads, writes, uses, changes, replay };
     const implied = this.entries.filter((earlier) => conflict(earlier, entry));
     entry.mayFail = fails || [...after, ...implied].some((earlier) => earlier.mayFail);
     entry.mustFail = fails || (this.thrown.size === 0 && after.some((earlier) => earlier.mustFail));
@@ -51,11 +64,13 @@ export class Ledger {
       const entry = this.entries[i];
       if (status === 'fulfilled') {
         assert(!entry.mustFail, `Command ${i} succeeded behind a failure`);
+        assert(!entry.uses.some((range) => flagsOf(range).includes(1)), `Command ${i} read spoilt bytes`);
         await entry.replay();
       } else {
         if (!this.thrown.has(reason)) throw reason;
         assert(entry.mayFail, `Command ${i} was skipped, though it depends on no failure`);
       }
+      for (const range of entry.changes) flagsOf(range).fill(Number(status === 'rejected'));
     }
   }
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Ledger, overlap } from './ledger.mjs';
+import { flagsOf, Ledger, overlap } from './ledger.mjs';
 import { STREAMS, TABLE, UNITS } from './programs.mjs';
 
 export const onHost = ({ host, start, end }) => host.subarray(start, end);
@@ -20,6 +20,7 @@ export class Machine {
   slots = [];
   mappings = [];
   droppedBuffers = false;
+  spoiltRuns = 0;
   #pool;
 
   constructor({ device, kernels, model }, unitLength, batchLaunches) {
@@ -40,14 +41,17 @@ export class Machine {
     return this.#pool;
   }
 
-  /** Puts a new buffer into a slot. The default stream never fails, so its first values are certain. */
-  async allocate(index, shared = false) {
+  /** Puts a new buffer into a slot. Only `written` units of it get values, on the default stream, which never fails. */
+  async allocate(index, { shared = false, written = [0, UNITS] } = {}) {
     const { device } = this;
-    const host = ramp(new Uint32Array(UNITS * this.unitLength), 1000 * this.ledger.entries.length);
+    const host = new Uint32Array(UNITS * this.unitLength);
+    const [start, end] = written.toSorted((a, b) => a - b).map((unit) => unit * this.unitLength);
+    ramp(host.subarray(start, end), 1 + 1000 * this.ledger.entries.length);
     const variable = index === TABLE ? this.kernels.table?.subarray(0, host.length) : undefined;
     const buffer =
       variable ?? (shared ? await device.allocShared('u32', host.length) : device.alloc('u32', host.length));
-    device.defaultStream.write(buffer, host);
+    if (variable) device.defaultStream.fill(this.kernels.table, 0);
+    device.defaultStream.write(buffer.subarray(start, end), host.subarray(start, end));
     this.slots[index] = { buffer, host, shared };
   }
 
@@ -117,9 +121,25 @@ export class Machine {
     await this.#pool?.close();
     await this.ledger.replay();
     for (const { buffer, host } of this.slots) {
-      assert.deepEqual(await this.device.defaultStream.read(buffer), host);
+      await this.#compare(
+        buffer.view('u8'),
+        new Uint8Array(host.buffer),
+        flagsOf({ host, start: 0, end: host.length }),
+      );
       buffer.close();
     }
     for (const { stream } of this.lanes) stream.close();
+  }
+
+  /** Each run of sound bytes must equal the model's, and a spoilt one must fail at its first byte and at its last. */
+  async #compare(bytes, expected, flags) {
+    const read = (start, end) => this.device.defaultStream.read(bytes.subarray(start, end));
+    for (let start = 0, end = 0; start < flags.length; start = end) {
+      end = flags.indexOf(1 - flags[start], start);
+      if (end < 0) end = flags.length;
+      if (!flags[start]) assert.deepEqual(await read(start, end), expected.subarray(start, end));
+      else for (const at of [start, end - 1]) assert.equal(await this.tolerate(read(at, at + 1)), undefined);
+      this.spoiltRuns += flags[start];
+    }
   }
 }

@@ -19,7 +19,7 @@ const { positionals, values: options } = parseArgs({
 });
 const [numRuns = 100, seed = 1] = positionals.map(Number);
 /** `byStep` counts the commands that each kind of step has queued. */
-const totals = { programs: 0, commands: 0, failedCallbacks: 0, byStep: {} };
+const totals = { programs: 0, commands: 0, failures: 0, spoiltRuns: 0, byStep: {} };
 
 async function open() {
   const device = await openDevice();
@@ -28,9 +28,9 @@ async function open() {
   return { device, model, kernels: await compileKernels(device) };
 }
 
-async function run(opened, { unitLength, batchLaunches, shared, steps: list }) {
+async function run(opened, { unitLength, batchLaunches, buffers, steps: list }) {
   const machine = new Machine(opened, unitLength, batchLaunches);
-  for (const [index, isShared] of shared.entries()) await machine.allocate(index, isShared);
+  for (const [index, fresh] of buffers.entries()) await machine.allocate(index, fresh);
   await machine.allocate(TABLE);
   for (const step of list) {
     const before = machine.ledger.commands;
@@ -41,7 +41,8 @@ async function run(opened, { unitLength, batchLaunches, shared, steps: list }) {
   await machine.finish();
   totals.programs++;
   totals.commands += machine.ledger.commands;
-  totals.failedCallbacks += machine.ledger.thrown.size;
+  totals.failures += machine.ledger.thrown.size;
+  totals.spoiltRuns += machine.spoiltRuns;
   return machine.droppedBuffers;
 }
 

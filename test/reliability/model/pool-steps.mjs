@@ -9,6 +9,7 @@ function copyOf(machine, job, from) {
   machine.queue(job, (stream) => stream.copy(copy.view, from.view), {
     reads: [from],
     writes: [copy],
+    uses: [from],
     replay: () => copy.host.set(onHost(from)),
   });
   return copy;

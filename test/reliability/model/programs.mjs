@@ -17,7 +17,8 @@ const value = fc.nat();
 const turns = fc.nat(3);
 /** An earlier command, counted back from the latest. */
 const earlier = fc.nat(12);
-const shared = fc.boolean();
+/** A new buffer, of which only the units between two places are written. */
+const fresh = fc.record({ shared: fc.boolean(), written: fc.tuple(units, units) });
 const rounds = fc.nat(5000);
 const source = fc.constantFrom('snapshot', 'borrow', 'borrowShared');
 /** In elements. Each pitch is the width and a gap. */
@@ -40,6 +41,7 @@ const STEPS = [
   command(6, 'copy', { to: place, from: place, units }),
   command(3, 'copy2D', { to: place, from: place, rectangle, recorded: fc.boolean() }),
   command(6, 'scramble', { to: place, units, value, rounds, mode: fc.nat(5) }),
+  command(3, 'count', { to: place, units, value, recorded: fc.boolean() }),
   command(2, 'scrambleTable', { value, rounds }),
   command(4, 'accumulate', { to: place, from: place, units }),
   command(3, 'blend', { to: place, from: fc.option(place), units, value, recorded: fc.boolean() }),
@@ -59,21 +61,24 @@ const STEPS = [
   command(3, 'map', { to: place, units, value, mode: fc.constantFrom('read', 'write', 'readwrite') }),
   command(3, 'callback', { turns }),
   step(1, 'waitForStream', { stream, other: stream }),
-  step(2, 'closeBuffer', { buffer, shared }),
-  command(1, 'free', { buffer, shared }),
+  step(2, 'closeBuffer', { buffer, fresh }),
+  command(1, 'free', { buffer, fresh }),
   step(1, 'closeStream', { stream }),
   step(1, 'abortedSynchronize', { stream }),
   step(1, 'awaitCommand', { earlier }),
   step(2, 'pause', { turns }),
 ];
-const FAILURES = [command(3, 'callback', { turns, fails: fc.constant(true) })];
-const COLLECTIONS = [step(2, 'dropBuffer', { buffer, shared }), step(1, 'collect')];
+const FAILURES = [
+  command(3, 'callback', { turns, fails: fc.constant(true) }),
+  command(2, 'failingExternal', { to: place, units }),
+];
+const COLLECTIONS = [step(2, 'dropBuffer', { buffer, fresh }), step(1, 'collect')];
 
 function programs(weight, unitLength, extraSteps = []) {
   const arbitrary = fc.record({
     unitLength: fc.constant(unitLength),
     batchLaunches: fc.boolean(),
-    shared: fc.array(shared, { minLength: BUFFERS, maxLength: BUFFERS }),
+    buffers: fc.array(fresh, { minLength: BUFFERS, maxLength: BUFFERS }),
     steps: fc.array(fc.oneof(...STEPS, ...extraSteps), { maxLength: 50, size: 'max' }),
   });
   return { weight, arbitrary };

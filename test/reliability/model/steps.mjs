@@ -37,7 +37,11 @@ async function useMapping(machine, step, range, mapped) {
     if (step.mode !== 'read') ramp(onHost(range), step.value);
   });
   const elsewhere = { stream: step.value % machine.lanes.length };
-  machine.queue(elsewhere, (stream) => stream.unmapBuffer(range.view), { writes: [range] });
+  machine.queue(elsewhere, (stream) => stream.unmapBuffer(range.view), {
+    writes: [range],
+    uses: [],
+    changes: [],
+  });
   assert.equal(array.length, 0);
 }
 
@@ -50,6 +54,7 @@ export const steps = {
     const { values, borrow } = sourceOf(step, to.view.length);
     machine.queue(step, (stream, options) => stream.write(to.view, values, { ...options, borrow }), {
       writes: [to],
+      uses: [],
       replay: () => ramp(onHost(to), step.value),
     });
     if (!borrow) values.fill(0);
@@ -73,6 +78,7 @@ export const steps = {
     const [to] = await machine.ranges(step.units, step.to);
     machine.queue(step, (stream, options) => stream.fill(to.view, step.value, options), {
       writes: [to],
+      uses: [],
       replay: () => onHost(to).fill(step.value),
     });
     to.view.close();
@@ -88,6 +94,8 @@ export const steps = {
     const { buffer, byteOffset } = onHost(to);
     machine.queue(step, (stream, options) => stream.fill(inner, value, options), {
       writes: [to],
+      uses: [],
+      changes: [{ ...to, view: undefined, inset: dtypes[step.dtype].bytes }],
       replay: () => new dtypes[step.dtype].Array(buffer, byteOffset, narrow.length).fill(value, 1, -1),
     });
   },
@@ -96,7 +104,12 @@ export const steps = {
     const [to, from] = await machine.ranges(step.units, step.to, step.from);
     const copy = (stream, options) => stream.copy(to.view, from.view, options);
     if (overlap(to, from)) return assert.throws(() => machine.queue(step, copy), RangeError);
-    machine.queue(step, copy, { reads: [from], writes: [to], replay: () => onHost(to).set(onHost(from)) });
+    machine.queue(step, copy, {
+      reads: [from],
+      writes: [to],
+      uses: [from],
+      replay: () => onHost(to).set(onHost(from)),
+    });
   },
 
   async copy2D(machine, step) {
@@ -111,6 +124,8 @@ export const steps = {
       {
         reads: [from],
         writes: [to],
+        uses: sources,
+        changes: targets,
         replay: () => targets.map((row, i) => onHost(row).set(onHost(sources[i]))),
       },
     );
@@ -138,7 +153,11 @@ export const steps = {
     const [range] = await machine.ranges(step.units, step.to);
     if (!machine.slots[step.to.buffer].shared || range.view.length === 0) return;
     const map = (stream, options) => stream.mapBuffer(range.view, step.mode, options);
-    const mapped = machine.queue(step, map, { writes: [range] });
+    const mapped = machine.queue(step, map, {
+      writes: [range],
+      uses: step.mode === 'write' ? [] : [range],
+      changes: step.mode === 'read' ? [] : [range],
+    });
     machine.mappings.push({ range, end: () => useMapping(machine, step, range, mapped) });
   },
 
@@ -163,29 +182,45 @@ export const steps = {
     });
   },
 
+  /** Another library's work on a range, which fails as it is being enqueued. */
+  async failingExternal(machine, step) {
+    const [to] = await machine.ranges(step.units, step.to);
+    const enqueue = () => {
+      const error = new Error('failed on purpose');
+      machine.ledger.thrown.add(error);
+      throw error;
+    };
+    machine.queue(step, (stream, options) => stream.external({ writes: [to.view] }, enqueue, options), {
+      writes: [to],
+      fails: true,
+    });
+  },
+
   waitForStream(machine, step) {
     const other = machine.lanes[step.other];
     machine.queue(step, (stream) => stream.waitFor(other.stream), { after: [other.last] });
   },
 
-  async closeBuffer(machine, { buffer, shared }) {
+  async closeBuffer(machine, { buffer, fresh }) {
     const { view } = await machine.whole(buffer);
     machine.slots[buffer].buffer.close();
     assert.throws(() => machine.device.defaultStream.fill(view, 0), { code: 'CLOSED' });
-    await machine.allocate(buffer, shared);
+    await machine.allocate(buffer, fresh);
   },
 
   async free(machine, step) {
     const writes = [await machine.whole(step.buffer)];
     machine.queue(step, (stream, options) => stream.free(machine.slots[step.buffer].buffer, options), {
       writes,
+      uses: [],
+      changes: [],
     });
-    await machine.allocate(step.buffer, step.shared);
+    await machine.allocate(step.buffer, step.fresh);
   },
 
-  async dropBuffer(machine, { buffer, shared }) {
+  async dropBuffer(machine, { buffer, fresh }) {
     const { host } = await machine.whole(buffer);
-    await machine.allocate(buffer, shared);
+    await machine.allocate(buffer, fresh);
     machine.ledger.forgetViews(host);
     machine.droppedBuffers = true;
   },

@@ -35,6 +35,7 @@ export async function runInfer(
   await using loader = new DataLoader(input.dataset, {
     device,
     signal,
+    shard: 'none', // The journal gives this rank its own batches.
     batchSampler: () => journal.batchesToDo(),
     transform: feeder.feed,
     ...(options.skipErrors && input.paths && { onError: journal.skip }),

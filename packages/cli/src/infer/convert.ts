@@ -57,20 +57,18 @@ export async function compileConvert(
   const channel = `i / ${scaling?.stride} % ${scaling?.scales.length}`;
   const program = await device.compile(`
     ${scaling ? tables : ''}
-    __kernel void convert(__global ${storedAs(to)}* to, __global const ${storedAs(from)}* from, ulong n, __global uint* misfit) {
+    __kernel void convert(__global ${storedAs(to)}* to, __global const ${storedAs(from)}* from, __global uint* misfit) {
       size_t i = get_global_id(0);
-      if (i >= n) return;
       ${computedAs(from)} x = ${load(from)};
       ${type} y = convert_${type}${isFloat(to) ? '' : '_sat'}(x);
       ${scaling ? `y = fma(y, scales[${channel}], shifts[${channel}]);` : ''}
       ${store(to)};
       if (${misfits(from, to)}) *misfit = 1;
     }`);
-  const kernel = program.kernel('convert', ['void*', 'const void*', 'u64', 'u32*']);
+  const kernel = program.kernel('convert', ['out void*', 'const void*', 'u32*']);
   return async (stream, target, source) => {
     using misfit = stream.upload(new Uint32Array(1));
-    if (source.length > 0)
-      stream.launch(kernel, { threads: source.length }, [target, source, source.length, misfit]);
+    if (source.length > 0) stream.launch(kernel, { threads: source.length }, [target, source, misfit]);
     return (await stream.read(misfit))[0] === 0;
   };
 }

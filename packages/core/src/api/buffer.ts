@@ -63,12 +63,17 @@ export class DeviceBuffer<D extends DType = DType> implements Disposable {
   }
 
   /**
-   * The address of the first element, as kernels and other libraries see it.
+   * The address of the first element, as kernels and other libraries see it. The library cannot see what is done with
+   * an address, so bytes that were never written are cleared now, which waits for the driver. Inside the function of a
+   * `stream.external` that names the buffer, nothing waits.
    *
    * @throws `CLOSED` once the buffer is closed, except inside the function of a `stream.external` that names it.
    */
   get pointer(): bigint {
-    if (!this.#view.addressable) throw closedError('buffer', 'pointer');
+    if (!this.#view.lent) {
+      this.#assertOpen('pointer');
+      this.#view.expose();
+    }
     return BigInt(addressOf(this.#view));
   }
 

@@ -24,6 +24,7 @@ import { freeMemory } from '../driver/devices.js';
 import { checkDeadlock, endOf, guarded } from '../engine/deadlock.js';
 import type { Engine } from '../engine/engine.js';
 import { allEnded, throwIfFailed } from '../engine/wait.js';
+import { Contents } from '../memory/contents.js';
 import type { Memory } from '../memory/memory.js';
 import { formatOf, type Shape } from '../memory/shape.js';
 import { View } from '../memory/view.js';
@@ -45,6 +46,18 @@ import type { StreamOptions } from './stream-options.js';
 
 const STREAM_OPTIONS = ['name', 'priority', 'nonBlocking', 'batchLaunches'];
 
+const ALLOC_OPTIONS = ['zero'];
+
+/** The options of `device.alloc`, `allocAsync` and `allocShared`. */
+export interface AllocOptions {
+  /** False leaves the bytes as the memory's last owner left them, for a buffer that a kernel will write whole. */
+  zero?: boolean | undefined;
+}
+
+function zeroOf(operation: string, options: AllocOptions | undefined): boolean {
+  return checkFlag('zero', checkOptions(operation, options, ALLOC_OPTIONS).zero, true);
+}
+
 /** The methods that the layers above add to a device: `createPool` and `startTrace`. */
 // biome-ignore lint/suspicious/noEmptyInterface: see pool/create-pool.ts and trace/start-trace.ts.
 export interface DeviceExtensions {}
@@ -59,8 +72,6 @@ export class Device implements AsyncDisposable {
   readonly info: DeviceInfo;
   /** What the device and its driver can do, and their limits. */
   readonly capabilities: Capabilities;
-  /** Resolves with the error if the device faults. Everything pending has then been rejected, and later calls throw. */
-  readonly lost: Promise<GpuError>;
   /** The option of `openDevice`, or `Number.MAX_SAFE_INTEGER`. */
   readonly memoryLimit: number;
   readonly #connection: Connection;
@@ -68,6 +79,7 @@ export class Device implements AsyncDisposable {
   readonly #memory: Memory;
   #defaultStream: Stream | undefined;
   #closing: Promise<void> | undefined;
+  #lost: Promise<GpuError> | undefined;
 
   /** @internal */
   constructor(key: Internal, memory: Memory) {
@@ -75,12 +87,25 @@ export class Device implements AsyncDisposable {
     const { connection } = memory.engine;
     this.info = connection.info;
     this.capabilities = connection.capabilities;
-    this.lost = new Promise((resolve) => connection.onFault(resolve));
     this.memoryLimit = memory.limit;
     this.#connection = connection;
     this.#engine = memory.engine;
     this.#memory = memory;
     registerDevice(connection, this);
+  }
+
+  /**
+   * Resolves with the error if the device faults. Everything pending has then been rejected, and later calls throw.
+   * Once this has been asked for, `close` leaves reporting the fault to it.
+   */
+  get lost(): Promise<GpuError> {
+    const connection = this.#connection;
+    this.#lost ??= new Promise((resolve) => {
+      const report = (fault: GpuError) => resolve(connection.unreported.report(fault));
+      if (connection.fault) report(connection.fault);
+      else connection.onFault(report);
+    });
+    return this.#lost;
   }
 
   /** The `CUcontext`, which is the device's primary one, or the `cl_context`. */
@@ -106,16 +131,21 @@ export class Device implements AsyncDisposable {
   }
 
   /**
-   * A buffer with undefined contents, from the pool. Only when nothing there fits does it wait for the driver.
+   * A buffer that reads as zeros, from the pool. Only when nothing there fits does it wait for the driver.
    *
    * @param shape A length, or the size of each axis.
    * @throws A `TypeError` or `RangeError` for a bad dtype or shape, or `OUT_OF_MEMORY`, after which the device still
    * works.
    */
-  alloc<D extends DType>(dtype: D, shape: Shape): DeviceBuffer<D> {
+  alloc<D extends DType>(dtype: D, shape: Shape, options?: AllocOptions): DeviceBuffer<D> {
     const format = formatOf(dtype, shape);
+    const zero = zeroOf('alloc', options);
     this.#connection.assertUsable('alloc');
-    return new DeviceBuffer(INTERNAL, new View(format, this.#memory.allocate(format.byteLength), false));
+    const allocation = this.#memory.allocate(format.byteLength);
+    return new DeviceBuffer(
+      INTERNAL,
+      new View(format, allocation, false, new Contents(format.byteLength, zero)),
+    );
   }
 
   /**
@@ -124,8 +154,15 @@ export class Device implements AsyncDisposable {
    *
    * @throws Rejects with what {@link alloc} throws.
    */
-  async allocAsync<D extends DType>(dtype: D, shape: Shape): Promise<DeviceBuffer<D>> {
-    return new DeviceBuffer(INTERNAL, await this.#allocateAsync(dtype, shape, false));
+  async allocAsync<D extends DType>(
+    dtype: D,
+    shape: Shape,
+    options?: AllocOptions,
+  ): Promise<DeviceBuffer<D>> {
+    return new DeviceBuffer(
+      INTERNAL,
+      await this.#allocateAsync(dtype, shape, false, zeroOf('allocAsync', options)),
+    );
   }
 
   /**
@@ -133,8 +170,15 @@ export class Device implements AsyncDisposable {
    *
    * @throws Rejects as {@link allocAsync} does.
    */
-  async allocShared<D extends DType>(dtype: D, shape: Shape): Promise<SharedBuffer<D>> {
-    return new SharedBuffer(INTERNAL, await this.#allocateAsync(dtype, shape, true));
+  async allocShared<D extends DType>(
+    dtype: D,
+    shape: Shape,
+    options?: AllocOptions,
+  ): Promise<SharedBuffer<D>> {
+    return new SharedBuffer(
+      INTERNAL,
+      await this.#allocateAsync(dtype, shape, true, zeroOf('allocShared', options)),
+    );
   }
 
   /**
@@ -300,7 +344,8 @@ export class Device implements AsyncDisposable {
    * Refuses new work, lets what is queued end, and frees everything. An abort rejects this call and every command
    * not yet submitted; the device is then freed once the rest have ended.
    *
-   * @throws Rejects with the signal's reason, or with `DEADLOCK` inside one of the device's own callbacks.
+   * @throws Rejects, once all is freed, with the first failure that nobody has seen. Or with the signal's reason, or with
+   * `DEADLOCK` inside one of the device's own callbacks.
    */
   async close(options?: AbortOptions): Promise<void> {
     const signal = signalOf('close', options);
@@ -311,9 +356,10 @@ export class Device implements AsyncDisposable {
       await abortable(guarded(tails, this.#closing), signal);
     } catch (error) {
       if (signal?.aborted) this.#engine.cancelBacklogs(error);
-      throw error;
+      throw this.#connection.unreported.report(error);
     }
     await pace();
+    this.#connection.unreported.throwFirst();
   }
 
   /** Calls {@link close}, for `await using`. */
@@ -321,10 +367,10 @@ export class Device implements AsyncDisposable {
     return this.close();
   }
 
-  async #allocateAsync(dtype: DType, shape: Shape, shared: boolean): Promise<View> {
+  async #allocateAsync(dtype: DType, shape: Shape, shared: boolean, zero: boolean): Promise<View> {
     const format = formatOf(dtype, shape);
     const allocation = await this.#memory.allocateAsync(format.byteLength, shared).catch(rethrowWithAwaiters);
-    return new View(format, allocation, shared);
+    return new View(format, allocation, shared, new Contents(format.byteLength, zero));
   }
 
   #programOf(loading: Promise<LoadedProgram>): Promise<Program> {

@@ -3,9 +3,12 @@
 import { onAbort, pace, rethrowWithAwaiters, wrongType } from '#support';
 import { checkBuffer } from '../commands/arguments.js';
 import { Foreign, type ForeignCall, type ForeignTarget } from '../commands/foreign.js';
+import { UnmapBuffer } from '../commands/unmap.js';
 import { guarded } from '../engine/deadlock.js';
 import { allEnded, throwIfFailed } from '../engine/wait.js';
-import type { DeviceBuffer } from './buffer.js';
+import { addressOf } from '../memory/allocation.js';
+import { VIEW } from '../memory/view.js';
+import type { DeviceBuffer, SharedBuffer } from './buffer.js';
 import { type CommandResult, ResultPromise } from './command-result.js';
 import { Device } from './device.js';
 import type { GpuEvent } from './event.js';
@@ -20,6 +23,22 @@ export function enqueueForeign(stream: Stream, call: ForeignCall, options?: Comm
   const submitter = Stream.submitterOf(stream);
   const operation = new Foreign(submitter.engine.connection, call);
   return submitter.submit(operation, submitter.waitListOf(operation, options));
+}
+
+/** Like `buffer.pointer`, but it clears nothing. So the memory may be used only by a command that declares it. */
+export function declaredAddress(buffer: DeviceBuffer): bigint {
+  return BigInt(addressOf(buffer[VIEW]));
+}
+
+/** An object that stands for a buffer's memory, and is the same for all its views. */
+export function memoryOf(buffer: DeviceBuffer): object {
+  return buffer[VIEW].allocation;
+}
+
+/** Like `stream.unmapBuffer`, for arrays that no I/O is using. Their memory need not wait for a garbage collection. */
+export function unmapIdle(stream: Stream, buffer: SharedBuffer): GpuEvent {
+  const submitter = Stream.submitterOf(stream);
+  return submitter.submit(new UnmapBuffer(submitter.engine.connection, buffer, false), undefined);
 }
 
 /** A foreign call that has a value once it is over, which may be before the device has done its work. */

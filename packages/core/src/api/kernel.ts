@@ -22,7 +22,7 @@ export type Tuple<T, N extends number, Items extends T[] = []> = Items['length']
 /** What a launch passes for one parameter. */
 export type KernelArgument<P extends ParameterType> = P extends DType
   ? ScalarOf<P>
-  : P extends `const ${infer Pointer extends ParameterType}`
+  : P extends `${'const' | 'out'} ${infer Pointer extends ParameterType}`
     ? KernelArgument<Pointer>
     : P extends `${infer D extends DType}*`
       ? DeviceBuffer<D> | null

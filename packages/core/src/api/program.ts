@@ -49,8 +49,9 @@ function wrapVariable(memory: Memory, state: ProgramState, { address, bytes }: N
   const { resource } = state;
   const allocation = memory.wrap(address, bytes, () => resource.release(), false);
   resource.retain();
-  state.variables.push({ allocation, offset: 0, byteLength: bytes });
-  return new DeviceBuffer(INTERNAL, new View(formatOf('u8', bytes), allocation, false));
+  const view = new View(formatOf('u8', bytes), allocation, false);
+  state.variables.push(view);
+  return new DeviceBuffer(INTERNAL, view);
 }
 
 const withoutSpaces = (name: string) => name.replace(/\s/g, '');

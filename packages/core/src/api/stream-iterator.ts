@@ -73,7 +73,7 @@ export class StreamIterator implements AsyncIterableIterator<ReachedEvent, undef
         } catch (error) {
           if (!signal.aborted) throw error;
         }
-      } else if (lane.services.connection.fault) throw lane.services.connection.fault;
+      } else if (lane.services.connection.fault) lane.services.connection.throwIfLost();
       else if (lane.closed && lane.pending === 0) this.#stop();
       else {
         await new Promise<void>((resolve) => {

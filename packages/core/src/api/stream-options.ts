@@ -65,6 +65,8 @@ export interface FreeOptions extends CommandOptions {
 export interface ExternalAccess {
   /** Those that it only reads. Other streams may read them meanwhile. */
   reads?: readonly DeviceBuffer[] | undefined;
-  /** Those that it writes, whether or not it also reads them. */
+  /** Those that it may write, whether or not it also reads them. */
   writes?: readonly DeviceBuffer[] | undefined;
+  /** Those of which it writes every byte and reads none. They need no clearing, and may be spoilt beforehand. */
+  overwrites?: readonly DeviceBuffer[] | undefined;
 }

@@ -69,7 +69,8 @@ let streamsMade = 0;
  *
  * A command that is refused at the call queues nothing. Each throws a `TypeError` or `RangeError` for a bad argument,
  * `CLOSED` or `WRONG_DEVICE` for an object that it cannot use, `MAPPED` for bytes that the host has mapped, and
- * `DEVICE_FAULT` once the device is lost. A later failure rejects its event, and skips the commands behind it.
+ * `DEVICE_FAULT` once the device is lost. A later failure rejects its event, skips the commands behind it, and spoils
+ * the bytes that those should have written: a command that reads them fails too, until they are overwritten.
  */
 export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   /** As traces show it. */
@@ -237,13 +238,13 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   /**
    * Runs a kernel, after the commands of any stream that conflict with its buffers.
    *
-   * @param config `{ threads }`, which is rounded up to whole blocks unless it is `exact`, or `{ grid, block }`.
+   * @param config `{ threads }` or `{ grid, block }`. OpenCL C runs exactly `threads`; CUDA C++ rounds up to whole blocks.
    * @param args One for each entry of the kernel's signature. Values are taken as they are at this call.
    * @returns An event that is reached when the kernel has ended.
    * @throws A `TypeError` for arguments that do not match the signature, or a `RangeError` for a size that the
    * device cannot run or a scalar that its type cannot hold.
    * @example
-   * await stream.launch(scale, { threads: x.length }, [x, 2, x.length]);
+   * await stream.launch(scale, { threads: x.length }, [x, 2]);
    */
   launch<S extends Signature, const A extends readonly unknown[]>(
     kernel: Kernel<S>,
@@ -323,7 +324,7 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
 
   /**
    * Gives an array over a shared buffer's own memory. Commands that touch those bytes throw `MAPPED` until it is
-   * unmapped. The array is detached then, or when the buffer closes.
+   * unmapped, which detaches the array. Closing the buffer instead leaves the array usable until it is collected.
    *
    * @returns A promise of the array, with the command's `event`. It rejects with `CLOSED` if the mapping ends first.
    * @throws At the call, a `TypeError` for a buffer that is not shared, or `MAPPED` if any of its bytes are mapped
@@ -338,8 +339,8 @@ export class Stream implements Disposable, AsyncIterable<ReachedEvent> {
   }
 
   /**
-   * Ends the mappings that lie within `buffer`. Their arrays are detached at this call, so any I/O that was given one
-   * must be over. Closing the buffer instead is safe at any time.
+   * Ends the mappings that lie within `buffer`. Their arrays are detached at this call, as by a transfer. While Node's
+   * I/O may still be using one, close the buffer instead.
    *
    * @throws `NOT_MAPPED` if there is none.
    */

@@ -1,11 +1,14 @@
 import { checkArray, checkOptions, closedError } from '#support';
 import { lastCheck } from '../commands/arguments.js';
-import type { StreamCommand, User } from '../commands/operation.js';
+import { Clearing } from '../commands/clearing.js';
+import { Prerequisites, undoEffects } from '../commands/data-flow.js';
+import type { DeviceCommand, Rows, StreamCommand, Usage, User } from '../commands/operation.js';
 import type { Resource } from '../driver/resource.js';
 import type { Command } from '../engine/command.js';
 import type { Engine, StreamLabel } from '../engine/engine.js';
 import type { Lane } from '../engine/lane.js';
-import { type ByteRange, touch } from '../memory/allocation.js';
+import { type ByteRange, type DataRange, touch } from '../memory/allocation.js';
+import { takeBack } from '../memory/mappings.js';
 import { GpuEvent } from './event.js';
 import type { CommandOptions } from './stream-options.js';
 
@@ -24,11 +27,14 @@ export class Submitter implements User {
   readonly #label: StreamLabel;
   /** The command that {@link User}'s methods add to. */
   #command: Command | undefined = undefined;
+  /** Its prerequisites, which most commands do not have. */
+  #prerequisites: Prerequisites | undefined = undefined;
 
   constructor(engine: Engine, lane: Lane, label: StreamLabel) {
     this.engine = engine;
     this.lane = lane;
     this.#label = label;
+    lane.onSkipped = undoEffects;
   }
 
   assertOpen(operation: string): void {
@@ -57,11 +63,14 @@ export class Submitter implements User {
     const command = this.engine.createCommand(this.lane, operation, this.#label);
     this.#command = command;
     operation.declare(this);
-    this.#command = undefined;
+    const prerequisites = this.#prerequisites;
+    this.#command = this.#prerequisites = undefined;
+    if (prerequisites?.claims.length)
+      command.replaceOperation(new Clearing(prerequisites.claims, operation as DeviceCommand));
     operation.accept?.(command);
     const event = reusable ?? GpuEvent.of(command);
     if (this.followers.size > 0) for (const follower of this.followers) follower.push(command, event);
-    this.lane.enqueue(command, waitFor);
+    this.lane.enqueue(command, waitFor, prerequisites?.cause);
     operation.queued?.(command);
     return event;
   }
@@ -71,15 +80,32 @@ export class Submitter implements User {
     this.lane.enqueue(this.engine.createCommand(this.lane, operation, this.#label));
   }
 
-  use(range: ByteRange, writes: boolean): void {
-    touch(this.#command as Command, range, writes);
+  use(range: DataRange, usage: Usage, rows?: Rows): void {
+    if (usage !== 'order') {
+      if (range.allocation.lapsed) takeBack(range);
+      if (!range.contents.isSound) this.#prepare(range, usage, rows);
+    }
+    touch(this.#command as Command, range, usage !== 'read');
   }
 
-  touch(range: ByteRange, writes: boolean): void {
-    this.use(range, writes);
+  touch(range: DataRange, usage: Usage, rows?: Rows): void {
+    this.use(range, usage, rows);
+  }
+
+  order(range: ByteRange): void {
+    touch(this.#command as Command, range, true);
   }
 
   hold(resource: Resource): void {
     (this.#command as Command).hold(resource);
+  }
+
+  #prepare(range: DataRange, usage: Exclude<Usage, 'order'>, rows: Rows | undefined): void {
+    if (usage === 'overwrite' && !rows) {
+      range.contents.overwrite(range.offset, range.offset + range.byteLength);
+    } else {
+      this.#prerequisites ??= new Prerequisites();
+      this.#prerequisites.add(range, usage, rows);
+    }
   }
 }

@@ -39,7 +39,10 @@ export const lastCheck: User = {
     if (view.closed) throw closedError('buffer given to this call');
     assertUnmapped(view, 'a buffer given to this call');
   },
-  touch() {},
+  touch(range) {
+    assertUnmapped(range, "one of the graph's buffers");
+  },
+  order() {},
   hold(resource) {
     if (resource.closed) throw closedError('program or graph given to this call');
   },

@@ -5,7 +5,7 @@ import type { Label } from '../engine/operation.js';
 import { addressOf } from '../memory/allocation.js';
 import type { View } from '../memory/view.js';
 import { checkSides, copyLabel } from './copy.js';
-import type { Recordable, User } from './operation.js';
+import type { Recordable, Rows, User } from './operation.js';
 
 /** The rectangle of `stream.copy2D`, in elements. */
 export interface Rectangle {
@@ -20,14 +20,14 @@ export interface Rectangle {
 }
 
 /** One side of the copy, in bytes. */
-interface Rows {
+interface Side {
   view: View;
   /** From the start of the first row to the end of the last. */
   span: number;
   pitch: number;
 }
 
-function rowsOf(name: string, view: View, width: number, height: number, pitch: unknown = width): Rows {
+function sideOf(name: string, view: View, width: number, height: number, pitch: unknown = width): Side {
   const step = checkInteger(`${name}Pitch`, pitch, width);
   const length = width === 0 || height === 0 ? 0 : (height - 1) * step + width;
   if (length > view.length)
@@ -37,7 +37,7 @@ function rowsOf(name: string, view: View, width: number, height: number, pitch: 
 }
 
 /** Whether any row of `a` meets one of `b`. Rows are `width` bytes long. */
-function overlap(a: Rows, b: Rows, width: number, height: number): boolean {
+function overlap(a: Side, b: Side, width: number, height: number): boolean {
   const distance = addressOf(a.view) - addressOf(b.view);
   if (distance >= b.span || -distance >= a.span) return false;
   for (let row = 0; row < height; row++) {
@@ -53,8 +53,8 @@ export class Copy2D implements Recordable {
   readonly name = 'copy2D';
   readonly load = 1;
   readonly quick = true;
-  readonly #to: Rows;
-  readonly #from: Rows;
+  readonly #to: Side;
+  readonly #from: Side;
   readonly #rowBytes: number;
   readonly #height: number;
 
@@ -63,8 +63,8 @@ export class Copy2D implements Recordable {
     checkKeys('the rectangle', rectangle, ['width', 'height', 'dstPitch', 'srcPitch']);
     const width = checkInteger('width', rectangle.width, 0);
     const height = checkInteger('height', rectangle.height, 0);
-    this.#to = rowsOf('dst', to, width, height, rectangle.dstPitch);
-    this.#from = rowsOf('src', from, width, height, rectangle.srcPitch);
+    this.#to = sideOf('dst', to, width, height, rectangle.dstPitch);
+    this.#from = sideOf('src', from, width, height, rectangle.srcPitch);
     this.#rowBytes = width * dtypes[to.dtype].bytes;
     this.#height = width === 0 ? 0 : height;
     if (overlap(this.#to, this.#from, this.#rowBytes, this.#height))
@@ -76,8 +76,8 @@ export class Copy2D implements Recordable {
   }
 
   declare(user: User): void {
-    user.use(this.#from.view, false);
-    user.use(this.#to.view, true);
+    user.use(this.#from.view, 'read', this.#rowsOf(this.#from));
+    user.use(this.#to.view, 'overwrite', this.#rowsOf(this.#to));
   }
 
   issue(encoder: Encoder): 'done' {
@@ -96,5 +96,12 @@ export class Copy2D implements Recordable {
 
   label(): Label {
     return copyLabel(this.#to.view, this.#from.view, this.#rowBytes * this.#height);
+  }
+
+  #rowsOf({ span, pitch }: Side): Rows {
+    const isOneRun = span === 0 || pitch === this.#rowBytes;
+    return isOneRun
+      ? { count: 1, width: span, pitch }
+      : { count: this.#height, width: this.#rowBytes, pitch };
   }
 }

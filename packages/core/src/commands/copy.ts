@@ -32,8 +32,8 @@ export class Copy implements Recordable {
   }
 
   declare(user: User): void {
-    user.use(this.#from, false);
-    user.use(this.#to, true);
+    user.use(this.#from, 'read');
+    user.use(this.#to, 'overwrite');
   }
 
   issue(encoder: Encoder): 'done' {

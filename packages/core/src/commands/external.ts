@@ -23,7 +23,10 @@ export class External implements DeviceCommand {
   constructor(connection: Connection, access: BufferLists, fn: (handle: bigint) => unknown) {
     this.#enqueue = inCallersContext(checkFunction('fn', fn));
     this.#title = String(fn.name) || 'external';
-    this.#access = new Access(connection, checkOptions('external', access, ['reads', 'writes'], 'access'));
+    this.#access = new Access(
+      connection,
+      checkOptions('external', access, ['reads', 'writes', 'overwrites'], 'access'),
+    );
   }
 
   declare(user: User): void {

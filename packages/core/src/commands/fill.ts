@@ -64,7 +64,7 @@ export class Fill implements Recordable {
   }
 
   declare(user: User): void {
-    user.use(this.#target, true);
+    user.use(this.#target, 'overwrite');
   }
 
   issue(encoder: Encoder): 'done' {

@@ -20,7 +20,7 @@ export interface ForeignTarget {
   readonly device: number;
   /** The `CUstream` or `cl_command_queue`. */
   readonly stream: bigint;
-  /** Makes the command the writer of a new buffer. Only for the time until the call's promise settles. */
+  /** Makes the command the writer of a new buffer, made with `zero: false`. Only for the time until the call's promise settles. */
   produce(buffer: unknown): void;
   /**
    * Keeps the event loop from sleeping until a short job settles, where the device's waits may poll. A thread that has
@@ -97,12 +97,15 @@ export class Foreign implements DeviceCommand {
 
   #begin(command: Command): void {
     const { track, services } = command.lane;
+    const access = this.#access;
     const target: ForeignTarget = {
       device: services.connection.id,
       stream: track.info.handle,
       produce(buffer) {
         const view = checkBuffer(services.connection, 'the buffer produced', buffer);
-        if (!command.retired) touch(command, view, true);
+        if (command.retired) return;
+        touch(command, view, true);
+        access.addOverwritten(view);
       },
       stayAwakeFor(job) {
         if (services.policy.wait !== 'sleep') keepTurning(job);

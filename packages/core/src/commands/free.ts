@@ -24,7 +24,7 @@ abstract class Freeing {
   }
 
   declare(user: User): void {
-    for (const view of this.views) user.use(view, true);
+    for (const view of this.views) user.use(view, 'order');
   }
 
   accept(): void {

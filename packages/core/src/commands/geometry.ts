@@ -1,17 +1,18 @@
-import { checkFlag, checkInteger, expectation, GpuError, wrongType } from '#support';
+import { checkFlag, checkInteger, expectation, GpuError, unknownKey, wrongType } from '#support';
+import { remainderWord } from '../compile/partial-blocks.js';
 import type { KernelEntry } from './kernel-entry.js';
 
 /** A size along one, two or three axes. */
 export type Extent = number | readonly number[];
 
-/** How many threads a launch runs: `threads` in all, rounded up to whole blocks, or a `grid` of blocks. */
+/** How many threads a launch runs: `threads` in all, or a `grid` of blocks. */
 export type LaunchConfig = (
   | { threads: Extent; block?: Extent | undefined; grid?: undefined }
   | { grid: Extent; block: Extent; threads?: undefined }
 ) & {
-  /** Sizes CUDA's `extern __shared__` array, or a last `__local` pointer that the signature leaves out. */
+  /** Sizes CUDA's `extern __shared__` array. */
   dynamicSharedBytes?: number | undefined;
-  /** Runs exactly `threads`, with a block that divides it, so the kernel need not check its bounds. */
+  /** Whether exactly `threads` run, rather than whole blocks. True by default for OpenCL C, and false for CUDA C++. */
   exact?: boolean | undefined;
   /** On CUDA, runs all blocks at once, so that the whole grid may synchronize. */
   cooperative?: boolean | undefined;
@@ -22,6 +23,7 @@ export type LaunchConfig = (
 /** Where each part stands in the header of a `gpu::LaunchRecord`. */
 const [KERNEL, GRID, BLOCK, SHARED_BYTES] = [0, 1, 4, 7];
 
+const KEYS = ['threads', 'grid', 'block', 'dynamicSharedBytes', 'exact', 'cooperative', 'cluster'];
 const AXES = [0, 1, 2];
 const MAX_GRID = [2 ** 31 - 1, 65_535, 65_535];
 const MAX_CLUSTER = 16;
@@ -36,16 +38,17 @@ function along(axis: number, name: string, extent: unknown, min: number, max: nu
   return axis < extent.length ? checkInteger(name, extent[axis], min, max) : 1;
 }
 
+/** With `divides`, it is the largest within the usual size that divides `threads`. */
 function defaultBlock(
   { info }: KernelEntry,
   threads: Extent | undefined,
-  exact: boolean,
+  divides: boolean,
 ): Extent | undefined {
   if (info.requiredBlock[0] > 0) return info.requiredBlock;
   if (threads === undefined) return undefined;
   const usual = DEFAULT_BLOCKS[Array.isArray(threads) ? threads.length - 1 : 0];
   const block = usual && info.maxBlockThreads >= 256 ? usual : [Math.min(info.maxBlockThreads, 32)];
-  if (!exact) return block;
+  if (!divides) return block;
   return block.map((limit, axis) => {
     const count = along(axis, 'threads', threads, 0, Number.MAX_SAFE_INTEGER);
     let size = limit;
@@ -81,23 +84,33 @@ function specialKernel(
 function headerOf(kernel: KernelEntry, config: Settings): number[] {
   const { threads, grid, cluster } = config;
   const { info, connection } = kernel;
-  const exact = checkFlag('exact', config.exact, false);
-  const block = config.block === undefined ? defaultBlock(kernel, threads, exact) : config.block;
+  const isOpenCl = info.isGroupFree !== undefined;
+  const exact = checkFlag('exact', config.exact, isOpenCl);
+  const mayEndInPart =
+    info.isGroupFree === true && info.requiredBlock[0] === 0 && !(config.exact && config.block !== undefined);
+  const block =
+    config.block === undefined ? defaultBlock(kernel, threads, exact && !mayEndInPart) : config.block;
+  const remainders = [0, 0, 0];
   const words = [kernel.id, 0, 0, 0, 0, 0, 0, 0];
   let blockThreads = 1;
   for (let axis = 0; axis < 3; axis++) {
     const size = along(axis, 'block', block, 1, connection.traits.maxBlock[axis] as number);
-    // An OpenCL driver refuses such a launch itself, which fails its event.
-    if (connection.info.backend === 'cuda' && info.requiredBlock[0] > 0 && size !== info.requiredBlock[axis])
+    if (info.requiredBlock[0] > 0 && size !== info.requiredBlock[axis])
       throw new RangeError(
         expectation('block', `what ${info.name} requires, ${info.requiredBlock.join(' x ')}`, block),
       );
-    const blocks =
-      threads === undefined
-        ? along(axis, 'grid', grid, 0, Number.MAX_SAFE_INTEGER)
-        : along(axis, 'threads', threads, 0, Number.MAX_SAFE_INTEGER) / size;
-    if (exact && !Number.isInteger(blocks))
-      throw new RangeError(`Exactly ${threads} threads cannot run in whole blocks of ${block}`);
+    const count = along(
+      axis,
+      threads === undefined ? 'grid' : 'threads',
+      threads ?? grid,
+      0,
+      Number.MAX_SAFE_INTEGER,
+    );
+    const blocks = threads === undefined ? count : count / size;
+    if (exact && !Number.isInteger(blocks)) {
+      if (!mayEndInPart) throw notWholeBlocks(threads, block);
+      remainders[axis] = count % size;
+    }
     words[GRID + axis] = checkInteger(
       GRID_NAMES[axis] as string,
       Math.ceil(blocks),
@@ -114,6 +127,12 @@ function headerOf(kernel: KernelEntry, config: Settings): number[] {
     0,
     info.maxDynamicSharedBytes,
   );
+  if (isOpenCl && config.dynamicSharedBytes > 0)
+    throw new TypeError(
+      'dynamicSharedBytes is for CUDA C++. OpenCL C takes the size of a __local pointer as its argument',
+    );
+  if (remainders.some(Boolean))
+    words[SHARED_BYTES] = remainderWord(remainders, words.slice(BLOCK, SHARED_BYTES));
   const cooperative = checkFlag('cooperative', config.cooperative, false);
   if (cooperative || cluster !== undefined)
     words[KERNEL] = specialKernel(kernel, words, cooperative, cluster);
@@ -136,11 +155,15 @@ export class Geometry {
   /** The header of a `gpu::LaunchRecord`. */
   readonly words: number[];
   readonly hasThreads: boolean;
+  /** How many launches the driver gets. */
+  readonly load: number;
   readonly #settings: Settings;
 
   /** A kernel is mostly launched at the size it had last time, which needs no second check. */
   static of(kernel: KernelEntry, config: LaunchConfig): Geometry {
     if (typeof config !== 'object' || config === null) throw notALaunchSize(config);
+    for (const key in config)
+      if (key !== 'threads' && key !== 'grid' && key !== 'block') checkKey(config, key);
     const { threads, grid, block, dynamicSharedBytes = 0, exact, cooperative, cluster } = config;
     const last = kernel.lastGeometry;
     if (last !== undefined) {
@@ -151,26 +174,35 @@ export class Geometry {
     }
     if ((threads === undefined) === (grid === undefined)) throw notALaunchSize(config);
     const settings = { threads, grid, block, dynamicSharedBytes, exact, cooperative, cluster };
-    const geometry = new Geometry(headerOf(kernel, settings), settings);
+    const words = headerOf(kernel, settings);
+    const isSplit = !kernel.connection.capabilities.loadsBinaries && words[SHARED_BYTES] !== 0;
+    const geometry = new Geometry(words, settings, isSplit ? 2 ** [threads].flat().length : 1);
     const mutable =
       Array.isArray(threads) || Array.isArray(grid) || Array.isArray(block) || Array.isArray(cluster);
     if (!mutable) kernel.lastGeometry = geometry;
     return geometry;
   }
 
-  private constructor(words: number[], settings: Settings) {
+  private constructor(words: number[], settings: Settings, load: number) {
     this.words = words;
+    this.load = load;
     this.hasThreads = words[GRID] !== 0 && words[GRID + 1] !== 0 && words[GRID + 2] !== 0;
     this.#settings = settings;
   }
 
-  get sharedBytes(): number {
-    return this.words[SHARED_BYTES] as number;
-  }
-
   withSharedBytes(bytes: number): Geometry {
-    return new Geometry([...this.words.slice(0, SHARED_BYTES), bytes], this.#settings);
+    return new Geometry([...this.words.slice(0, SHARED_BYTES), bytes], this.#settings, this.load);
   }
+}
+
+function checkKey(config: Record<string, unknown>, key: string): void {
+  if (!KEYS.includes(key) && config[key] !== undefined) throw unknownKey('the launch size', key, KEYS);
+}
+
+function notWholeBlocks(threads: unknown, block: unknown): RangeError {
+  return new RangeError(
+    `Exactly ${threads} threads cannot run in whole blocks of ${block}. If the kernel checks its bounds, give exact: false to round up`,
+  );
 }
 
 function notALaunchSize(config: unknown): TypeError {

@@ -5,9 +5,10 @@ import type { Parameter } from '../compile/signature.js';
 import { ArgumentSize } from '../driver/compilers.js';
 import type { Connection } from '../driver/connection.js';
 import type { Resource } from '../driver/resource.js';
-import type { ByteRange } from '../memory/allocation.js';
+import type { DataRange } from '../memory/allocation.js';
 import type { Geometry } from './geometry.js';
 import { type Packer, packLocalSize, packStruct, packVector } from './launch-values.js';
+import type { Usage } from './operation.js';
 
 /** How a launch takes one argument. All have one shape, which keeps the launch's loop fast. */
 export interface Argument {
@@ -28,7 +29,7 @@ export interface ProgramState {
   connection: Connection;
   resource: Resource;
   /** The variables that the user has buffers over, and which any kernel may therefore have to be ordered with. */
-  variables: ByteRange[];
+  variables: DataRange[];
   /** The id of the addon's kernel for these argument sizes and this way of launching. */
   kernelId(
     info: KernelDescription,
@@ -53,14 +54,12 @@ export class KernelEntry {
   readonly id: number;
   readonly connection: Connection;
   readonly program: Resource;
-  readonly variables: readonly ByteRange[];
+  readonly variables: readonly DataRange[];
   readonly info: KernelDescription;
   /** One for each of the kernel's parameters. */
   readonly arguments: Argument[];
-  /** How many arguments a launch gives. It is one less if `dynamicSharedBytes` sizes the last. */
-  readonly arity: number;
-  /** For each pointer, whether the kernel may write through it. */
-  readonly writes: boolean[];
+  /** What the kernel does through each pointer, by its place among the pointers. Those that it overwrites come last. */
+  readonly pointers: { readonly place: number; readonly usage: Usage }[];
   /** The words of all the arguments but the pointers. */
   readonly valueWords: number;
   /** Where among those the size of each `__local` argument stands. Absent if there is none. */
@@ -69,11 +68,8 @@ export class KernelEntry {
   readonly #state: ProgramState;
   readonly #sizes: number[];
 
-  /** `given` are the checked entries of the signature. */
-  constructor(state: ProgramState, info: KernelDescription, given: readonly Parameter[]) {
-    const parameters = info.parameters.map(
-      (_, i): Parameter => given[i] ?? { name: 'dynamicSharedBytes', kind: 'local' },
-    );
+  /** `parameters` are the checked entries of the signature. */
+  constructor(state: ProgramState, info: KernelDescription, parameters: readonly Parameter[]) {
     this.#state = state;
     this.#sizes = parameters.map((parameter) =>
       'bytes' in parameter ? parameter.bytes : ArgumentSize[parameter.kind],
@@ -83,8 +79,10 @@ export class KernelEntry {
     this.variables = state.variables;
     this.info = info;
     this.arguments = parameters.map(argumentFor);
-    this.arity = given.length;
-    this.writes = parameters.flatMap((parameter) => (parameter.kind === 'pointer' ? parameter.writes : []));
+    this.pointers = parameters
+      .filter((parameter) => parameter.kind === 'pointer')
+      .map(({ usage }, place) => ({ place, usage }))
+      .sort((a, b) => Number(a.usage === 'overwrite') - Number(b.usage === 'overwrite'));
     const localWords: number[] = [];
     let words = 0;
     for (const argument of this.arguments) {

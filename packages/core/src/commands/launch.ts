@@ -3,7 +3,7 @@ import { scalarWords } from '../compile/scalars.js';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import type { Label } from '../engine/operation.js';
-import { addressOf, type ByteRange } from '../memory/allocation.js';
+import { addressOf, type DataRange } from '../memory/allocation.js';
 import type { View } from '../memory/view.js';
 import { checkBuffer } from './arguments.js';
 import { Geometry, type LaunchConfig } from './geometry.js';
@@ -17,11 +17,9 @@ const NO_VALUES: number[] = [];
 
 /** Gives the `__local` arguments in `values` their final form, and returns the geometry with room for them. */
 function withLocals(entry: KernelEntry, positions: number[], geometry: Geometry, values: number[]): Geometry {
-  if (entry.arity < entry.arguments.length) values.splice(-2, 2, geometry.sharedBytes, 0);
   const bytes = layOutLocals(values, positions, entry.connection.capabilities.loadsBinaries);
-  return geometry.withSharedBytes(
-    checkInteger('the bytes of __local memory', bytes, 0, entry.info.maxDynamicSharedBytes),
-  );
+  checkInteger('the bytes of __local memory', bytes, 0, entry.info.maxDynamicSharedBytes);
+  return geometry.withSharedBytes(bytes + (bytes % 2)); // An odd size would be taken for a remainder word.
 }
 
 /** `stream.launch`: runs a kernel. What never changes is in getters, as each field costs a launch some time. */
@@ -33,14 +31,15 @@ export class Launch implements Recordable {
   readonly #values: number[];
 
   constructor(connection: Connection, entry: KernelEntry, config: LaunchConfig, args: readonly unknown[]) {
-    const { arity, valueWords, arguments: all } = entry;
+    const { valueWords, arguments: all } = entry;
+    const arity = all.length;
     connection.assertOwns(entry.connection, 'the kernel');
     if (entry.program.closed) throw closedError("kernel's program", 'launch');
     if (checkArray('args', args).length !== arity)
       throw wrongType(`the arguments of ${entry.info.name}`, `${arity}`, args.length);
 
     const geometry = Geometry.of(entry, config);
-    const buffers = new Array<View | null>(entry.writes.length);
+    const buffers = new Array<View | null>(entry.pointers.length);
     const values = valueWords > 0 ? new Array<number>(valueWords) : NO_VALUES;
     for (let i = 0, word = 0, pointers = 0; i < arity; i++) {
       const { name, dtype, encode, pack, words } = all[i] as Argument;
@@ -70,7 +69,7 @@ export class Launch implements Recordable {
   }
 
   get load(): number {
-    return 1;
+    return this.#geometry.load;
   }
 
   get quick(): boolean {
@@ -82,13 +81,15 @@ export class Launch implements Recordable {
   }
 
   declare(user: User): void {
-    const { program, writes, variables } = this.#kernel;
+    const { program, pointers, variables } = this.#kernel;
+    const { hasThreads } = this.#geometry;
     user.hold(program);
-    for (let i = 0; i < writes.length; i++) {
-      const buffer = this.#buffers[i] as View | null;
-      if (buffer !== null) user.use(buffer, writes[i] as boolean);
+    for (let i = 0; i < pointers.length; i++) {
+      const { place, usage } = pointers[i] as KernelEntry['pointers'][number];
+      const buffer = this.#buffers[place] as View | null;
+      if (buffer !== null) user.use(buffer, usage === 'overwrite' && !hasThreads ? 'update' : usage);
     }
-    for (let i = 0; i < variables.length; i++) user.touch(variables[i] as ByteRange, true);
+    for (let i = 0; i < variables.length; i++) user.touch(variables[i] as DataRange, 'update');
   }
 
   issue(encoder: Encoder): 'done' {

@@ -7,9 +7,10 @@ import { assertUnmapped } from '../memory/allocation.js';
 import type { Mapping } from '../memory/mapping.js';
 import type { View } from '../memory/view.js';
 import { checkShared } from './arguments.js';
-import type { DeviceCommand, User } from './operation.js';
+import type { DeviceCommand, Usage, User } from './operation.js';
 
 const OPTIONS = ['waitFor', 'signal'];
+const USAGES = { read: 'read', write: 'reset', readwrite: 'update' } as const;
 
 /** `stream.mapBuffer`: gives the host a shared buffer's own memory. */
 export class MapBuffer implements DeviceCommand {
@@ -19,12 +20,12 @@ export class MapBuffer implements DeviceCommand {
   /** The public buffer, which must not be collected, and so closed, while it is mapped. */
   readonly #buffer: object;
   readonly #view: View;
-  readonly #writes: boolean;
+  readonly #usage: Usage;
   #mapping!: Mapping;
   #array: TypedArray | undefined;
 
   constructor(connection: Connection, buffer: object, mode: unknown) {
-    this.#writes = checkChoice('mode', mode, ['read', 'write', 'readwrite']) !== 'read';
+    this.#usage = USAGES[checkChoice('mode', mode, ['read', 'write', 'readwrite'])];
     this.#view = checkShared(connection, buffer);
     this.#buffer = buffer;
     assertUnmapped(this.#view, 'buffer');
@@ -39,7 +40,7 @@ export class MapBuffer implements DeviceCommand {
   }
 
   declare(user: User): void {
-    user.use(this.#view, this.#writes);
+    user.use(this.#view, this.#usage);
   }
 
   accept(): void {
@@ -47,7 +48,7 @@ export class MapBuffer implements DeviceCommand {
   }
 
   issue(encoder: Encoder): 'done' {
-    this.#mapping.encodeMap(encoder, this.#writes);
+    this.#mapping.encodeMap(encoder, this.#usage !== 'read');
     return 'done';
   }
 

@@ -4,15 +4,34 @@ import type { Encoder } from '../driver/encoder.js';
 import type { Resource } from '../driver/resource.js';
 import type { Command } from '../engine/command.js';
 import type { DeviceOperation, HostOperation } from '../engine/operation.js';
-import type { ByteRange } from '../memory/allocation.js';
+import type { ByteRange, DataRange } from '../memory/allocation.js';
 import type { View } from '../memory/view.js';
+
+/**
+ * What a command does with some bytes. All but `read` are ordered as writes.
+ *
+ * - `read`, `update`: it reads them, and an update may change any. It fails if they are spoilt.
+ * - `overwrite`: it writes every one and reads none.
+ * - `reset`: it may write any, and wants nothing of what was there, so spoilt ones become zeros.
+ * - `order`: it leaves them as they are, but comes between their earlier and later uses.
+ */
+export type Usage = 'read' | 'update' | 'overwrite' | 'reset' | 'order';
+
+/** The part of a range that a command uses, if not all: `count` rows of `width` bytes, each `pitch` after the last. */
+export interface Rows {
+  readonly count: number;
+  readonly width: number;
+  readonly pitch: number;
+}
 
 /** Whatever must know what an operation uses: a check, a command, or a graph being captured. */
 export interface User {
   /** A buffer that the user gave, which must be open and not mapped. */
-  use(view: View, writes: boolean): void;
+  use(view: View, usage: Usage, rows?: Rows): void;
   /** Bytes that the operation has another claim to. */
-  touch(range: ByteRange, writes: boolean): void;
+  touch(range: DataRange, usage: Usage, rows?: Rows): void;
+  /** Mapped bytes, with whose other uses it is only ordered. */
+  order(range: ByteRange): void;
   /** A program or graph, which must be open. */
   hold(resource: Resource): void;
 }
@@ -26,7 +45,7 @@ interface Declared {
   readonly name: string;
   /** The keys of its options, if there are more than `waitFor`. */
   readonly options?: readonly string[];
-  /** Tells `user` what it uses. This has no other effect, and runs none of the user's code. */
+  /** Tells `user` what it uses, with what it reads before what it overwrites. This has no other effect, and runs none of the user's code. */
   declare(user: User): void;
   /** The call can no longer be refused, and `command` is about to be queued. It must not throw. */
   accept?(command: Command): void;

@@ -24,7 +24,7 @@ export class Read extends Transfer implements DeviceCommand {
   }
 
   declare(user: User): void {
-    user.use(this.view, false);
+    user.use(this.view, 'read');
   }
 
   value(): TypedArray {

@@ -3,15 +3,21 @@ import { Resource } from '../driver/resource.js';
 import { captureGraph, instantiateGraph } from '../driver/streams.js';
 import type { Engine } from '../engine/engine.js';
 import { ORDINARY } from '../engine/stream-supply.js';
-import { addressOf, type ByteRange } from '../memory/allocation.js';
+import { addressOf, type DataRange } from '../memory/allocation.js';
 import type { View } from '../memory/view.js';
 import { lastCheck } from './arguments.js';
-import type { Recordable, User } from './operation.js';
+import type { Recordable, Rows, Usage, User } from './operation.js';
+
+interface Access {
+  range: DataRange;
+  usage: Usage;
+  rows: Rows | undefined;
+}
 
 const leaseCheck: User = {
   ...lastCheck,
-  use(view, writes) {
-    lastCheck.use(view, writes);
+  use(view, usage) {
+    lastCheck.use(view, usage);
     if (!view.leased) return;
     throw new TypeError(
       "A graph cannot hold a leased buffer, such as a loader's batch: copy it into one of your own",
@@ -23,7 +29,7 @@ const leaseCheck: User = {
 export class Recording extends Resource implements User {
   readonly connection: Connection;
   readonly #operations: Recordable[] = [];
-  readonly #accesses = new Map<string, { range: ByteRange; writes: boolean }>();
+  readonly #accesses = new Map<string, Access>();
   readonly #holds = new Set<Resource>();
   #nativeId = 0;
 
@@ -36,7 +42,8 @@ export class Recording extends Resource implements User {
     return this.#operations;
   }
 
-  get accesses(): Iterable<{ range: ByteRange; writes: boolean }> {
+  /** In the order of their first use, which tells whether a replay reads what was there before it. */
+  get accesses(): Iterable<Access> {
     return this.#accesses.values();
   }
 
@@ -51,20 +58,23 @@ export class Recording extends Resource implements User {
     this.#operations.push(operation);
   }
 
-  use(view: View, writes: boolean): void {
-    this.touch(view, writes);
+  use(view: View, usage: Usage, rows?: Rows): void {
+    this.touch(view, usage, rows);
   }
 
-  touch(range: ByteRange, writes: boolean): void {
-    const { allocation, offset, byteLength } = range;
-    const key = `${addressOf(range)} ${byteLength} ${writes}`;
+  touch(range: DataRange, usage: Usage, rows?: Rows): void {
+    const { allocation, contents, offset, byteLength } = range;
+    const key = `${addressOf(range)} ${byteLength} ${usage} ${rows && Object.values(rows)}`;
     if (this.#accesses.get(key)?.range.allocation === allocation) return;
     // Two wrappers may have the same address, and each must be held.
     const unique = this.#accesses.has(key) ? `${key} ${this.#accesses.size}` : key;
-    this.#accesses.set(unique, { range: { allocation, offset, byteLength }, writes });
+    this.#accesses.set(unique, { range: { allocation, contents, offset, byteLength }, usage, rows });
     allocation.retain();
     allocation.countGraph(1);
   }
+
+  /** No operation that a graph takes does this. */
+  order(): void {}
 
   hold(resource: Resource): void {
     if (this.#holds.has(resource)) return;

@@ -2,7 +2,6 @@ import { closedError } from '#support';
 import type { Connection } from '../driver/connection.js';
 import type { Encoder } from '../driver/encoder.js';
 import type { Label, Step } from '../engine/operation.js';
-import { assertUnmapped } from '../memory/allocation.js';
 import type { DeviceCommand, User } from './operation.js';
 import type { Recording } from './recording.js';
 
@@ -25,10 +24,7 @@ export class Replay implements DeviceCommand {
 
   declare(user: User): void {
     user.hold(this.#recording);
-    for (const { range, writes } of this.#recording.accesses) {
-      assertUnmapped(range, "one of the graph's buffers");
-      user.touch(range, writes);
-    }
+    for (const { range, usage, rows } of this.#recording.accesses) user.touch(range, usage, rows);
   }
 
   issue(encoder: Encoder): Step {

@@ -30,7 +30,7 @@ export class Write extends Transfer implements DeviceCommand {
   }
 
   declare(user: User): void {
-    user.use(this.view, true);
+    user.use(this.view, 'overwrite');
   }
 
   queued(command: Command): void {

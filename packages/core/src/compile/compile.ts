@@ -16,10 +16,12 @@ import { inCompilerQueue } from './compiler-queue.js';
 import { describeCudaKernel, sourceName } from './cpp-names.js';
 import { compileCudaCpp } from './cuda-cpp.js';
 import type { KernelDescription } from './description.js';
+import { findGroupFreeKernels } from './group-use.js';
 import { checkImage, variablesOf } from './image.js';
 import { buildOpenCl } from './opencl-build.js';
 import { compileOpenClForCuda } from './opencl-on-cuda.js';
 import { checkText, parseOptions } from './options.js';
+import { OPENCL_PREAMBLE } from './partial-blocks.js';
 import type { Request } from './request.js';
 
 /** The options of `device.compile`. */
@@ -98,7 +100,10 @@ async function loadOnCuda(
 async function openClOnOpenCl(connection: Connection, request: Request): Promise<LoadedProgram> {
   const build = (source: string, options: string) => loadInTurn(connection, Buffer.from(source), options);
   const discard = ({ id }: NativeProgram) => connection.discard([id]);
-  const { built, kernels } = await buildOpenCl({ build, discard, preamble: '', strict: true }, request);
+  const { built, kernels } = await buildOpenCl(
+    { build, discard, preamble: OPENCL_PREAMBLE, strict: true },
+    request,
+  );
   connection.assertUsable('compile');
   return { id: built.id, compiler: 'driver', kernels, variables: [] };
 }
@@ -112,6 +117,20 @@ async function openClOnCuda(connection: Connection, request: Request): Promise<L
   }));
   const missing = unloaded.filter((other) => !kernels.some(({ name }) => name === other.name));
   return { ...program, kernels: [...kernels, ...missing] };
+}
+
+async function compileOpenCl(connection: Connection, request: Request): Promise<LoadedProgram> {
+  const isGroupFree = await findGroupFreeKernels(request);
+  connection.assertUsable('compile');
+  const program = await (connection.capabilities.loadsBinaries ? openClOnCuda : openClOnOpenCl)(
+    connection,
+    request,
+  );
+  const kernels = program.kernels.map((kernel) => ({
+    ...kernel,
+    isGroupFree: isGroupFree(kernel.name) && kernel.parameters.every(({ kind }) => kind !== 'local'),
+  }));
+  return { ...program, kernels };
 }
 
 async function cudaOnCuda(
@@ -151,7 +170,7 @@ export async function compile(
 
   if (isOpenCl && names.length > 0)
     throw new TypeError('instantiate is for CUDA C++, and this source is OpenCL C');
-  if (isOpenCl) return onCuda ? openClOnCuda(connection, request) : openClOnOpenCl(connection, request);
+  if (isOpenCl) return compileOpenCl(connection, request);
   if (!onCuda)
     throw needsCuda('CUDA C++ needs', connection, 'compile', '. OpenCL C, with __kernel, runs on both');
   return cudaOnCuda(connection, request, names);

@@ -28,4 +28,6 @@ export interface KernelDescription extends Omit<NativeKernelInfo, 'declaration' 
   /** Other spellings of the name. */
   aliases: string[];
   parameters: ParameterDescription[];
+  /** Present for OpenCL C: whether the kernel is sure never to look at its work-group, or to share memory within it. */
+  isGroupFree?: boolean;
 }

@@ -7,6 +7,7 @@ import { checkConventions, PROBE_SOURCE } from './conventions.js';
 import type { KernelDescription } from './description.js';
 import { readsUsersFiles } from './includes.js';
 import { buildOpenCl } from './opencl-build.js';
+import { CUDA_GLOBAL_SIZE } from './partial-blocks.js';
 import { adaptPtx } from './ptx.js';
 import type { Request } from './request.js';
 
@@ -17,10 +18,10 @@ export interface DriverBinary {
 }
 
 /** Part of the cache's key. Raise it when the same request would give another {@link DriverBinary}. */
-const FORMAT = 3;
+const FORMAT = 4;
 
-/** The driver's own `get_global_size` overflows at 2^31 work-items. */
-const PREAMBLE = `size_t __gpu_streams_global_size(uint d) { return get_num_groups(d) * get_local_size(d); }
+/** The driver's own `get_global_size` counts whole blocks, and overflows at 2^31 work-items. */
+const PREAMBLE = `size_t __gpu_streams_global_size(uint d) { ${CUDA_GLOBAL_SIZE} }
 #define get_global_size __gpu_streams_global_size
 `;
 

@@ -1,3 +1,4 @@
+import { guardPtx } from './partial-blocks.js';
 import { compileError } from './request.js';
 
 // NVIDIA's OpenCL compiler writes PTX for its own runtime. These edits make it run under CUDA's. They rest on
@@ -66,6 +67,9 @@ function withPlainParameters(ptx: string): string {
   return edited.replace(/^\.address_size 64$/m, `$&\n.extern .shared .align 128 .b8 ${LOCAL_BYTES}[];`);
 }
 
+const withGuards = (ptx: string) =>
+  ptx.replace(ENTRY, (entry) => entry.replace('{', () => `{\n${guardPtx()}`));
+
 /** Removes the samplers that only dropped kernels used, since CUDA loads no module that has one. */
 function withoutSamplers(ptx: string): string {
   return ptx.replace(/^\.global \.samplerref ([\w$]+).*/gm, (line, name: string) =>
@@ -104,7 +108,6 @@ function withCudaPrintf(ptx: string): string {
 export function adaptPtx(ptx: string): string {
   if (!/^\.address_size 64$/m.test(ptx)) throw unknownConvention('a binary format other than 64-bit PTX');
   const code = ptx.replace(/^\.metadata_section\b[\s\S]*?^\} \/\/ end of \.metadata_section$/m, '');
-  return withCudaPrintf(
-    withExternalFunctions(withoutSamplers(withPlainParameters(withoutConstantSpace(withEnvironment(code))))),
-  );
+  const plain = withoutSamplers(withPlainParameters(withoutConstantSpace(withEnvironment(code))));
+  return withGuards(withCudaPrintf(withExternalFunctions(plain)));
 }

@@ -6,10 +6,15 @@ export type Lanes = 2 | 3 | 4 | 8 | 16;
 
 /**
  * One parameter of a kernel: a scalar, a vector such as `f32x4`, a struct (`bytes`), a buffer that the kernel may write
- * or only reads (`const`), or a `__local` pointer (`local`).
+ * and read, only reads (`const`) or writes whole without reading (`out`), or a `__local` pointer (`local`).
  */
 export type ParameterType =
-  DType | `${DType}x${Lanes}` | 'bytes' | `${DType | 'void'}*` | `const ${DType | 'void'}*` | 'local';
+  | DType
+  | `${DType}x${Lanes}`
+  | 'bytes'
+  | `${DType | 'void'}*`
+  | `${'const' | 'out'} ${DType | 'void'}*`
+  | 'local';
 
 /** The parameters of a kernel, in order. */
 export type Signature = readonly ParameterType[];
@@ -19,7 +24,7 @@ export type Parameter = { name: string } & (
   | ({ kind: 'scalar'; bytes: number } & NumericType)
   | ({ kind: 'vector'; bytes: number } & NumericType)
   | { kind: 'bytes'; bytes: number }
-  | { kind: 'pointer'; dtype: DType | undefined; writes: boolean }
+  | { kind: 'pointer'; dtype: DType | undefined; usage: 'read' | 'update' | 'overwrite' }
   | { kind: 'local' }
 );
 
@@ -33,12 +38,14 @@ const sizeOf = (dtype: DType) => dtypes[dtype].bytes;
 function parse(entry: unknown, name: string, { bytes }: ParameterDescription): Parameter {
   if (entry === 'local') return { name, kind: 'local' };
   if (entry === 'bytes') return { name, kind: 'bytes', bytes };
-  const [, constant, dtype, lanes, star] =
-    (typeof entry === 'string' && /^(const )?(\w+?)(?:x(2|3|4|8|16)|(\*))?$/.exec(entry)) || [];
-  if (star && (dtype === 'void' || isDType(dtype)))
-    return { name, kind: 'pointer', dtype: dtype === 'void' ? undefined : dtype, writes: !constant };
-  if (!isDType(dtype) || constant) {
-    const forms = "like 'f32', 'f32x4', 'f32*' or 'const f32*', or 'void*', 'bytes' or 'local'";
+  const [, qualifier, dtype, lanes, star] =
+    (typeof entry === 'string' && /^(?:(const|out) )?(\w+?)(?:x(2|3|4|8|16)|(\*))?$/.exec(entry)) || [];
+  if (star && (dtype === 'void' || isDType(dtype))) {
+    const usage = !qualifier ? 'update' : qualifier === 'const' ? 'read' : 'overwrite';
+    return { name, kind: 'pointer', dtype: dtype === 'void' ? undefined : dtype, usage };
+  }
+  if (!isDType(dtype) || qualifier) {
+    const forms = "like 'f32', 'f32x4', 'f32*', 'const f32*' or 'out f32*', or 'void*', 'bytes' or 'local'";
     throw wrongType(`the type of ${name}`, forms, entry);
   }
   const count = Number(lanes ?? 1);
@@ -115,7 +122,7 @@ export function inferSignature(kernel: KernelDescription): Signature {
   });
 }
 
-/** Parses a signature and checks it. It may leave out a last `__local` pointer, which the result then lacks too. */
+/** Parses a signature and checks it. */
 export function checkSignature(
   kernel: KernelDescription,
   signature: readonly unknown[],
@@ -123,12 +130,11 @@ export function checkSignature(
 ): Parameter[] {
   assertLaunchable(kernel);
   const { name, parameters } = kernel;
-  const omitsLocal = parameters.at(-1)?.kind === 'local' && signature.length === parameters.length - 1;
-  if (signature.length !== parameters.length && !omitsLocal)
+  if (signature.length !== parameters.length)
     throw new TypeError(
       `${name} has ${parameters.length} parameters, but the signature has ${signature.length}`,
     );
-  return parameters.slice(0, signature.length).map((actual, index) => {
+  return parameters.map((actual, index) => {
     const given = parse(signature[index], `argument ${index + 1} of ${name}`, actual);
     if (fits(given, actual, plainAddresses)) return given;
     throw new TypeError(

@@ -45,8 +45,9 @@ export function onConnect(listener: (shared: SharedMemory) => void): void {
 }
 
 /** Calls `setAlarm` with a token for the addon to hand back, once, when `sleeper` should run. */
-export function sleepOn(sleeper: () => void, setAlarm: (token: number) => void): void {
+export function sleepOn<T>(sleeper: () => void, setAlarm: (token: number) => T): T {
   const token = nextToken++;
-  setAlarm(token);
+  const result = setAlarm(token);
   sleepers.set(token, sleeper);
+  return result;
 }

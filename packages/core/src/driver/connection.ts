@@ -4,6 +4,7 @@ import { native } from './addon.js';
 import { type Capabilities, capabilitiesOf, type DeviceInfo } from './device-info.js';
 import { RETRY_MS, whenDriverFree } from './gate.js';
 import { settleRing } from './submission.js';
+import { UnreportedErrors } from './unreported.js';
 
 /** Unloading a program waits for every running kernel, so closed ones are gathered and unloaded together. */
 const MAX_DISCARDED = 256;
@@ -17,6 +18,7 @@ export class Connection {
   readonly info: DeviceInfo;
   readonly traits: NativeDevice;
   readonly capabilities: Capabilities;
+  readonly unreported = new UnreportedErrors();
   #state: 'open' | 'closing' | 'freed' = 'open';
   #fault: GpuError | undefined = undefined;
   readonly #faultListeners = new Set<(error: GpuError) => void>();
@@ -55,7 +57,7 @@ export class Connection {
   }
 
   throwIfLost(): void {
-    if (this.#fault) throw this.#fault;
+    if (this.#fault) throw this.unreported.report(this.#fault);
   }
 
   assertOwns(owner: Connection, name: string): void {
@@ -81,6 +83,7 @@ export class Connection {
       ? cause
       : new GpuError('DEVICE_FAULT', `The device was lost: ${message}`, { operation, driverError, cause });
     this.#fault = fault;
+    this.unreported.add(fault);
     for (const listener of this.#faultListeners) listener(fault);
   }
 
@@ -95,7 +98,7 @@ export class Connection {
       return fn();
     } catch (error) {
       this.notice(error);
-      throw error;
+      throw this.unreported.report(error);
     }
   }
 
@@ -121,6 +124,7 @@ export class Connection {
       (error) => {
         this.#tasks.delete(task);
         this.notice(error);
+        this.unreported.report(error);
       },
     );
     return task;

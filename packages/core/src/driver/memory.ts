@@ -1,7 +1,7 @@
 // The addon's calls that make memory, and show it to the host.
 
-import { MemoryKind, type NativeMemory } from '#native';
-import { native } from './addon.js';
+import { MemoryKind, type NativeExposure, type NativeMemory } from '#native';
+import { native, sleepOn } from './addon.js';
 import type { Connection } from './connection.js';
 
 export type { NativeMemory };
@@ -34,12 +34,26 @@ export function reportMemory(change: number): void {
   native.reportMemory(change);
 }
 
-/** An ArrayBuffer over some of an allocation, and the id by which to revoke it. */
-export function expose(memory: number, address: number, bytes: number): { id: number; buffer: ArrayBuffer } {
-  return native.expose(memory, address, bytes);
+/** Sets the bytes at each address to zero, on an idle stream, and waits for that. */
+export function clearNow(connection: Connection, stream: number, addresses: number[], sizes: number[]): void {
+  connection.throwIfLost();
+  connection.call(() => native.clearNow(stream, addresses, sizes));
 }
 
-/** Detaches an exposed buffer. False if it was transferred, so that its successor may still reach the memory. */
+/**
+ * An ArrayBuffer over some of an allocation, and the id by which to revoke it. It does not keep the memory.
+ * `onUnreachable` is called once the buffer, or whatever it was transferred to, has been detached or collected.
+ */
+export function expose(
+  memory: number,
+  address: number,
+  bytes: number,
+  onUnreachable: () => void,
+): NativeExposure {
+  return sleepOn(onUnreachable, (token) => native.expose(memory, address, bytes, token));
+}
+
+/** Detaches an exposed buffer and frees its id, or without one only frees the id. False if it was transferred. */
 export function revoke(exposure: number, buffer: ArrayBuffer | undefined): boolean {
   return native.revoke(exposure, buffer);
 }

@@ -123,6 +123,11 @@ export class Command {
     this.#holds[this.#holdCount++] = resource;
   }
 
+  /** Only before it is enqueued. */
+  replaceOperation(operation: Operation): void {
+    this.#operation = operation;
+  }
+
   dependOn(other: Command): void {
     if (other.lane === this.lane || other.retired) return;
     this.#dependencies ??= [];

@@ -26,7 +26,7 @@ export class Engine implements Services {
   readonly allowance: Allowance;
   readonly scheduler = new Scheduler();
   readonly streams: StreamSupply;
-  readonly failures = new Failures();
+  readonly failures: Failures;
   readonly #lanes = new Set<Lane>();
   #userLanes = 0;
   /** What `device.waitFor` has all new commands wait for. */
@@ -38,6 +38,7 @@ export class Engine implements Services {
     this.policy = policy;
     this.allowance = new Allowance(connection);
     this.streams = new StreamSupply(connection);
+    this.failures = new Failures(connection.unreported);
     connection.onFault((fault) => {
       for (const lane of [...this.#lanes]) lane.abandon(fault);
     });

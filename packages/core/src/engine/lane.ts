@@ -24,6 +24,8 @@ export class Lane implements Runnable {
   readonly services: Services;
   readonly failures: Failures;
   readonly track: Track;
+  /** Told of each command that will not do all of its work, as soon as that is known. */
+  onSkipped: ((command: Command, error: unknown) => void) | undefined = undefined;
   /** Every command that has not retired. The first `#submitted` have been handed over; the rest are the backlog. */
   readonly #commands = new Queue<Command>();
   #submitted = 0;
@@ -87,10 +89,11 @@ export class Lane implements Runnable {
     return this.#index.neededUpTo(command.sequence);
   }
 
-  /** Queues the command last made for this lane. It is skipped if one of `waitFor` has failed. */
-  enqueue(command: Command, waitFor?: readonly Command[]): void {
+  /** Queues the command last made for this lane. It is skipped if there is a `cause`, or one of `waitFor` has failed. */
+  enqueue(command: Command, waitFor?: readonly Command[], cause?: { readonly error: unknown }): void {
     this.#commands.push(command);
     this.#nextSequence++;
+    if (cause) this.failures.fail(command, cause.error);
     if (waitFor) {
       for (const other of waitFor) {
         command.dependOn(other);
@@ -156,10 +159,8 @@ export class Lane implements Runnable {
   /** Fails the backlog, and stops waiting for a callback that is running. */
   cancelBacklog(error: unknown): void {
     if (this.backlog === 0) return;
-    for (const command of this.from(this.head)) {
-      this.failures.fail(command, error);
-      command.cancel();
-    }
+    this.failures.spread(this.head, error);
+    for (const command of this.from(this.head)) command.cancel();
     this.#resolveFlushes();
     this.wake();
   }

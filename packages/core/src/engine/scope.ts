@@ -1,4 +1,4 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
+import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { setImmediate } from '#support';
 
 /** Something that can be waited for, as the search for deadlocks sees it. */
@@ -83,6 +83,19 @@ export class Scope implements Awaited {
 export function activeScopes(): readonly Scope[] {
   if (running === 0) return NONE;
   return storage.getStore()?.filter((scope) => scope.active) ?? NONE;
+}
+
+/** Returns a function that calls `fn` in the async context that is current now, but in the scopes of its own caller. */
+export function inThisContext<Args extends unknown[], Result>(
+  fn: (...args: Args) => Result,
+): (...args: Args) => Result {
+  const context = new AsyncResource('gpu-streams');
+  return (...args) => {
+    const scopes = activeScopes();
+    return context.runInAsyncScope(() =>
+      scopes.length > 0 ? storage.run(scopes, fn, ...args) : fn(...args),
+    );
+  };
 }
 
 /** The scope that a wait begun now holds up. */

@@ -1,6 +1,6 @@
 import { closedError } from '#support';
 import type { Connection } from '../driver/connection.js';
-import { createStreams, type StreamKind } from '../driver/streams.js';
+import { createStreamNow, createStreams, type StreamKind } from '../driver/streams.js';
 
 export const ORDINARY: StreamKind = { priority: 0, nonBlocking: true };
 
@@ -36,6 +36,16 @@ export class StreamSupply {
     for (let id = this.take(kind); ; id = this.take(kind)) {
       if (id !== undefined) return id;
       await this.refill(kind);
+    }
+  }
+
+  /** Gives `use` an ordinary stream, which it must leave idle. Waits for the driver if there is no spare one. */
+  lend(use: (stream: number) => void): void {
+    const stream = this.take(ORDINARY) ?? createStreamNow(this.#connection, ORDINARY);
+    try {
+      use(stream);
+    } finally {
+      this.giveBack(ORDINARY, stream);
     }
   }
 

@@ -3,6 +3,7 @@ import type { Connection } from '../driver/connection.js';
 import type { Holdable } from '../driver/resource.js';
 import type { Command } from '../engine/command.js';
 import type { Block } from './block-cache.js';
+import type { Contents } from './contents.js';
 import { Hazards } from './hazards.js';
 import { MappingSet } from './mapping-set.js';
 import type { Memory } from './memory.js';
@@ -12,6 +13,14 @@ export interface ByteRange {
   readonly allocation: Allocation;
   readonly offset: number;
   readonly byteLength: number;
+}
+
+/**
+ * Bytes whose values a command may read or write. The allocation itself does not have the contents, because they hold
+ * errors, and an error can lead to the buffer that the garbage collector is to close the allocation for.
+ */
+export interface DataRange extends ByteRange {
+  readonly contents: Contents;
 }
 
 /** The memory behind a buffer and its views. It outlives the buffer for as long as a command or graph holds it. */
@@ -24,6 +33,8 @@ export class Allocation implements Holdable {
   readonly onHost: boolean;
   /** Absent for wrapped memory, and for none. */
   readonly block: Block | undefined;
+  /** The mappings that a close has ended, and whose arrays are still attached. */
+  lapsed: MappingSet | undefined = undefined;
   #closed = false;
   #users = 1; // The buffer.
   #graphs = 0;

@@ -20,12 +20,17 @@ export class MappingSet {
     return start < end && next !== undefined && next.offset < end;
   }
 
-  within(start: number, end: number): Mapping[] {
-    const found = [...this.#empty].filter(({ offset }) => offset >= start && offset <= end);
+  overlapping(start: number, end: number): Mapping[] {
+    const found: Mapping[] = [];
     for (const mapping of this.#byEnd.from(start + 1)) {
-      if (mapping.offset + mapping.byteLength > end) break;
-      if (mapping.offset >= start) found.push(mapping);
+      if (start === end || mapping.offset >= end) break;
+      found.push(mapping);
     }
     return found;
+  }
+
+  within(start: number, end: number): Mapping[] {
+    const candidates = [...this.#empty, ...this.overlapping(start, end)];
+    return candidates.filter(({ offset, byteLength }) => offset >= start && offset + byteLength <= end);
   }
 }

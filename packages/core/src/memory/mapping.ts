@@ -1,7 +1,8 @@
 import { type ArrayOf, createArray, type DType, GpuError } from '#support';
 import type { Encoder } from '../driver/encoder.js';
-import { expose, revoke } from '../driver/memory.js';
 import { type Allocation, addressOf, type ByteRange } from './allocation.js';
+import { Exposure } from './exposure.js';
+import { MappingSet } from './mapping-set.js';
 
 /** Keeps a buffer from being collected, and so unmapped, while its array is in use. */
 const owners = new WeakMap<ArrayBuffer, object>();
@@ -15,7 +16,7 @@ export class Mapping implements ByteRange {
   readonly #lists: { add(mapping: Mapping): unknown; delete(mapping: Mapping): unknown }[];
   #ended = false;
   #mappedInDriver = false;
-  #exposure: { id: number; buffer: WeakRef<ArrayBuffer> } | undefined;
+  #exposure: Exposure | undefined;
 
   constructor({ allocation, offset, byteLength }: ByteRange, lists: readonly Set<Mapping>[]) {
     this.allocation = allocation;
@@ -47,7 +48,7 @@ export class Mapping implements ByteRange {
   /** The map command has failed, so there is nothing to unmap. */
   fail(): void {
     this.#mappedInDriver = false;
-    this.end(false);
+    this.end();
   }
 
   /** An array over the memory itself, once the map command has ended. Call it once. */
@@ -55,8 +56,13 @@ export class Mapping implements ByteRange {
     this.assertLive();
     const { allocation, byteLength } = this;
     if (!allocation.block || byteLength === 0) return createArray(dtype, 0);
-    const { id, buffer } = expose(allocation.block.id, addressOf(this), byteLength);
-    this.#exposure = { id, buffer: new WeakRef(buffer) };
+    this.#exposure = new Exposure(
+      allocation.memory.quarantine,
+      allocation.block,
+      addressOf(this),
+      byteLength,
+    );
+    const buffer = this.#exposure.buffer as ArrayBuffer;
     owners.set(buffer, owner);
     return createArray(dtype, buffer);
   }
@@ -66,19 +72,26 @@ export class Mapping implements ByteRange {
       throw new GpuError('CLOSED', 'The buffer was unmapped or closed before its array was taken');
   }
 
-  /**
-   * Detaches the array, and lets commands touch the bytes again. Node's asynchronous I/O keeps the address of an
-   * array that it was given, detached or not, so with `mayBeInUse` the memory is kept until the array is collected.
-   */
-  end(mayBeInUse: boolean): void {
+  /** Lets commands touch the bytes again. */
+  end(): void {
     if (this.#ended) return;
     this.#ended = true;
     for (const list of this.#lists) list.delete(this);
-    const { block, memory } = this.allocation;
-    if (!this.#exposure || !block) return;
-    const buffer = this.#exposure.buffer.deref();
+    const buffer = this.#exposure?.buffer;
     if (buffer) owners.delete(buffer);
-    if (!revoke(this.#exposure.id, buffer)) memory.quarantine.condemn(block);
-    else if (buffer && mayBeInUse) memory.quarantine.holdFor(buffer, block);
+  }
+
+  /** Ends the mapping but leaves its array attached, until a command on these bytes takes it back. */
+  lapse(): void {
+    this.end();
+    if (!this.#exposure) return;
+    this.#exposure.outlive();
+    this.allocation.lapsed ??= new MappingSet();
+    this.allocation.lapsed.add(this);
+  }
+
+  /** Takes the array from the host. See {@link Exposure.detach}. */
+  detach(mayBeInUse = true): void {
+    this.#exposure?.detach(mayBeInUse);
   }
 }

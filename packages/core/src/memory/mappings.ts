@@ -29,6 +29,14 @@ export class Unmapping implements DeviceOperation {
   }
 }
 
+/** Detaches the arrays over these bytes whose mappings a close has ended. */
+export function takeBack({ allocation: { lapsed }, offset, byteLength }: ByteRange): void {
+  for (const mapping of lapsed?.overlapping(offset, offset + byteLength) ?? []) {
+    lapsed?.delete(mapping);
+    mapping.detach();
+  }
+}
+
 /** The live mappings of one device. */
 export class Mappings {
   readonly #engine: Engine;
@@ -43,10 +51,13 @@ export class Mappings {
     return new Mapping(range, [this.#all, ...lists]);
   }
 
-  /** Ends mappings that no `unmapBuffer` will. */
+  /**
+   * Ends mappings that no `unmapBuffer` will. Their arrays stay attached, since detaching one under Node's I/O can
+   * lose data or abort the process. Only a later command on the same bytes {@link takeBack takes them back}.
+   */
   abandon(mappings: Iterable<Mapping> = this.#all): void {
     const live = [...mappings].filter((mapping) => !mapping.ended);
-    for (const mapping of live) mapping.end(true);
+    for (const mapping of live) mapping.lapse();
     const unmapping = new Unmapping(live);
     if (!unmapping.direct || this.#engine.connection.fault) return;
     this.#engine.aside(unmapping, (command) => {

@@ -126,10 +126,6 @@ export class Memory {
 
   #recycle(block: Block): void {
     if (this.#connection.freed) return;
-    if (block.shared && this.quarantine.isCondemned(block)) {
-      void this.#free([block]);
-      return;
-    }
     this.#cache.put(block);
     if (this.#cache.bytes > this.#cacheLimit) void this.#free(this.#cache.shrinkTo(this.#cacheLimit / 2));
   }

@@ -1,5 +1,7 @@
 import type { DType } from '#support';
-import type { Allocation, ByteRange } from './allocation.js';
+import { clearNow } from '../driver/memory.js';
+import type { Allocation, DataRange } from './allocation.js';
+import { Contents } from './contents.js';
 import type { Mapping } from './mapping.js';
 import type { Format, Shape } from './shape.js';
 
@@ -10,11 +12,12 @@ export const VIEW: unique symbol = Symbol('view');
 const lent: Allocation[] = [];
 
 /** The state behind a `DeviceBuffer`: typed bytes of an allocation, and whether they may still be used. */
-export class View implements ByteRange {
+export class View implements DataRange {
   readonly dtype: DType;
   readonly length: number;
   readonly byteLength: number;
   readonly allocation: Allocation;
+  readonly contents: Contents;
   readonly offset: number;
   /** Whether the host can map it. */
   readonly shared: boolean;
@@ -32,6 +35,7 @@ export class View implements ByteRange {
     format: Format,
     allocation: Allocation,
     shared: boolean,
+    contents = new Contents(format.byteLength, false),
     offset = 0,
     parent?: View,
     isLease = false,
@@ -40,6 +44,7 @@ export class View implements ByteRange {
     this.length = format.length;
     this.byteLength = format.byteLength;
     this.allocation = allocation;
+    this.contents = contents;
     this.offset = offset;
     this.shared = shared;
     this.derived = parent !== undefined;
@@ -62,14 +67,43 @@ export class View implements ByteRange {
     return this.#isLease || this.#lease !== undefined;
   }
 
-  /** Whether its address is good now: it is open, or the running command holds it. */
-  get addressable(): boolean {
-    return !this.closed || lent.includes(this.allocation);
+  /** Whether the command whose user's function is running now has declared this memory, and so holds it. */
+  get lent(): boolean {
+    return lent.includes(this.allocation);
+  }
+
+  /** What stands for this view among the {@link keepersAbove} of those made from it. */
+  get keeper(): object {
+    return this.derived ? this : this.allocation;
+  }
+
+  /** What else ends this view by closing, nearest first: the leases that it was made from, and its allocation. */
+  keepersAbove(): object[] {
+    if (!this.derived) return [];
+    return this.#lease ? [this.#lease, ...this.#lease.keepersAbove()] : [this.allocation];
   }
 
   /** A view that starts `byteOffset` into this one. */
   derive(format: Format, byteOffset: number, isLease = false): View {
-    return new View(format, this.allocation, this.shared, this.offset + byteOffset, this, isLease);
+    return new View(
+      format,
+      this.allocation,
+      this.shared,
+      this.contents,
+      this.offset + byteOffset,
+      this,
+      isLease,
+    );
+  }
+
+  /** For code that is about to get the address, and to use it unseen. Waits for the driver if any byte is unwritten. */
+  expose(): void {
+    const { connection, address, memory } = this.allocation;
+    this.contents.expose((spans) => {
+      const addresses = spans.map(({ start }) => address + start);
+      const sizes = spans.map(({ start, end }) => end - start);
+      memory.engine.streams.lend((stream) => clearNow(connection, stream, addresses, sizes));
+    });
   }
 
   /** Begins a mapping, which ends if this view closes, or a lease that it was made from. */

@@ -20,6 +20,7 @@ import {
   wrongType,
 } from '#support';
 import type { Stream } from '../api/stream.js';
+import { inThisContext } from '../engine/scope.js';
 import type { JobContext } from './options.js';
 import type { StreamPool } from './pool.js';
 
@@ -95,12 +96,14 @@ export class Batcher<Item, Result> implements AsyncDisposable {
     const { maxSize, maxQueued, priority = 0, onDiscard } = checkOptions('batcher', options, OPTIONS);
     this.#pool = pool;
     this.#isInsideJob = isInsideJob;
-    this.#work = checkFunction('work', work);
+    // A batch serves many callers, so it must not see the context of the one that happened to begin it.
+    this.#work = inThisContext(checkFunction('work', work));
     this.maxSize = checkInteger('maxSize', maxSize, 1);
     if (maxQueued !== undefined && maxQueued !== Infinity) checkInteger('maxQueued', maxQueued, 1);
     this.#maxQueued = maxQueued ?? DEFAULT_QUEUED_BATCHES * this.maxSize;
     this.#priority = checkPriority(priority);
-    this.#onDiscard = checkOptionalFunction('onDiscard', onDiscard);
+    checkOptionalFunction('onDiscard', onDiscard);
+    this.#onDiscard = onDiscard && inThisContext(onDiscard);
   }
 
   /** How many items wait for a stream. */

@@ -10,6 +10,7 @@ import type { Link } from './link.js';
 import type { Load } from './load.js';
 import { Resources } from './resources.js';
 import type { Route } from './route.js';
+import { UNCLEARED } from './uncleared.js';
 import { Uploader } from './uploader.js';
 
 /** Delivers by a kernel from a copy of the whole data set, which is made before the first batch. */
@@ -19,6 +20,8 @@ export class CachedRoute implements Route {
   readonly #link: Link;
   #resources = new Resources();
   #gatherer: KernelGatherer | undefined;
+  /** Whether the cache has what an epoch with these samples needs. */
+  #serves: (samples: Dataset<AnyFields>) => boolean = () => false;
 
   constructor(dataset: Dataset<AnyFields>, link: Link, place: 'pinned' | 'device') {
     const [list] = Object.entries(dataset.fields).find(([, field]) => isList(field)) ?? [];
@@ -31,12 +34,13 @@ export class CachedRoute implements Route {
     this.#link = link;
   }
 
-  async prepare(signal: AbortSignal): Promise<void> {
+  async prepare(signal: AbortSignal, samples = this.#dataset): Promise<void> {
+    if (this.#serves(samples)) return;
+    this.#empty();
     try {
-      this.#gatherer ??= await this.#fill(signal);
+      this.#gatherer = await this.#fill(samples, signal);
     } catch (error) {
-      this.close();
-      this.#resources = new Resources();
+      this.#empty();
       throw error;
     }
   }
@@ -49,37 +53,51 @@ export class CachedRoute implements Route {
     this.#resources[Symbol.dispose]();
   }
 
-  async #fill(signal: AbortSignal): Promise<KernelGatherer> {
+  #empty(): void {
+    this.close();
+    this.#resources = new Resources();
+    this.#serves = () => false;
+  }
+
+  async #fill(dataset: Dataset<AnyFields>, signal: AbortSignal): Promise<KernelGatherer> {
     const { device } = this.#link;
-    const { anyColumn } = this.#dataset;
-    anyColumn.checkOpen();
+    const { anyColumn } = dataset;
+    await dataset.verify(signal);
     const isPinned = this.name === 'pinned';
     const gatherer = new KernelGatherer(this.#link, this.name, this.#resources);
     const uploader = new Uploader(this.#link, signal);
-    const columns = Object.values(this.#dataset.columns).filter(
+    const columns = Object.values(dataset.columns).filter(
       (column): column is Column => column instanceof Column && column.length * column.rowBytes > 0,
     );
-    // A view's own samples are cached, unless the rows that it is a view of take less room.
+    // A view's own samples are cached, unless they vary, or the rows that it is a view of take less room.
     const cachesSamples =
-      columns.some(({ isLaidOut }) => !isLaidOut) ||
-      sum(columns.map(({ length, rowBytes }) => length * rowBytes)) <=
-        sum(columns.map(({ layout }) => sizeOf(pack(layout).stored)));
+      !this.#dataset.lineage.varies &&
+      (columns.some(({ isLaidOut }) => !isLaidOut) ||
+        sum(columns.map(({ length, rowBytes }) => length * rowBytes)) <=
+          sum(columns.map(({ layout }) => sizeOf(pack(layout).stored))));
 
     await using storage = new Storage();
     for (const column of columns) {
-      const packed = cachesSamples ? undefined : pack(column.layout);
-      const content = packed ? Column.over(packed.stored, [storage]) : column;
+      const packed = cachesSamples || !column.isLaidOut ? undefined : pack(column.layout);
+      const unpacked = cachesSamples
+        ? column
+        : column.view({ length: column.storedRows, maps: [] }, dataset.owners);
+      const content = packed ? Column.over(packed.stored, [storage]) : unpacked;
       const bytes = content.length * content.rowBytes;
       const base = this.#resources.own(
-        await (isPinned ? device.allocShared('u8', bytes) : device.allocAsync('u8', bytes)),
+        await (isPinned
+          ? device.allocShared('u8', bytes, UNCLEARED)
+          : device.allocAsync('u8', bytes, UNCLEARED)),
       );
       await uploader.upload(base, content);
       await gatherer.place(column, {
         base,
-        segments: packed?.segments ?? [{ rows: column.length, byte: 0, stride: column.rowBytes }],
+        segments: packed?.segments ?? [{ rows: content.length, byte: 0, stride: column.rowBytes }],
       });
     }
     if (!cachesSamples) await gatherer.setView(anyColumn);
+    this.#serves = (samples) =>
+      cachesSamples ? samples === dataset : samples.anyColumn.table === anyColumn.table;
     return gatherer;
   }
 }

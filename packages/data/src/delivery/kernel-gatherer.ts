@@ -1,5 +1,6 @@
 import type { DeviceBuffer, GpuEvent, Program, Stream } from 'gpu-streams';
-import { addon, type Selection } from '#native';
+import { declaredAddress } from '#foreign';
+import { addon, type RowTable, type Selection } from '#native';
 import type { Rows, StoredRows } from '../sources/source.js';
 import { type Column, type RowView, range, through } from '../storage/column.js';
 import { gatherGeometry, gatherKernel, gatherSource, widestUnit } from './gather-kernel.js';
@@ -8,6 +9,7 @@ import type { Load } from './load.js';
 import type { Resources } from './resources.js';
 import { finishAll, mapValuesAsync } from './settle.js';
 import { SharedWaits } from './shared-waits.js';
+import { UNCLEARED } from './uncleared.js';
 
 /** The most samples of a view whose rows are listed on the device once, at 8 bytes each, and not for each load. */
 const MAX_LISTED_SAMPLES = 2 ** 23;
@@ -42,8 +44,9 @@ export class KernelGatherer {
   readonly #waits: SharedWaits | undefined;
   readonly #resources: Resources;
   readonly #programs = new Map<number, Program>();
-  readonly #launches = new Map<Column, Launch>();
-  #maps: RowView['maps'] = [];
+  readonly #launches = new Map<RowTable, Launch>();
+  /** Undefined if the placed rows are in the samples' order. */
+  #maps: RowView['maps'] | undefined;
   #viewList: DeviceBuffer<'u64'> | undefined;
 
   constructor(link: Link, place: Place, resources: Resources) {
@@ -54,7 +57,7 @@ export class KernelGatherer {
     this.#resources = resources;
   }
 
-  /** Says that the placed rows are not in the samples' order, and that `view` leads from one to the other. */
+  /** Says that the stored rows were placed, so that any view of them can be gathered, and `view` the fastest. */
   async setView({ length, maps }: RowView): Promise<void> {
     this.#maps = maps;
     if (maps.length === 0 || length > Math.min(MAX_LISTED_SAMPLES, this.#link.room / 64)) return;
@@ -68,7 +71,7 @@ export class KernelGatherer {
     const used = segments.filter(({ rows }) => rows > 0);
     const unit = widestUnit([
       rowBytes,
-      Number(base.pointer % 16n),
+      Number(declaredAddress(base) % 16n),
       ...used.flatMap(({ byte, stride }) => [byte, stride]),
     ]);
     const program = this.#programs.get(unit) ?? this.#resources.own(await device.compile(gatherSource(unit)));
@@ -84,7 +87,7 @@ export class KernelGatherer {
     await link.stream('copy').write(table, BigUint64Array.from(numbers, BigInt));
 
     const rowUnits = rowBytes / unit;
-    this.#launches.set(column, (target, { selection: { length, key, first, step, count }, list }) => {
+    this.#launches.set(column.table, (target, { selection: { length, key, first, step, count }, list }) => {
       const { lanes, tileUnits, size } = gatherGeometry(device, count, rowUnits, this.#overBus);
       return this.#stream.launch(kernel, size, [
         ...([target, base, table, used.length, list ?? table, list ? 1 : 0] as const),
@@ -96,7 +99,7 @@ export class KernelGatherer {
 
   /** Whether the rows are those of a column that has been placed. */
   has(rows: Rows): boolean {
-    return 'column' in rows && this.#launches.has(rows.column as Column);
+    return 'column' in rows && this.#launches.has((rows.column as Column).table);
   }
 
   /** Gathers fields of one parcel, which share their samples. A column with no bytes need not have been placed. */
@@ -107,12 +110,12 @@ export class KernelGatherer {
     const queueing = mapValuesAsync(fields, async ({ dtype, shape, column, samples, capacity }) => {
       const [rows = 0] = shape;
       const target = load
-        .own(await this.#link.device.allocAsync(dtype, shape.with(0, capacity)))
+        .own(await this.#link.device.allocAsync(dtype, shape.with(0, capacity), UNCLEARED))
         .rows(0, rows);
       if (samples.count < rows) events.push(this.#stream.fill(target.rows(samples.count, rows), ZERO));
-      const launch = this.#launches.get(column);
+      const launch = this.#launches.get(column.table);
       if (launch && samples.count > 0) {
-        lookup ??= this.#lookUp(samples, capacity, load);
+        lookup ??= this.#lookUp(samples, column, capacity, load);
         events.push(launch(target, await lookup));
       }
       return target;
@@ -124,12 +127,13 @@ export class KernelGatherer {
     return queueing;
   }
 
-  async #lookUp(samples: Selection, capacity: number, load: Load): Promise<Lookup> {
-    if (samples.maps.length === 0 && (this.#viewList || this.#maps.length === 0))
-      return { selection: samples, list: this.#viewList };
+  async #lookUp(samples: Selection, view: RowView, capacity: number, load: Load): Promise<Lookup> {
+    const maps = this.#maps ? view.maps : [];
+    const list = maps === this.#maps ? this.#viewList : undefined;
+    if (samples.maps.length === 0 && (list || maps.length === 0)) return { selection: samples, list };
     return {
       selection: range(samples.count),
-      list: await this.#list(through(samples, this.#maps), capacity, load),
+      list: await this.#list(through(samples, maps), capacity, load),
     };
   }
 

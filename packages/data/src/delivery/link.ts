@@ -1,4 +1,5 @@
 import type { Device, GpuEvent, SharedBuffer, Stream } from 'gpu-streams';
+import { unmapIdle } from '#foreign';
 import type { Crew, Selection } from '#native';
 import type { RowSource } from '../storage/column.js';
 
@@ -34,7 +35,7 @@ export class Link implements Disposable {
     return this.fill(target, (mapped) => column.gather(this.#crew, samples, mapped, options));
   }
 
-  /** Has native threads write to shared memory, whose start `mapped` is. Later commands on it see what they wrote. */
+  /** Has native threads write to shared memory, whose start `mapped` is, and which is `UNCLEARED`. Later commands on it see what they wrote. */
   async fill<T>(target: SharedBuffer, write: (mapped: ArrayBufferView) => Promise<T>): Promise<T> {
     const { capabilities } = this.device;
     // V8 counts a mapped array's bytes, and collects its whole heap after every 64 MB of them. Where shared memory is
@@ -42,7 +43,7 @@ export class Link implements Disposable {
     const part = capabilities.sharedIsHostMemory ? target.subarray(0, Math.min(target.length, 1)) : target;
     const mapped = await this.stream('map').mapBuffer(part, 'write');
     const result = await write(mapped);
-    this.#lastUnmapping = this.stream('copy').unmapBuffer(part);
+    this.#lastUnmapping = unmapIdle(this.stream('copy'), part);
     return result;
   }
 

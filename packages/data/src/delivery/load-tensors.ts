@@ -1,10 +1,13 @@
+import { basename } from 'node:path';
 import { Device, type DeviceBuffer } from 'gpu-streams';
 import { addon, type Crew } from '#native';
-import { checkInteger, checkKeys, checkSignal, type DType, dtypes, show, wrongType } from '#support';
+import { checkInteger, checkOptions, checkSignal, type DType, dtypes, show, wrongType } from '#support';
 import type { Archive } from '../formats/archive.js';
-import { isArchive, openArchive } from '../formats/array.js';
+import { isArchive, openArchive, openArray, parseArray } from '../formats/array.js';
 import { type DataFile, namingFile, openDataFile } from '../formats/data-file.js';
 import { wrongMagic } from '../formats/header.js';
+import { isGzip } from '../formats/inflate.js';
+import { isNpy } from '../formats/npy.js';
 import type { FilePath, Paths } from '../formats/paths.js';
 import { isIndex, readIndex } from '../formats/safetensors-index.js';
 import { expandPaths } from '../sources/path-lists.js';
@@ -14,6 +17,7 @@ import { MAX_DECODED_BYTES, Storage, type StoredArray } from '../storage/storage
 import { Link } from './link.js';
 import { Resources } from './resources.js';
 import { inParallel } from './settle.js';
+import { noteStoredAs } from './stored-dtypes.js';
 import { CHUNK_BYTES, Uploader } from './uploader.js';
 
 /** Enough to hide the round trips of small tensors. */
@@ -23,6 +27,8 @@ const TENSORS_AT_ONCE = 8;
 export interface HostTensor<D extends DType = DType> extends HostArray<D> {
   /** Tells `f16` and `bf16` from `u16`. */
   dtype: D;
+  /** The file's name for a type of which `dtype` only holds the bits, such as `BOOL` or `F8_E4M3`. */
+  storedAs?: string;
 }
 
 /** The options of {@link loadTensors}. */
@@ -36,8 +42,9 @@ export interface LoadTensorsOptions<On extends Device | undefined = Device | und
 }
 
 /**
- * Loads every array of a safetensors file, of the shards that its index names, or of an .npz file. They pass through
- * a bounded amount of host memory. BOOL and FP8 load as `u8`, and a scalar has the shape `[]`.
+ * Loads every array of a safetensors file, of the shards that its index names, or of an .npz or .npy file. They pass
+ * through a bounded amount of host memory. BOOL and FP8 load as `u8`, and `saveTensors` gives them their types back. A scalar
+ * has the shape `[]`, and the array of a .npy file has that file's name.
  *
  * @param path - A file, a glob or a list of them.
  * @returns The tensors by name. The caller closes device buffers.
@@ -49,7 +56,7 @@ export async function loadTensors<On extends Device | undefined = undefined>(
   path: Paths,
   options: LoadTensorsOptions<On> = {},
 ): Promise<Record<string, On extends Device ? DeviceBuffer : HostTensor>> {
-  checkKeys('the options of loadTensors', options, ['device', 'signal', 'maxDecodedBytes']);
+  checkOptions('loadTensors', options, ['device', 'signal', 'maxDecodedBytes']);
   const loading = new Loading(options);
   try {
     for (const file of await expandPaths('path', path)) await loading.addFile(file);
@@ -60,6 +67,17 @@ export async function loadTensors<On extends Device | undefined = undefined>(
   } finally {
     loading.link?.[Symbol.dispose]();
   }
+}
+
+/** A file of one array, which is named after it. */
+function asArchive(file: DataFile): Archive {
+  const name = basename(file.path.toString()).replace(/(?<=.)(\.npy)?(\.gz)?$/i, '');
+  return {
+    names: [name],
+    isCompressed: isGzip(file.head),
+    has: (wanted) => wanted === name,
+    open: (_, storage) => openArray(file, undefined, storage, parseArray),
+  };
 }
 
 /** One call of {@link loadTensors}. */
@@ -98,15 +116,25 @@ class Loading {
         this.#signal?.throwIfAborted();
         await using storage = new Storage(this.#maxDecodedBytes);
         const array = await reading(async () => storage.toRowMajor(await archive.open(name, storage)));
-        this.tensors.set(name, await this.#load(array, storage));
+        await array.verify?.();
+        const loaded = await this.#load(array, storage);
+        const storedAs = array.isBoolean ? 'BOOL' : array.foreignDType;
+        if (storedAs)
+          noteStoredAs('data' in loaded ? Object.assign(loaded, { storedAs }).data : loaded, storedAs);
+        this.tensors.set(name, loaded);
       },
     );
   }
 
   async #openArchive(file: DataFile, wanted: readonly string[] | undefined): Promise<Archive> {
-    if (!isArchive(file.head))
-      throw wrongMagic(file.head, 'safetensors, its index or .npz', 'openDataset reads a file of one array');
-    const archive = await openArchive(file);
+    const isOneArray = isNpy(file.head) || isGzip(file.head);
+    if (!isOneArray && !isArchive(file.head))
+      throw wrongMagic(
+        file.head,
+        'safetensors, its index, .npz or .npy',
+        'openDataset reads other files of one array',
+      );
+    const archive = isOneArray ? asArchive(file) : await openArchive(file);
     for (const name of wanted ?? archive.names) {
       if (!archive.has(name)) throw new Error(`it has no tensor ${show(name)}, although its index says so`);
       if (this.tensors.has(name)) throw new Error(`an earlier file has a tensor ${show(name)} too`);

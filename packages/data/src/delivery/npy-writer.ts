@@ -6,6 +6,7 @@ import {
   checkFlag,
   checkInteger,
   checkKeys,
+  checkOptions,
   checkShape,
   closedError,
   type DType,
@@ -17,20 +18,22 @@ import {
   pace,
   printAs,
   show,
-  warnOf,
   wrongType,
 } from '#support';
 import { encodeNpyHeader } from '../formats/npy.js';
 import { checkPath, type FilePath, type Path, showPath } from '../formats/paths.js';
 import { PendingFile } from '../formats/pending-file.js';
-import { checkIndices, type Indices } from '../order/indices.js';
-import { byteLengthOf, bytesOf, describeField, elementCount, type Field } from '../storage/fields.js';
+import type { Indices } from '../order/indices.js';
+import { byteLengthOf, bytesOf, describeField, elementCount, type Field, sum } from '../storage/fields.js';
+import { checkedSlices, copyIndices, hasRepeats, runsOf } from './row-runs.js';
 import { toHost } from './save-tensors.js';
 import { inParallel } from './settle.js';
 
 /** The writer keeps a bit for each row. */
 const MAX_ROWS = 2 ** 34;
 
+/** Added to the name of a file that is kept although it lacks rows. */
+const INCOMPLETE = '.incomplete';
 /** As many as Node has threads for files. */
 const WRITES_AT_ONCE = 4;
 
@@ -77,6 +80,8 @@ export class NpyWriter<D extends DType = DType> implements AsyncDisposable {
   /** The latest write. Each waits for the one before, and once one has failed, so do all later ones. */
   #writing: Promise<void> = Promise.resolve();
   #ending: Promise<void> | undefined;
+  /** How many rows were missing when `close` last refused. */
+  #refusedAt: number | undefined;
 
   /** @internal */
   constructor(key: Internal, path: FilePath, array: Field<D>, written: Uint8Array, file: PendingFile) {
@@ -107,7 +112,7 @@ export class NpyWriter<D extends DType = DType> implements AsyncDisposable {
   async write(indices: Indices, values: ArrayOf<D> | DeviceBuffer<D>): Promise<void> {
     if (this.#ending) throw closedError('writer', 'write');
     const { dtype } = this;
-    const rows = checkIndices('indices', 'each of indices', indices, this.#rows, -1);
+    const rows = copyIndices(indices);
     if (values instanceof DeviceBuffer ? values.dtype !== dtype : !isArrayOf(dtype, values))
       throw wrongType('values', `a ${dtypes[dtype].Array.name} or a DeviceBuffer of ${dtype}`, values);
     const width = elementCount(this.shape.slice(1));
@@ -115,22 +120,35 @@ export class NpyWriter<D extends DType = DType> implements AsyncDisposable {
       throw new RangeError(
         `Expected ${rows.length} rows of ${width} values, but got ${values.length} values`,
       );
-    const reading = toHost(values);
-    reading.catch(() => {}); // It is reported when its turn comes.
-    this.#writing = this.#writing.then(async () => this.#writeRows(rows, bytesOf(await reading)));
+    const ready = Promise.all([checkedSlices(rows, this.#rows), toHost(values)]);
+    // Bad indices, or a buffer that cannot be read, fail only this call.
+    const accepted = ready.catch(() => undefined);
+    this.#writing = this.#writing.then(async () => {
+      const [slices, array] = (await accepted) ?? [];
+      if (slices && array) await this.#writeRows(slices, bytesOf(array));
+    });
     await this.#writing;
+    await ready;
     await pace();
   }
 
   /**
-   * Waits for the writes, and puts the file at its path. If it fails, no file is left.
+   * Waits for the writes, and puts the file at its path. If rows are missing, the writer stays open, and keeps the
+   * others. After any other failure no file is left.
    *
    * @param options - With `allowMissing`, rows that were never written are zeros.
    * @throws GpuError `BAD_DATA` if rows are missing, or the file cannot be written; `CLOSED` after {@link abort}.
    */
   async close(options: { allowMissing?: boolean } = {}): Promise<void> {
-    checkKeys('the options of close', options, ['allowMissing']);
-    this.#ending ??= this.#finish(checkFlag('allowMissing', options.allowMissing, false));
+    checkOptions('close', options, ['allowMissing']);
+    const allowMissing = checkFlag('allowMissing', options.allowMissing, false);
+    if (!this.#ending && !allowMissing && (await this.#lacksRows())) {
+      this.#refusedAt = this.#missing;
+      throw this.#incomplete(
+        `Write them, or close with allowMissing. The end of "await using" saves the rest as ${this.#keptPath}`,
+      );
+    }
+    this.#ending ??= this.#finish('');
     return this.#ending;
   }
 
@@ -142,68 +160,91 @@ export class NpyWriter<D extends DType = DType> implements AsyncDisposable {
     await this.#ending.catch(() => {});
   }
 
-  /** Closes a file that has all its rows. Any other is given up with a warning, which hides no error in flight. */
+  /**
+   * Closes a file that has all its rows. One that has only some is saved with `.incomplete` after its name, and with
+   * zeros for the rest.
+   *
+   * @throws GpuError `BAD_DATA` if rows are missing, unless {@link close} has just said so.
+   */
   async [Symbol.asyncDispose](): Promise<void> {
-    const hasFailed = await this.#writing.then(
+    const lacksRows = await this.#lacksRows();
+    if (this.#ending || (await this.#hasFailed())) return this.abort();
+    if (!lacksRows) return this.close();
+    const hasRows = this.#missing < this.#rows;
+    if (hasRows) this.#ending = this.#finish(INCOMPLETE);
+    await (this.#ending ?? this.abort());
+    this.#ending = Promise.reject(closedError('writer', 'close'));
+    this.#ending.catch(() => {});
+    if (this.#refusedAt !== this.#missing)
+      throw this.#incomplete(
+        hasRows ? `The rest are in ${this.#keptPath}` : 'Call abort() to give a file up',
+      );
+  }
+
+  get #keptPath(): string {
+    return showPath(Buffer.concat([Buffer.from(this.#path), Buffer.from(INCOMPLETE)]));
+  }
+
+  /** Waits for the writes so far. */
+  #hasFailed(): Promise<boolean> {
+    return this.#writing.then(
       () => false,
       () => true,
     );
-    if (this.#ending || hasFailed) return this.abort();
-    if (this.#missing === 0) return this.close();
-    warnOf(this.#incomplete());
-    return this.abort();
+  }
+
+  /** Whether the writes so far have succeeded, and left some rows out. */
+  async #lacksRows(): Promise<boolean> {
+    return this.#missing > 0 && !(await this.#hasFailed()) && this.#missing > 0 && !this.#ending;
   }
 
   get #rows(): number {
     return this.shape[0] as number;
   }
 
-  async #writeRows(rows: Float64Array, bytes: Uint8Array): Promise<void> {
+  async #writeRows(slices: readonly Float64Array[], bytes: Uint8Array): Promise<void> {
     const rowBytes = byteLengthOf({ dtype: this.dtype, shape: this.shape.slice(1) });
-    if (bytes.length !== rows.length * rowBytes)
-      throw new TypeError('The values were detached or shrunk during their write');
-    // Writes of the same row must not overtake each other.
-    const hasRepeats = rows.toSorted().some((row, i, sorted) => row >= 0 && row === sorted[i - 1]);
-    await inParallel(runsOf(rows), hasRepeats ? 1 : WRITES_AT_ONCE, async ({ at, row, count }) => {
-      await this.#file.write(
-        this.#header.length + row * rowBytes,
-        bytes.subarray(at * rowBytes, (at + count) * rowBytes),
-      );
-      for (let done = row; done < row + count; done++) {
-        if (!this.#has(done)) this.#missing--;
-        const byte = Math.floor(done / 8);
-        this.#written[byte] = (this.#written[byte] as number) | (1 << (done % 8));
-      }
-    });
+    const byteLength = sum(slices.map(({ length }) => length)) * rowBytes;
+    let first = 0;
+    for (const rows of slices) {
+      // Writes of the same row must not overtake each other.
+      await inParallel(runsOf(rows), hasRepeats(rows) ? 1 : WRITES_AT_ONCE, async ({ at, row, count }) => {
+        if (bytes.length !== byteLength)
+          throw new TypeError('The values were detached or shrunk during their write');
+        const start = (first + at) * rowBytes;
+        await this.#file.write(
+          this.#header.length + row * rowBytes,
+          bytes.subarray(start, start + count * rowBytes),
+        );
+        for (let done = row; done < row + count; done++) {
+          if (!this.#has(done)) this.#missing--;
+          const byte = Math.floor(done / 8);
+          this.#written[byte] = (this.#written[byte] as number) | (1 << (done % 8));
+        }
+      });
+      first += rows.length;
+      await pace();
+    }
   }
 
   #has(row: number): boolean {
     return (((this.#written[Math.floor(row / 8)] as number) >> (row % 8)) & 1) === 1;
   }
 
-  async #finish(allowMissing: boolean): Promise<void> {
+  async #finish(suffix: string): Promise<void> {
     await using file = this.#file;
     await this.#writing;
-    if (this.#missing > 0 && !allowMissing) throw this.#incomplete();
-    await file.commit(this.#header, this.#header.length + byteLengthOf(this));
+    await file.commit(this.#header, this.#header.length + byteLengthOf(this), suffix);
   }
 
-  #incomplete(): GpuError {
+  #incomplete(advice: string): GpuError {
     let first = 8 * this.#written.findIndex((bits) => bits !== 0xff);
     while (this.#has(first)) first++;
     const lack = `${this.#missing} of its ${this.#rows} rows were never written, the first being row ${first}`;
-    return new GpuError('BAD_DATA', `${showPath(this.#path)} was not saved: ${lack}`, { operation: 'close' });
+    return new GpuError('BAD_DATA', `${showPath(this.#path)} was not saved: ${lack}. ${advice}`, {
+      operation: 'close',
+    });
   }
 }
 
 printAs(NpyWriter, (writer) => `${describeField(writer)}, ${writer.missing} rows missing`);
-
-/** The runs of consecutive rows, each with its position `at` among the indices. */
-function* runsOf(rows: Float64Array): Generator<{ at: number; row: number; count: number }> {
-  for (let at = 0, count = 1; at < rows.length; at += count, count = 1) {
-    const row = rows[at] as number;
-    if (row < 0) continue;
-    while (rows[at + count] === row + count) count++;
-    yield { at, row, count };
-  }
-}

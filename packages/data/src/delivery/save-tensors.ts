@@ -2,6 +2,7 @@ import { types } from 'node:util';
 import { DeviceBuffer } from 'gpu-streams';
 import {
   checkKeys,
+  checkOptions,
   checkSignal,
   checkString,
   closedError,
@@ -18,11 +19,17 @@ import { METADATA, planSafetensors } from '../formats/safetensors.js';
 import { checkHostArray } from '../sources/host-array.js';
 import { byteLengthOf, bytesOf, type Field, mapValues, sum } from '../storage/fields.js';
 import { inParallel, steps } from './settle.js';
+import { storedAsOf } from './stored-dtypes.js';
 import { CHUNK_BYTES } from './uploader.js';
 
-/** A tensor to save. A bare typed array has one axis, and `dtype` tells `f16` and `bf16` from `u16`. */
+/**
+ * A tensor to save. A bare typed array has one axis, and `dtype` tells `f16` and `bf16` from `u16`.
+ * `storedAs` is `BOOL`, or a kind of FP8 such as `F8_E4M3`, for bytes. By default it is what `loadTensors` found them to be.
+ */
 export type SavedTensor =
-  DeviceBuffer | TypedArray | { data: TypedArray; shape?: readonly number[]; dtype?: DType };
+  | DeviceBuffer
+  | TypedArray
+  | { data: TypedArray; shape?: readonly number[]; dtype?: DType; storedAs?: string };
 
 /** The options of {@link saveTensors}. */
 export interface SaveTensorsOptions {
@@ -32,7 +39,7 @@ export interface SaveTensorsOptions {
   signal?: AbortSignal;
 }
 
-type Tensor = Field & { data: DeviceBuffer | TypedArray };
+type Tensor = Field & { data: DeviceBuffer | TypedArray; storedAs?: string | undefined };
 
 /**
  * Writes tensors to a safetensors file. The path gets the whole file or stays as it was, even if the process is
@@ -51,7 +58,7 @@ export async function saveTensors(
   const target = checkPath('path', path);
   if (/\.(np[yz]|pth?|json)$/i.test(target.toString()))
     throw new TypeError(`saveTensors writes safetensors, which ${show(target.toString())} is not a name for`);
-  checkKeys('the options of saveTensors', options, ['metadata', 'signal']);
+  checkOptions('saveTensors', options, ['metadata', 'signal']);
   const signal = checkSignal(options.signal);
   const metadata =
     options.metadata === undefined
@@ -59,7 +66,11 @@ export async function saveTensors(
       : mapValues(checkRecord('metadata', options.metadata), (text, key) =>
           checkString(`metadata.${key}`, text),
         );
-  const checked = Object.entries(mapValues(checkRecord('tensors', tensors), checkTensor));
+  const checked = Object.entries(
+    mapValues(checkRecord('tensors', tensors), (tensor, name) =>
+      withStoredAs(checkTensor(tensor, name), Object(tensor).storedAs, name),
+    ),
+  );
   const { header, places } = planSafetensors(checked, metadata);
   signal?.throwIfAborted();
 
@@ -102,6 +113,18 @@ function checkRecord(name: string, value: unknown): Record<string, unknown> {
   return value;
 }
 
+/** A view of another dtype is saved as that dtype. */
+function withStoredAs(tensor: Tensor, given: unknown, name: string): Tensor {
+  const storedAs =
+    given ?? (tensor.dtype === 'u8' || tensor.dtype === 'u16' ? storedAsOf(tensor.data) : undefined);
+  if (storedAs === undefined || storedAs === tensor.dtype.toUpperCase()) return tensor;
+  if (tensor.dtype === 'u8' && typeof storedAs === 'string' && /^(BOOL|F8_\w+)$/.test(storedAs))
+    return { ...tensor, storedAs };
+  throw new TypeError(
+    `Tensor ${show(name)} is ${show(storedAs)} held as ${tensor.dtype}, for which safetensors has no type. Give its storedAs, such as 'F8_E4M3' for bytes, or '${tensor.dtype.toUpperCase()}'`,
+  );
+}
+
 function checkTensor(tensor: unknown, name: string): Tensor {
   // The header is UTF-8, which has no form for half of a surrogate pair.
   if (name === METADATA || /\p{Cs}/u.test(name))
@@ -113,6 +136,6 @@ function checkTensor(tensor: unknown, name: string): Tensor {
   if (types.isTypedArray(tensor)) return checkHostArray(name, { data: tensor });
   if (!isObject(tensor) || Array.isArray(tensor))
     throw wrongType(`tensor ${show(name)}`, 'a DeviceBuffer, a typed array or { data, shape }', tensor);
-  checkKeys(`tensor ${show(name)}`, tensor, ['data', 'shape', 'dtype']);
+  checkKeys(`tensor ${show(name)}`, tensor, ['data', 'shape', 'dtype', 'storedAs']);
   return checkHostArray(name, tensor);
 }

@@ -5,6 +5,7 @@ import type { Load } from './load.js';
 import { Resources } from './resources.js';
 import type { Route } from './route.js';
 import { mapValuesAsync } from './settle.js';
+import { UNCLEARED } from './uncleared.js';
 
 /** Queues one field's way to the device, and waits for it. Its load has been admitted. */
 type Transfer = () => Promise<DeviceBuffer>;
@@ -38,12 +39,12 @@ export class StagedRoute implements Route {
         return target;
       };
     }
-    const slot = slots.own(await device.allocShared(dtype, shape.with(0, rows.capacity)));
+    const slot = slots.own(await device.allocShared(dtype, shape.with(0, rows.capacity), UNCLEARED));
     load.signal.throwIfAborted();
     const filled = slot.rows(0, shape[0]);
     await link.gather(filled, rows.column, rows.samples);
     return async () => {
-      const target = load.own(await device.allocAsync(dtype, slot.shape)).rows(0, shape[0]);
+      const target = load.own(await device.allocAsync(dtype, slot.shape, UNCLEARED)).rows(0, shape[0]);
       await link.stream('copy').copy(target, filled);
       return target;
     };

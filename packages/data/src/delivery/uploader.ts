@@ -4,6 +4,7 @@ import { dtypes } from '#support';
 import { type Column, range } from '../storage/column.js';
 import type { Link } from './link.js';
 import { finishAll, inParallel, steps } from './settle.js';
+import { UNCLEARED } from './uncleared.js';
 
 /** Slots come in few sizes, since page-locking one takes longer than filling it. */
 const SLOT_BYTES = [2 ** 16, 2 ** 20, 2 ** 24];
@@ -46,7 +47,7 @@ export class Uploader {
       if (part instanceof SharedBuffer) return await link.gather(part, column, rows);
       const slotBytes =
         SLOT_BYTES.find((size) => size >= part.byteLength && size <= limit) ?? part.byteLength;
-      using slot = await link.device.allocShared(target.dtype, slotBytes / bytes);
+      using slot = await link.device.allocShared(target.dtype, slotBytes / bytes, UNCLEARED);
       const filled = slot.subarray(0, part.length);
       await link.gather(filled, column, rows);
       await finishAll([link.stream('copy').copy(part, filled), Promise.resolve(onRead?.(first, rows.count))]);

@@ -1,5 +1,5 @@
 import { constants, type FileHandle, open } from 'node:fs/promises';
-import { GpuError, messageOf } from '#support';
+import { GpuError, isGpuError, messageOf } from '#support';
 import { byteLengthOf } from '../storage/fields.js';
 import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
 import { checkPresent, HEAD_BYTES } from './header.js';
@@ -37,6 +37,7 @@ export async function namingFile<T>(path: FilePath, operation: string, read: () 
   try {
     return await read();
   } catch (cause) {
+    if (isGpuError(cause, 'BAD_DATA') && cause.message.includes(showPath(path))) throw cause;
     throw new GpuError('BAD_DATA', `Cannot read ${showPath(path)}: ${messageOf(cause)}`, {
       operation,
       cause,

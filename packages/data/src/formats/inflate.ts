@@ -11,7 +11,7 @@ import { showPath } from './paths.js';
 const CHUNK_BYTES = 256 * 1024;
 
 /** Tolerated after the values. Reading on to the end is what verifies a checksum, but it must not take long. */
-const MAX_TRAILING_BYTES = 1024 * 1024;
+export const MAX_TRAILING_BYTES = 1024 * 1024;
 
 export function isGzip(head: Buffer): boolean {
   return head.toString('hex', 0, 3) === '1f8b08';

@@ -73,12 +73,14 @@ function entry(dictionary: string, key: string, value: RegExp): string {
   return text;
 }
 
-function parseDescription(literal: string): Pick<ArrayHeader, 'dtype' | 'bigEndian' | 'foreignDType'> {
+function parseDescription(
+  literal: string,
+): Pick<ArrayHeader, 'dtype' | 'bigEndian' | 'foreignDType' | 'isBoolean'> {
   if (literal === '[') throw new Error('a structured dtype is not supported; save each field as an array');
   const description = literal.slice(1, -1);
   const code = description.replace(/^[<>|=]/, '');
   const dtype = DTYPES.get(code);
-  if (dtype) return { dtype, bigEndian: description.startsWith('>') };
+  if (dtype) return { dtype, bigEndian: description.startsWith('>'), isBoolean: /^(\?|b1)$/.test(code) };
   if (BFLOAT16.includes(description)) return { dtype: 'bf16', bigEndian: false };
   const bits = FOREIGN_DTYPES.get(code);
   if (bits) return { dtype: bits, bigEndian: description.startsWith('>'), foreignDType: description };

@@ -81,11 +81,11 @@ function headerOf({ dtype: name, shape, start, end }: Tensor, dataStart: number)
   });
   if (end - start !== byteLengthOf(header))
     throw new Error(`the offsets ${start} to ${end} do not fit a tensor of ${describeField(header)}`);
-  return isFloat8 ? { ...header, foreignDType: name } : header;
+  return isFloat8 ? { ...header, foreignDType: name } : { ...header, isBoolean: name === 'BOOL' };
 }
 
 /** The bytes before the data of a file with these tensors, and where in the file each tensor goes. */
-export function planSafetensors<T extends Field>(
+export function planSafetensors<T extends Field & { storedAs?: string | undefined }>(
   tensors: readonly (readonly [string, T])[],
   metadata: Readonly<Record<string, string>> | undefined,
 ): { header: Buffer; places: { tensor: T; position: number }[] } {
@@ -95,7 +95,11 @@ export function planSafetensors<T extends Field>(
   const entries = widestFirst.map(([name, tensor]) => {
     const start = end;
     end += byteLengthOf(tensor);
-    const entry = { dtype: tensor.dtype.toUpperCase(), shape: tensor.shape, data_offsets: [start, end] };
+    const entry = {
+      dtype: tensor.storedAs ?? tensor.dtype.toUpperCase(),
+      shape: tensor.shape,
+      data_offsets: [start, end],
+    };
     return { name, tensor, start, entry };
   });
   const json = Buffer.from(

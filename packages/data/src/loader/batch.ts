@@ -19,7 +19,12 @@ import type { BatchArray } from './types.js';
  * A batch of samples. Its device buffers are valid until the next batch is taken or the loop ends, and throw
  * `CLOSED` afterwards; work that was queued on them by then is safe. Typed arrays are the caller's to keep.
  */
-export class Batch<Data = unknown, On extends Device | undefined = Device | undefined> implements Disposable {
+export class Batch<
+  Data = unknown,
+  On extends Device | undefined = Device | undefined,
+  Extra = Record<string, unknown[]>,
+> implements Disposable
+{
   /** Rows in the batch, padding included. */
   readonly size: number;
   /** Rows that are samples. They come first, and padding is zeros, or `padValue` in a list. */
@@ -32,7 +37,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
    * Strings, bytes and whatever else the samples had besides their arrays: one entry per valid sample. A data set's
    * strings are decoded when they are first read, which throws `BAD_DATA` if one is not UTF-8.
    */
-  readonly extra: Record<string, unknown[]>;
+  readonly extra: Extra;
   /** For each field of lists, how many items each row has before its padding. They are the caller's to keep. */
   readonly lengths: Record<string, Int32Array>;
   /** The same lengths on the loader's device, for as long as `data` is. It is empty without a device. */
@@ -61,7 +66,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
     this.validSize = info.validSize;
     this.index = info.index;
     this.epoch = epoch;
-    this.extra = info.extra ?? {};
+    this.extra = (info.extra ?? {}) as Extra;
     this.#indices = info.indices;
     this.#load = load;
     this.#device = device;
@@ -110,7 +115,7 @@ export class Batch<Data = unknown, On extends Device | undefined = Device | unde
   }
 
   /**
-   * Memory that lives as long as the batch. Device memory is not zeroed.
+   * Memory that reads as zeros, and lives as long as the batch.
    *
    * @param shape - A length, or the size of each axis.
    * @throws GpuError `OUT_OF_MEMORY`, or `CLOSED` once the batch's turn is over.

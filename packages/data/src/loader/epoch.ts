@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { closedError, GpuError, onAbort, pace } from '#support';
+import { closedError, GpuError, onAbort, pace, whenDropped } from '#support';
 import { type Position, startOf } from '../order/position.js';
 import { SampleError } from '../sources/samples/skipper.js';
 import type { Batch } from './batch.js';
@@ -20,6 +20,8 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   #started: Prefetcher | undefined;
   readonly #from: Position;
   #forgetSignal: (() => void) | undefined;
+  /** Has this loop once for each call of `next` that has not settled. */
+  readonly #waiting: Epoch[] = [];
   #lastStep: Promise<unknown> = Promise.resolve();
   #current: Batch | undefined;
   #stopping: Promise<void> | undefined;
@@ -39,7 +41,17 @@ export class Epoch implements AsyncIterableIterator<Batch> {
     this.#prefetcher.catch(() => {}); // next() reports it.
     const { signal } = parts.settings;
     if (signal?.aborted) void this.#stop(signal.reason);
-    else if (signal) this.#forgetSignal = onAbort(signal, () => void this.#stop(signal.reason));
+    else if (signal) this.#forgetSignal = Epoch.#follow(signal, new WeakRef(this), this.#waiting);
+  }
+
+  /** A signal may outlive a loop that was dropped, so it holds the loop only through `waiting`. */
+  static #follow(signal: AbortSignal, loop: WeakRef<Epoch>, waiting: Epoch[]): () => void {
+    const forget = onAbort(signal, () => {
+      const epoch = waiting[0] ?? loop.deref();
+      if (epoch) void epoch.#stop(signal.reason);
+    });
+    whenDropped(loop.deref() as Epoch, forget);
+    return forget;
   }
 
   get isRunning(): boolean {
@@ -51,6 +63,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   }
 
   next(): Promise<IteratorResult<Batch>> {
+    this.#waiting.push(this);
     const step = () => this.#step();
     const result = this.#lastStep.then(step, step);
     this.#lastStep = result;
@@ -76,7 +89,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
     await after;
     signal.throwIfAborted();
     await source.prepare?.();
-    await route.prepare?.(signal);
+    await route.prepare?.(signal, source.datasetIn?.(from));
     signal.throwIfAborted();
     const ring = ringFor(this.#parts);
     return new Prefetcher(
@@ -89,9 +102,9 @@ export class Epoch implements AsyncIterableIterator<Batch> {
   }
 
   async #step(): Promise<IteratorResult<Batch>> {
-    if (this.#isDone) return this.return();
     const { settings, source, route, meter } = this.#parts;
     try {
+      if (this.#isDone) return this.return();
       this.#leaveBatch();
       const turn = pace();
       if (turn) await turn;
@@ -100,12 +113,14 @@ export class Epoch implements AsyncIterableIterator<Batch> {
       this.#ending.signal.throwIfAborted();
       // Batches that were loaded ahead would otherwise come with closed buffers.
       if (settings.device?.closed) throw closedError('device');
-      if (!this.#current) source.endEpoch?.(this.#from);
+      if (!this.#current) await source.endEpoch?.(this.#from, this.#ending.signal);
     } catch (error) {
       const wasLeft = this.#isDone;
       await this.return();
       if (wasLeft) return DONE;
       throw error instanceof SampleError ? error.unwrap() : error;
+    } finally {
+      this.#waiting.pop();
     }
     const batch = this.#current;
     if (!batch) {
@@ -114,7 +129,7 @@ export class Epoch implements AsyncIterableIterator<Batch> {
     }
     if (this.#isFirst) route.improve?.();
     this.#isFirst = false;
-    this.position = { epoch: this.number, batch: batch.index + 1, offset: this.#from.offset };
+    this.position = { ...this.#from, batch: batch.index + 1 };
     meter.batches++;
     meter.samples += batch.validSize;
     meter.beginTurn();

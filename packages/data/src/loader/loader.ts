@@ -1,5 +1,5 @@
 import type { Device } from 'gpu-streams';
-import { checkFlag, checkInteger, checkKeys, closedError, GpuError, printAs } from '#support';
+import { checkFlag, checkInteger, checkOptions, closedError, GpuError, printAs } from '#support';
 import type { LoaderStats } from '../delivery/stats.js';
 import { type Position, startOf } from '../order/position.js';
 import type { Shard } from '../order/shard.js';
@@ -8,7 +8,7 @@ import type { Batch } from './batch.js';
 import { Epoch } from './epoch.js';
 import { createParts, type Parts } from './parts.js';
 import { describeState, type LoaderState, positionOf, type RestoreOptions } from './state.js';
-import type { BatchData, LoaderOptions, LoaderSource } from './types.js';
+import type { BatchData, BatchExtra, LoaderOptions, LoaderSource } from './types.js';
 
 /**
  * Delivers a source's samples in batches, to a device or as typed arrays, and prepares the next ones meanwhile.
@@ -35,7 +35,8 @@ export class DataLoader<
 
   /**
    * @param source - A data set, the result of its `map`, an object with `get`, or an iterable of samples.
-   * @throws TypeError or RangeError for an option that is unknown, out of range or at odds with another.
+   * @throws TypeError or RangeError for an option that is unknown, out of range or at odds with another, and
+   * for no `shard` in one of several ranks that a launcher has started.
    */
   constructor(source: LoaderSource<F, Sample>, options: LoaderOptions<F, On, Transformed, Sample>) {
     this.#parts = createParts(source, options as LoaderOptions);
@@ -43,7 +44,7 @@ export class DataLoader<
 
   /** Batches in an epoch, the same on every rank. Undefined for an iterable or a `batchSampler`. */
   get length(): number | undefined {
-    return this.#parts.source.batches;
+    return this.#parts.source.outline.batches(this.#loop?.isRunning ? this.#loop.position : this.#next);
   }
 
   /** The epoch of the running loop, or else of the next one, from 0. */
@@ -63,13 +64,13 @@ export class DataLoader<
    * for a file that cannot be read, `OUT_OF_MEMORY`, or the signal's reason.
    */
   [Symbol.asyncIterator](): AsyncIterableIterator<
-    Batch<Transformed extends object ? Transformed : BatchData<F, On>, On>
+    Batch<Transformed extends object ? Transformed : BatchData<F, On>, On, BatchExtra<F, Sample>>
   > {
     this.#checkOpen();
     this.#endLoop(new GpuError('CANCELLED', 'Another loop over the loader has begun'));
     this.#loop = new Epoch(this.#parts, this.#next, this.#earlierLoops);
     this.#next = startOf(this.#next.epoch + 1);
-    return this.#loop as AsyncIterableIterator<Batch<never, On>>;
+    return this.#loop as AsyncIterableIterator<Batch<never, On, never>>;
   }
 
   /** Counts, the route that rows take, and whether reading, copying or the consumer is the bottleneck. */
@@ -92,11 +93,11 @@ export class DataLoader<
    */
   restore(state: LoaderState, options: RestoreOptions = {}): void {
     this.#checkOpen();
-    checkKeys('the options of restore', options, ['reshard']);
+    checkOptions('restore', options, ['reshard']);
     const reshard = checkFlag('reshard', options.reshard, false);
     const { settings, source } = this.#parts;
     const seed = settings.hasOwnSeed ? settings.seed : state?.seed;
-    const position = positionOf(state, { ...this.state(), seed }, source.length, reshard);
+    const position = positionOf(state, source, { ...settings, seed }, reshard);
     settings.seed = checkInteger('state.seed', seed, 0);
     this.#endLoop(new GpuError('CANCELLED', 'The loader was restored during a loop'));
     this.#loop = undefined;

@@ -101,7 +101,7 @@ function findConflict(options: LoaderOptions, kind: SourceKind): string | undefi
     return 'collate builds every field, so it does not go with padValue';
   if (shuffle && kind === 'an iterable')
     return 'An iterable cannot be shuffled as a whole; use shuffleBuffer, or give the source a length and get()';
-  if (isRandom(options) && options.shard && options.seed === undefined)
+  if (isRandom(options) && options.shard && options.shard !== 'none' && options.seed === undefined)
     return 'A random order with shards needs a seed, so that all ranks agree on it';
   if (
     options.batchSampler &&

@@ -1,14 +1,15 @@
 import { checkChoice, checkInteger, isObject, show, wrongType } from '#support';
 import { knownSamplers } from '../order/known-samplers.js';
-import { type Batching, Order } from '../order/order.js';
+import { type Batching, Order, shardIn } from '../order/order.js';
 import type { Position } from '../order/position.js';
+import { UNEVEN, type Uneven } from '../order/shard.js';
 import type { Source } from '../sources/source.js';
 import type { Settings } from './settings.js';
 
 /** Where a loader stands, as plain JSON. It is the same on every rank, so one rank can save it for all. */
 export interface LoaderState {
-  /** 2 if the state has one of the optional fields, which a reader of version 1 would overlook. */
-  version: 1 | 2;
+  /** 3, or until the end of its epoch that of a restored state of version 1 or 2. */
+  version: 1 | 2 | 3;
   /** The epoch to go on with, from 0. */
   epoch: number;
   /** The index of the next batch of that epoch. */
@@ -26,7 +27,7 @@ export interface LoaderState {
   /** The number of ranks. */
   world: number;
   /** The shard's `uneven`. */
-  uneven: 'pad' | 'drop';
+  uneven: Uneven;
   /** In an epoch that was resharded, how much of its order had been used up by then. */
   offset?: number;
   /** A digest of the option `weights`. */
@@ -51,18 +52,16 @@ const ORDER_KEYS = ['dataset', 'shuffle', 'seed', 'weights', 'shuffleBuffer', 'b
 /** These decide how it falls into batches. */
 const BATCHING_KEYS = ['batchSize', 'lastBatch', 'world', 'uneven'] as const;
 
-function versionOf({ offset, weights, shuffleBuffer, batchSampler }: Partial<LoaderState>): 1 | 2 {
+/** Version 2 added the optional fields, which a reader of version 1 would overlook. */
+function legacyVersionOf({ offset, weights, shuffleBuffer, batchSampler }: Partial<LoaderState>): 1 | 2 {
   return [offset, weights, shuffleBuffer, batchSampler].some((value) => value !== undefined) ? 2 : 1;
 }
 
 /** @internal */
-export function describeState(
-  { epoch, batch, offset }: Position,
-  source: Source,
-  settings: Settings,
-): LoaderState {
+export function describeState(position: Position, { outline }: Source, settings: Settings): LoaderState {
+  const { epoch, legacy, batch, offset } = position;
   const { shuffle, seed, batchSize, lastBatch, shard, shuffleBuffer } = settings;
-  const { fingerprint: dataset, weights } = source;
+  const weights = outline.weightsDigest;
   const batchSampler = settings.batchSampler && knownSamplers.get(settings.batchSampler)?.digest;
   const optional = {
     ...(offset > 0 && { offset }),
@@ -70,37 +69,37 @@ export function describeState(
     ...(shuffleBuffer && { shuffleBuffer }),
     ...(batchSampler && { batchSampler }),
   };
-  const { world, uneven } = shard;
   return {
-    version: versionOf(optional),
+    version: legacy ? legacyVersionOf(optional) : 3,
     epoch,
     batch,
-    dataset,
+    dataset: outline.fingerprint(position),
     shuffle,
     seed,
     batchSize,
     lastBatch,
-    world,
-    uneven,
+    world: shard.world,
+    uneven: legacy ? shardIn(position, settings).uneven : shard.uneven,
     ...optional,
   };
 }
 
-/**
- * @internal Where a loader whose state is `own` goes on from `saved`. The two must agree in all that decides the
- * rest of the epoch. `length` is that of the source, unless it is an iterable.
- */
+/** @internal Where a loader goes on from `saved`. The two must agree in all that decides the rest of the epoch. */
 export function positionOf(
   saved: LoaderState,
-  own: LoaderState,
-  length: number | undefined,
+  source: Source,
+  settings: Settings,
   reshard: boolean,
 ): Position {
   if (!isObject(saved)) throw wrongType('state', 'what state() returned', saved);
-  if (saved.version !== versionOf(saved))
+  const legacy = saved.version !== 3;
+  if (legacy && saved.version !== legacyVersionOf(saved))
     throw new RangeError(
-      `The state has version ${show(saved.version)}, but its fields are those of version ${versionOf(saved)}`,
+      `The state has version ${show(saved.version)}, but its fields are those of version ${legacyVersionOf(saved)} or 3`,
     );
+  const id = { epoch: checkInteger('state.epoch', saved.epoch, 0), legacy };
+  const own = describeState({ ...id, batch: 0, offset: 0 }, source, settings);
+  const length = source.outline.length(id);
   for (const key of ORDER_KEYS) if (saved[key] !== own[key]) throw mismatch(key, saved, own);
   const changed = BATCHING_KEYS.find((key) => saved[key] !== own[key]);
   if (changed) {
@@ -111,19 +110,22 @@ export function positionOf(
     if (!canReshard || !reshard) throw mismatch(changed, saved, own, `; ${advice}`);
   }
 
-  const epoch = checkInteger('state.epoch', saved.epoch, 0);
   const isSampled = own.batchSize === 0;
   const offset = checkInteger('state.offset', saved.offset ?? 0, 0, isSampled ? undefined : (length ?? 0));
   if (length === undefined || isSampled) {
     const batch = checkInteger('state.batch', saved.batch, 0);
-    if (!changed) return { epoch, batch, offset };
-    return { epoch, batch: 0, offset: offset + batch * checkInteger('state.world', saved.world, 1) };
+    if (!changed) return { ...id, batch, offset };
+    return { ...id, batch: 0, offset: offset + batch * checkInteger('state.world', saved.world, 1) };
   }
-  const order = new Order(length, batchingOf(saved), offset);
+  const order = new Order(length, batchingOf(saved), { offset, legacy });
   const batch = checkInteger('state.batch', saved.batch, order.firstBatch, order.batches);
-  if (!changed) return { epoch, batch, offset };
+  if (!changed) return { ...id, batch, offset };
   const reached = order.reached(batch);
-  return { epoch, batch: new Order(length, batchingOf(own), reached).firstBatch, offset: reached };
+  return {
+    ...id,
+    batch: new Order(length, batchingOf(own), { offset: reached, legacy }).firstBatch,
+    offset: reached,
+  };
 }
 
 function batchingOf(state: LoaderState): Batching {
@@ -133,7 +135,7 @@ function batchingOf(state: LoaderState): Batching {
     shard: {
       rank: 0,
       world: checkInteger('state.world', state.world, 1),
-      uneven: checkChoice('state.uneven', state.uneven, ['pad', 'drop']),
+      uneven: checkChoice('state.uneven', state.uneven, UNEVEN),
     },
   };
 }

@@ -6,7 +6,7 @@ import type { Dataset } from '../sources/dataset.js';
 import type { IndexedSource } from '../sources/get-producer.js';
 import type { MappedDataset } from '../sources/mapped-dataset.js';
 import type { Collated } from '../sources/samples/collator.js';
-import type { AnyFields, Fields } from '../storage/fields.js';
+import type { AnyFields, ExtraField, Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 
 /** Whatever a loader can read. An iterable needs the option `fields`, and is iterated anew in each epoch. */
@@ -14,7 +14,10 @@ export type LoaderSource<F extends AnyFields, Sample extends object> =
   // With a second `get` in the union, the compiler would not type the parameters of the user's.
   | Omit<Dataset<F>, 'get'>
   | MappedDataset<F, Sample>
-  | (Omit<ImageDataset, 'fields' | 'select' | 'split'> & { readonly fields: F })
+  | (Omit<ImageDataset, 'fields' | 'select' | 'split' | 'sample'> & {
+      readonly fields: F;
+      readonly sample?: Sample;
+    })
   | IndexedSource<F, Sample>
   | AsyncIterable<Sample>
   | Iterable<Sample>;
@@ -24,11 +27,20 @@ export type BatchArray<D extends DType, On> = On extends Device ? DeviceBuffer<D
 
 /** The arrays of a batch, by field. Strings and bytes are not among them. */
 export type BatchData<F extends AnyFields, On> = {
-  -readonly [Name in keyof F]: BatchArray<F[Name]['dtype'] & DType, On>;
+  -readonly [Name in keyof F as F[Name] extends ExtraField ? never : Name]: BatchArray<
+    F[Name]['dtype'] & DType,
+    On
+  >;
 };
 
+/** What a batch has besides its arrays: the declared strings and bytes, and the samples' undeclared fields. */
+export type BatchExtra<F extends AnyFields, Sample = object> = {
+  -readonly [Name in keyof F as F[Name] extends ExtraField ? Name : never]: F[Name]['dtype'] extends 'string'
+    ? string[]
+    : Uint8Array[];
+} & { -readonly [Name in Exclude<keyof Sample, keyof F>]-?: Sample[Name][] } & Record<string, unknown[]>;
+
 /** The stream that `transform` gets: none without a device. */
-/** A stream if the loader has a device. */
 type StreamOn<On> = On extends Device ? Stream : undefined;
 
 /** The options of a {@link DataLoader}. */
@@ -67,8 +79,11 @@ export interface LoaderOptions<
    * read them in place. `'pinned'` and `'device'` keep a copy of it there. @default 'auto'
    */
   cache?: 'auto' | 'none' | 'pinned' | 'device';
-  /** This process's part of each epoch. `'env'` reads the rank from torchrun, MPI or Slurm's srun. */
-  shard?: Shard | 'env';
+  /**
+   * This process's part of each epoch. `'env'` reads the rank from torchrun, MPI or Slurm's srun, and `'none'` is all of
+   * it. One of several ranks that such a launcher has started must choose.
+   */
+  shard?: Shard | 'env' | 'none';
   /** Ends the running loop, and every later one, with the signal's reason. */
   signal?: AbortSignal;
   /**
@@ -76,7 +91,7 @@ export interface LoaderOptions<
    * returns replaces `batch.data`. If a command on `stream` fails, so does the loop, at that batch.
    */
   transform?(
-    batch: NoInfer<Batch<BatchData<F, On>, On>>,
+    batch: NoInfer<Batch<BatchData<F, On>, On, BatchExtra<F, Sample>>>,
     stream: NoInfer<StreamOn<On>>,
   ): Transformed | PromiseLike<Transformed>;
   /** The fields of an iterable's samples. */
@@ -94,5 +109,5 @@ export interface LoaderOptions<
   /** Builds each declared field of a batch, in any shape. A bare typed array has one axis. */
   collate?(samples: NoInfer<Sample>[]): Collated | PromiseLike<Collated>;
   /** The indices of each batch of an epoch, in place of `batchSize` and `shuffle`. Not for iterables. */
-  batchSampler?(epoch: number): Iterable<Indices> | AsyncIterable<Indices>;
+  batchSampler?(epoch: number, context: { seed: number }): Iterable<Indices> | AsyncIterable<Indices>;
 }

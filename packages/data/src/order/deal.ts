@@ -17,8 +17,8 @@ export function iteratorOf<T>(source: AnyIterable<T>): Iterator<T> | AsyncIterat
 
 /**
  * Deals a user's iterable out to the ranks in turn, from position `offset` on, and gives this rank's items as `keep`
- * makes them. That is called before the source goes on, since it may refill one array. Undefined pads a last round
- * that ends before this rank's turn. The iterator is closed when `signal` aborts.
+ * makes them. That is called before the source goes on, since it may refill one array. Undefined stands for this
+ * rank's turn in a last round that ends before it. The iterator is closed when `signal` aborts.
  */
 export async function* deal<T, Kept extends object>(
   source: AnyIterable<T>,
@@ -43,7 +43,7 @@ export async function* deal<T, Kept extends object>(
     const turn = position < offset ? -1 : (position - offset) % world;
     if (step.done) {
       forget();
-      if (turn > 0 && uneven === 'pad') yield turn > rank ? kept : undefined;
+      if (turn > 0 && uneven !== 'drop') yield turn > rank ? kept : undefined;
       return;
     }
     if (turn === rank) kept = keep(step.value, position);

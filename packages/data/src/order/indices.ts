@@ -19,19 +19,13 @@ function checkArrayLike(name: string, wanted: string, value: unknown): ArrayLike
   return value as unknown as ArrayLike<unknown>;
 }
 
-/** A copy of the user's indices, each from `min` to `length - 1`. `each` names one of them in an error. */
-export function checkIndices(
-  name: string,
-  each: string,
-  value: unknown,
-  length: number,
-  min = 0,
-): Float64Array {
+/** A copy of the user's indices, each from 0 to `length - 1`. `each` names one of them in an error. */
+export function checkIndices(name: string, each: string, value: unknown, length: number): Float64Array {
   const given = checkArrayLike(name, 'an array of indices', value);
   const indices = new Float64Array(given.length);
   for (let i = 0; i < indices.length; i++) {
     const index = given[i];
-    indices[i] = checkInteger(each, typeof index === 'bigint' ? Number(index) : index, min, length - 1);
+    indices[i] = checkInteger(each, typeof index === 'bigint' ? Number(index) : index, 0, length - 1);
   }
   return indices;
 }

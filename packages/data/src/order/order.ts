@@ -1,3 +1,4 @@
+import type { EpochId, Position } from './position.js';
 import type { Shard } from './shard.js';
 
 /** The options that decide which positions of an epoch's order fall into which batch. */
@@ -5,6 +6,14 @@ export interface Batching {
   readonly batchSize: number;
   readonly lastBatch: 'keep' | 'drop' | 'pad';
   readonly shard: Required<Shard>;
+}
+
+/** The shard as an epoch is dealt by it. A last batch that must be full has no room for `'keep'`. */
+export function shardIn(
+  { legacy }: Pick<EpochId, 'legacy'>,
+  { shard, lastBatch }: Batching,
+): Required<Shard> {
+  return shard.uneven === 'keep' ? { ...shard, uneven: legacy ? 'pad' : lastBatch } : shard;
 }
 
 /** `count` positions of an order, and then padding up to `rows`. */
@@ -31,18 +40,21 @@ export class Order {
   readonly #offset: number;
   readonly #samples: number;
 
-  constructor(length: number, batching: Batching, offset = 0) {
-    const { batchSize, lastBatch, shard } = batching;
-    const shareOf = (count: number) => (shard.uneven === 'pad' ? Math.ceil : Math.floor)(count / shard.world);
+  constructor(length: number, batching: Batching, { offset, legacy }: Pick<Position, 'offset' | 'legacy'>) {
+    const { batchSize, lastBatch } = batching;
+    const shard = shardIn({ legacy }, batching);
+    const shareOf = (count: number) =>
+      (shard.uneven === 'drop' ? Math.floor : Math.ceil)(count / shard.world);
     const batchesOf = (rows: number) => (lastBatch === 'drop' ? Math.floor : Math.ceil)(rows / batchSize);
     const share = shareOf(length - offset);
     this.batches = batchesOf(shareOf(length));
     this.firstBatch = this.batches - batchesOf(share);
-    this.rows = lastBatch === 'keep' ? share : batchesOf(share) * batchSize;
     this.#length = length;
-    this.#batching = batching;
+    this.#batching = { batchSize, lastBatch, shard };
     this.#offset = offset;
     this.#samples = Math.min(share, Math.ceil((length - offset - shard.rank) / shard.world));
+    const kept = shard.uneven === 'keep' ? Math.max(this.#samples, 0) : share;
+    this.rows = lastBatch === 'keep' ? kept : batchesOf(share) * batchSize;
   }
 
   /** The positions of consecutive batches. */
@@ -60,7 +72,7 @@ export class Order {
     const share = (this.#length - this.#offset) / shard.world;
     const rows = Math.min(
       (batch - this.firstBatch) * batchSize,
-      shard.uneven === 'pad' ? Infinity : Math.floor(share),
+      shard.uneven === 'drop' ? Math.floor(share) : Infinity,
     );
     return Math.min(this.#offset + rows * shard.world, this.#length);
   }

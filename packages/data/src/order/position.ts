@@ -1,6 +1,15 @@
-/** A point between two batches. */
-export interface Position {
+/** What decides an epoch's samples, besides the loader's options. */
+export interface EpochId {
   epoch: number;
+  /**
+   * True for the epoch of a restored state of version 1 or 2, which ends by the rules that it began with: `mix` and
+   * `bucketByLength` heed neither the epoch nor the loader's seed, `split` deals by index alone, and short ranks are padded.
+   */
+  legacy: boolean;
+}
+
+/** A point between two batches. */
+export interface Position extends EpochId {
   /** The index of the next batch. */
   batch: number;
   /**
@@ -11,7 +20,7 @@ export interface Position {
 }
 
 export function startOf(epoch: number): Position {
-  return { epoch, batch: 0, offset: 0 };
+  return { epoch, legacy: false, batch: 0, offset: 0 };
 }
 
 /** For a source whose length shows only when it ends. An empty epoch would hide that it has changed. */

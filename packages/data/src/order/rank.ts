@@ -1,4 +1,3 @@
-import { checkInteger } from '#support';
 import { launchedAs } from './launchers.js';
 
 /** A process's place among those that a launcher started. */
@@ -11,9 +10,6 @@ export interface Rank {
   localRank: number;
 }
 
-/** Innermost launcher first, since each may itself run under one further down. */
-const LOCAL_RANKS = ['LOCAL_RANK', 'OMPI_COMM_WORLD_LOCAL_RANK', 'MPI_LOCALRANKID', 'SLURM_LOCALID'];
-
 /**
  * Reads this process's rank from torchrun, MPI or Slurm's srun, as the loader's `shard: 'env'` does. Without a
  * launcher it is rank 0 of 1.
@@ -23,8 +19,5 @@ const LOCAL_RANKS = ['LOCAL_RANK', 'OMPI_COMM_WORLD_LOCAL_RANK', 'MPI_LOCALRANKI
  * await using device = await openDevice(`cuda:${currentRank().localRank}`);
  */
 export function currentRank(): Rank {
-  const launched = launchedAs();
-  if (!launched) return { rank: 0, world: 1, localRank: 0 };
-  const name = LOCAL_RANKS.find((each) => process.env[each]);
-  return { ...launched, localRank: name ? checkInteger(name, Number(process.env[name]), 0) : launched.rank };
+  return launchedAs() ?? { rank: 0, world: 1, localRank: 0 };
 }

@@ -37,6 +37,9 @@ export class ImageDataset<D extends ImageDType = ImageDType> implements AsyncDis
   /** @internal */
   readonly recipe: Recipe;
 
+  /** Only for the compiler, which learns from it what a batch's `extra` has. */
+  declare readonly sample?: { path: string };
+
   /** @internal It owns `rows`. */
   constructor(key: Internal, rows: Dataset<AnyFields>, shelf: Shelf, recipe: Recipe) {
     assertInternal(key, 'ImageDataset', 'openImages');

@@ -5,12 +5,13 @@ import { Resources } from '../delivery/resources.js';
 import { type Plan, Planner } from '../order/planner.js';
 import type { Position } from '../order/position.js';
 import { keyOf } from '../order/random.js';
+import type { Dataset } from '../sources/dataset.js';
 import { derivedFingerprint } from '../sources/fingerprint.js';
 import type { ProducerSettings } from '../sources/sample-source.js';
 import { Assembler } from '../sources/samples/assembler.js';
 import { Skipper } from '../sources/samples/skipper.js';
 import type { Parcel, Reader, Room, Rows, Source, Tally } from '../sources/source.js';
-import type { Fields } from '../storage/fields.js';
+import type { AnyFields, Fields } from '../storage/fields.js';
 import type { Decoder } from './decoder.js';
 import type { ImageDataset } from './image-dataset.js';
 import { NvjpegDecoder } from './nvjpeg/decoder.js';
@@ -20,16 +21,12 @@ import { SharpDecoder } from './sharp/decoder.js';
 /** Batches pictures. The event loop only plans: threads read them, and nvJPEG or other processes decode them. */
 export class ImageSource implements Source {
   readonly fields: Fields;
-  readonly length: number;
-  readonly batches: number | undefined;
-  readonly fingerprint: string;
-  readonly weights: string | undefined;
+  readonly outline: Planner<Dataset<AnyFields>>;
   readonly #images: ImageDataset;
   readonly #settings: ProducerSettings;
   readonly #crew: Crew;
   readonly #link: Link | undefined;
   readonly #tally: Tally;
-  readonly #planner: Planner;
   readonly #skipper: Skipper;
   #decoder: Decoder | undefined;
 
@@ -46,14 +43,14 @@ export class ImageSource implements Source {
     this.#crew = crew;
     this.#link = link;
     this.#tally = tally;
-    this.#planner = new Planner(images.length, settings);
     this.#skipper = new Skipper(settings.onError, tally);
     this.fields = images.fields;
-    this.length = images.length;
-    this.batches = this.#planner.batches;
     // The options are left out, so that a run may resume with another size or dtype.
-    this.fingerprint = derivedFingerprint('images', images.rows.fingerprint);
-    this.weights = this.#planner.weights?.digest;
+    this.outline = new Planner(
+      images.rows,
+      (rows) => derivedFingerprint('images', rows.fingerprint),
+      settings,
+    );
     tally.decoded = { hardware: 0, hybrid: 0, sharp: 0 };
   }
 
@@ -68,7 +65,7 @@ export class ImageSource implements Source {
   }
 
   read(from: Position, signal: AbortSignal): Reader {
-    const plans = this.#planner.plan(from, signal);
+    const plans = this.outline.plan(from, signal);
     const key = keyOf(this.#settings.seed, from.epoch, 'pictures');
     return async (room) => {
       const { value: plan } = await plans.next();

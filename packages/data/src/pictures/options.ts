@@ -2,8 +2,8 @@ import {
   checkChoice,
   checkFlag,
   checkInteger,
-  checkKeys,
   checkOptionalFunction,
+  checkOptions,
   checkSignal,
   checkString,
   expectation,
@@ -62,7 +62,7 @@ const KEYS = [
 
 /** Checks all of the options. */
 export function recipeOf(options: ImageOptions) {
-  checkKeys('the options of openImages', options, KEYS);
+  checkOptions('openImages', options, KEYS);
   checkSignal(options.signal);
   checkOptionalFunction('onProgress', options.onProgress);
   for (const name of ['column', 'labelColumn'] as const) checkString(name, options[name] ?? '');

@@ -1,7 +1,8 @@
 import { addon, type Crew } from '#native';
-import { checkFlag, checkInteger, checkKeys, show, wrongType } from '#support';
+import { checkFlag, checkInteger, checkOptions, show, wrongType } from '#support';
 import { type Bucketing, bucketsOf } from '../order/buckets.js';
 import { knownSamplers } from '../order/known-samplers.js';
+import { keyOf } from '../order/random.js';
 import { defaultThreads, range } from '../storage/column.js';
 import type { AnyFields } from '../storage/fields.js';
 import type { ListColumn } from '../storage/list-column.js';
@@ -18,7 +19,7 @@ export interface BucketOptions {
   poolSize?: number;
   /** With `false`, pools are runs of consecutive samples, and each gives its shortest rows first. @default true */
   shuffle?: boolean;
-  /** Picks the batches of each epoch. The default is the same in every process. @default 0 */
+  /** Picks the batches of each epoch, together with the loader's `seed`. @default 0 */
   seed?: number;
 }
 
@@ -27,7 +28,7 @@ const CHECKED_AT_ONCE = 2 ** 17;
 
 /**
  * A `batchSampler` that puts rows of about the same length together, so that batches have little padding. Each
- * epoch has every sample once, in batches that depend only on the data set, the options and the epoch.
+ * epoch has every sample once, in batches that depend only on the data set, the options, the loader's seed and the epoch.
  *
  * @param field - A field of lists, or of strings or bytes, which are measured in bytes.
  * @throws TypeError for another field. RangeError for an option that is out of range. A loop over the loader throws
@@ -39,16 +40,10 @@ export function bucketByLength<F extends AnyFields>(
   dataset: Dataset<F>,
   field: keyof F & string,
   options: BucketOptions,
-): (epoch: number) => AsyncIterable<number[]> {
+): (epoch: number, context?: { seed: number }) => AsyncIterable<number[]> {
   if (!(dataset instanceof Dataset)) throw wrongType('dataset', 'a Dataset', dataset);
-  const column = dataset.listColumn(field);
-  checkKeys('the options of bucketByLength', options, [
-    'maxTokens',
-    'maxSize',
-    'poolSize',
-    'shuffle',
-    'seed',
-  ]);
+  dataset.listColumn(field);
+  checkOptions('bucketByLength', options, ['maxTokens', 'maxSize', 'poolSize', 'shuffle', 'seed']);
   const maxTokens = checkInteger('maxTokens', options.maxTokens, 1);
   const bucketing: Bucketing = {
     maxTokens,
@@ -58,16 +53,32 @@ export function bucketByLength<F extends AnyFields>(
     seed: checkInteger('seed', options.seed ?? 0, 0),
   };
   const crew = addon().createCrew(defaultThreads());
-  let isChecked = false;
-  async function* sampler(epoch: number): AsyncGenerator<number[], undefined> {
+  let checked: ListColumn | undefined;
+  async function* batchesOf(
+    samples: Dataset<F>,
+    epoch: number,
+    loaderSeed: number,
+  ): AsyncGenerator<number[], undefined> {
     checkInteger('epoch', epoch, 0);
-    if (!isChecked) await checkLengths(column, crew, field, maxTokens);
-    isChecked = true;
-    yield* bucketsOf(column, crew, bucketing, epoch);
+    const column = samples.listColumn(field);
+    if (checked !== column) await checkLengths(column, crew, field, maxTokens);
+    checked = column;
+    const seed = combineSeeds(bucketing.seed, checkInteger('seed', loaderSeed, 0));
+    yield* bucketsOf(column, crew, { ...bucketing, seed }, epoch);
   }
-  const digest = derivedFingerprint('bucketByLength', dataset.fingerprint, field, bucketing);
-  knownSamplers.set(sampler, { length: dataset.length, digest });
+  const sampler = (epoch: number, context?: { seed: number }) =>
+    batchesOf(dataset, epoch, context?.seed ?? 0);
+  knownSamplers.set(sampler, {
+    dataset,
+    digest: derivedFingerprint('bucketByLength', dataset.fingerprint, field, bucketing),
+    batches: (id, seed) => batchesOf(dataset.at(id), id.epoch, seed),
+  });
   return sampler;
+}
+
+/** Either seed alone gives the same batches, whichever of the two it is. */
+function combineSeeds(a: number, b: number): number {
+  return a === 0 || b === 0 ? a + b : Number(BigInt.asUintN(52, keyOf(a, b)));
 }
 
 /** A row that is too long is refused at the start, and not hours into an epoch. */

@@ -1,9 +1,9 @@
-import { GpuError, INTERNAL, messageOf, pace } from '#support';
+import { GpuError, messageOf, pace } from '#support';
 import { storedRows } from '../storage/column.js';
 import { type AnyFields, describeFields } from '../storage/fields.js';
 import { type AnyColumn, type AnyLayout, columnOver } from '../storage/list-column.js';
 import type { Storage } from '../storage/storage.js';
-import { Dataset, fieldsOf } from './dataset.js';
+import { type Dataset, datasetOver, fieldsOf } from './dataset.js';
 import { contentFingerprint, fingerprint } from './fingerprint.js';
 
 /** Handing a segment to the addon takes about two microseconds. */
@@ -39,7 +39,7 @@ export async function datasetOf(
         storage,
       );
     const identity = options.fingerprint ?? (await contentFingerprint(columns, fieldsOf(columns)));
-    return new Dataset(INTERNAL, columns, identity, [storage]);
+    return datasetOver(columns, identity, [storage]);
   } catch (cause) {
     throw new GpuError('BAD_DATA', messageOf(cause), { operation: options.operation, cause });
   }

@@ -1,10 +1,10 @@
 import { addon, type Crew, type Selection } from '#native';
 import { show } from '#support';
 import { type Plan, Planner, type Sampling } from '../order/planner.js';
-import type { Position } from '../order/position.js';
+import type { EpochId, Position } from '../order/position.js';
 import { Column, range } from '../storage/column.js';
 import { type AnyFields, isList, sum } from '../storage/fields.js';
-import { type AnyColumn, type JoinedRows, type ListColumn, rowOf } from '../storage/list-column.js';
+import { type JoinedRows, type ListColumn, rowOf } from '../storage/list-column.js';
 import type { Dataset } from './dataset.js';
 import { checkPadValues, longestOf, padLists } from './padding.js';
 import type { BatchInfo, Parcel, Reader, Source } from './source.js';
@@ -15,41 +15,34 @@ const PROBED_ROWS = { fewest: 1024, most: 16384 };
 /** Batches a data set. JavaScript only plans; rows are found and copied by native threads or by a kernel. */
 export class DatasetSource implements Source {
   readonly fields: AnyFields;
-  readonly length: number;
-  readonly batches: number | undefined;
-  readonly fingerprint: string;
-  readonly weights: string | undefined;
+  readonly outline: Planner<Dataset<AnyFields>>;
   widths: ReadonlyMap<string, number> | undefined;
-  readonly #columns: [string, AnyColumn][];
-  readonly #varying: [string, ListColumn][];
+  readonly #dataset: Dataset<AnyFields>;
   readonly #padValues: Record<string, Uint8Array>;
   readonly #batchSize: number;
-  readonly #planner: Planner;
   readonly #crew: Crew;
 
   constructor(dataset: Dataset<AnyFields>, settings: Sampling & { readonly padValue: unknown }, crew: Crew) {
-    this.#planner = new Planner(dataset.length, settings);
-    this.#columns = Object.entries(dataset.columns);
-    this.#varying = this.#columns.filter(
-      (entry): entry is [string, ListColumn] => !(entry[1] instanceof Column),
-    );
+    this.fields = dataset.fields;
+    this.outline = new Planner(dataset, ({ fingerprint }) => fingerprint, settings);
+    this.#dataset = dataset;
     this.#padValues = checkPadValues(settings.padValue, dataset.fields);
     this.#batchSize = settings.batchSize;
     this.#crew = crew;
-    this.fields = dataset.fields;
-    this.length = dataset.length;
-    this.batches = this.#planner.batches;
-    this.fingerprint = dataset.fingerprint;
-    this.weights = this.#planner.weights?.digest;
+  }
+
+  datasetIn(id: EpochId): Dataset<AnyFields> {
+    return this.outline.samplesIn(id);
   }
 
   async prepare(): Promise<void> {
     if (this.widths) return;
     const count = Math.min(Math.max(4 * this.#batchSize, PROBED_ROWS.fewest), PROBED_ROWS.most);
     // Evenly spaced rows could keep step with a pattern in the data.
-    const probed = { ...range(this.length, 0, Math.min(count, this.length)), key: 0n };
+    const { length } = this.#dataset;
+    const probed = { ...range(length, 0, Math.min(count, length)), key: 0n };
     const widths = new Map<string, number>();
-    for (const [name, column] of this.#varying) {
+    for (const [name, column] of listColumnsOf(this.#dataset)) {
       // A row that cannot be read fails the batch that has it.
       const lengths = await column.lengths(this.#crew, probed).catch(() => undefined);
       if (lengths)
@@ -59,14 +52,20 @@ export class DatasetSource implements Source {
   }
 
   read(from: Position, signal: AbortSignal, batchesPerParcel: number): Reader {
-    const plans = this.#planner.plan(from, signal, batchesPerParcel);
+    const plans = this.outline.plan(from, signal, batchesPerParcel);
+    const dataset = this.datasetIn(from);
     return async () => {
       const { value: plan } = await plans.next();
-      return plan && this.#parcelOf(plan);
+      if (dataset !== this.#dataset) this.#dataset.storage.checkOpen();
+      return plan && this.#parcelOf(dataset, plan);
     };
   }
 
-  async #parcelOf(plan: Plan): Promise<Parcel> {
+  endEpoch(_from: Position, signal: AbortSignal): Promise<void> {
+    return this.#dataset.verify(signal);
+  }
+
+  async #parcelOf(dataset: Dataset<AnyFields>, plan: Plan): Promise<Parcel> {
     const { samples, rows, capacity } = plan;
     const batches: BatchInfo[] = plan.batches.map(({ index, samples, rows }) => ({
       index,
@@ -74,7 +73,7 @@ export class DatasetSource implements Source {
       validSize: samples.count,
       indices: () => addon().selectedIndices(samples),
     }));
-    const reads = this.#varying.map(([name, column]) =>
+    const reads = listColumnsOf(dataset).map(([name, column]) =>
       isList(column.field)
         ? padLists(column, this.#crew, plan, this.#padValues[name] as Uint8Array)
         : column.read(this.#crew, samples),
@@ -82,7 +81,7 @@ export class DatasetSource implements Source {
     const results = reads.length > 0 ? await Promise.all(reads) : [];
     const fields: Parcel['fields'] = Object.create(null);
     const lengths: Required<Parcel>['lengths'] = Object.create(null);
-    for (const [name, column] of this.#columns) {
+    for (const [name, column] of Object.entries(dataset.columns)) {
       if (column instanceof Column) {
         const { dtype, shape } = column.layout;
         fields[name] = { dtype, shape: [rows, ...shape], column, samples, capacity };
@@ -102,6 +101,12 @@ export class DatasetSource implements Source {
     }
     return { batches, fields, ...(batches[0]?.lists && { lengths }) };
   }
+}
+
+function listColumnsOf({ columns }: Dataset<AnyFields>): [string, ListColumn][] {
+  return Object.entries(columns).filter(
+    (entry): entry is [string, ListColumn] => !(entry[1] instanceof Column),
+  );
 }
 
 /** Gives each batch its strings or bytes, which are made when they are first asked for. */

@@ -1,13 +1,11 @@
 import { availableParallelism } from 'node:os';
-import { addon, type Crew, type IndexMap } from '#native';
+import { addon, type Crew } from '#native';
 import {
   assertInternal,
-  checkArray,
   checkFlag,
   checkInteger,
-  checkKeys,
+  checkOptions,
   type DType,
-  expectation,
   INTERNAL,
   type Internal,
   printAs,
@@ -15,8 +13,8 @@ import {
   wrongType,
 } from '#support';
 import type { Path } from '../formats/paths.js';
-import { apportion, checkIndices, checkWeight, digest, type Indices, listOf } from '../order/indices.js';
-import { keyOf } from '../order/random.js';
+import { checkIndices, digest, type Indices, listOf } from '../order/indices.js';
+import type { EpochId } from '../order/position.js';
 import { Column, type RowView, range } from '../storage/column.js';
 import {
   type AnyField,
@@ -26,19 +24,20 @@ import {
   type Field,
   type Fields,
   mapValues,
-  sum,
 } from '../storage/fields.js';
 import { type AnyColumn, ListColumn, rowOf } from '../storage/list-column.js';
 import { Storage } from '../storage/storage.js';
 import { encodeValue } from '../storage/values.js';
 import { derivedFingerprint } from './fingerprint.js';
+import { type Lineage, overlapOf, PLAIN } from './lineage.js';
 import { type MapFunction, type MapOptions, MappedDataset, type SampleOf } from './mapped-dataset.js';
+import { countsOf, split, splitAlike } from './split.js';
 
 /** The options of {@link Dataset.split}. */
 export interface SplitOptions {
   /** Picks the samples of each part. The default is the same in every process. @default 0 */
   seed?: number;
-  /** With `false`, each part is a run of consecutive samples, as overlapping windows and time series need. @default true */
+  /** With `false`, the parts are runs of consecutive samples, in order, as time series need. @default true */
   shuffle?: boolean;
 }
 
@@ -65,6 +64,30 @@ export function fieldsOf(columns: Readonly<Record<string, AnyColumn>>): AnyField
   return mapValues(columns, ({ field }) => ({ dtype: field.dtype, shape: [...field.shape] }) as AnyField);
 }
 
+/** @internal What a data set is made from. `concat` leaves its columns and their owners until they are first needed. */
+export interface DatasetBody {
+  readonly length: number;
+  readonly fields: AnyFields;
+  readonly fingerprint: string;
+  /** Its own, which closing it closes. */
+  readonly storage: Storage;
+  /** Those of the data sets that it is a view of. */
+  sources(): Iterable<Storage>;
+  columns(owners: readonly Storage[]): Record<string, AnyColumn>;
+}
+
+/** @internal A data set of columns that exist already. The first of `owners` is its own. */
+export function datasetOver<F extends AnyFields>(
+  columns: Record<string, AnyColumn>,
+  fingerprint: string,
+  [storage, ...sources]: readonly [Storage, ...Storage[]],
+  lineage = PLAIN,
+): Dataset<F> {
+  const { length } = Object.values(columns)[0] as AnyColumn;
+  const body = { length, fields: fieldsOf(columns), fingerprint, storage };
+  return new Dataset(INTERNAL, { ...body, sources: () => sources, columns: () => columns }, lineage);
+}
+
 /**
  * Arrays of equal length, whose rows are the fields of each sample. `openDataset` or `openTable` makes one.
  *
@@ -78,25 +101,38 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   readonly fields: F;
   /** @internal */
   readonly fingerprint: string;
-  /** @internal All have the same view of as many stored rows. */
-  readonly columns: Readonly<Record<string, AnyColumn>>;
-  /** @internal Its own storage, and then those of the data sets that it is a view of. */
-  readonly owners: readonly [Storage, ...Storage[]];
+  /** @internal */
+  readonly lineage: Lineage;
+  /** @internal */
+  readonly storage: Storage;
+  readonly #body: DatasetBody;
+  #columns: Record<string, AnyColumn> | undefined;
+  #owners: Storage[] | undefined;
+  /** The latest result of {@link at}, which may have been slow to make. */
+  #latest: (EpochId & { samples: Dataset<AnyFields> | undefined }) | undefined;
   #closing: Promise<void> | undefined;
 
   /** @internal */
-  constructor(
-    key: Internal,
-    columns: Record<string, AnyColumn>,
-    fingerprint: string,
-    owners: Dataset['owners'],
-  ) {
+  constructor(key: Internal, body: DatasetBody, lineage: Lineage) {
     assertInternal(key, 'Dataset', 'openDataset');
-    this.fingerprint = fingerprint;
-    this.columns = columns;
-    this.owners = owners;
-    this.length = this.anyColumn.length;
-    this.fields = fieldsOf(columns) as F;
+    this.length = body.length;
+    this.fields = body.fields as F;
+    this.fingerprint = body.fingerprint;
+    this.lineage = lineage;
+    this.storage = body.storage;
+    this.#body = body;
+  }
+
+  /** @internal All have the same view of as many stored rows. */
+  get columns(): Readonly<Record<string, AnyColumn>> {
+    this.#columns ??= this.#body.columns(this.owners);
+    return this.#columns;
+  }
+
+  /** @internal Its own storage, and then those of the data sets that it is a view of. */
+  get owners(): readonly Storage[] {
+    this.#owners ??= [this.storage, ...new Set(this.#body.sources())];
+    return this.#owners;
   }
 
   /** @internal */
@@ -139,11 +175,19 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
    */
   select(indices: Indices): Dataset<F> {
     const list = checkIndices('indices', 'each of indices', indices, this.length);
-    return this.#view(list.length, listOf(list), 'select', digest(list));
+    const fingerprint = derivedFingerprint('select', this.fingerprint, digest(list));
+    return this.view(
+      { length: list.length, maps: [listOf(list)] },
+      fingerprint,
+      lineageOfSelection(this, list),
+    );
   }
 
   /**
    * Deals the samples into views that share none. It takes no time or memory, at any length.
+   *
+   * Windows that overlap are dealt in runs, and the largest part loses those that would share a token with another.
+   * A `mix` is split by splitting each of its data sets.
    *
    * @param sizes - Fractions that add up to 1, or numbers of samples that add up to `length`.
    * @throws RangeError if the sizes add up to neither. GpuError `CLOSED`.
@@ -154,15 +198,10 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
     sizes: Sizes,
     options: SplitOptions = {},
   ): { -readonly [Part in keyof Sizes]: Dataset<F> } {
-    checkKeys('the options of split', options, ['seed', 'shuffle']);
+    checkOptions('split', options, ['seed', 'shuffle']);
     const seed = checkInteger('seed', options.seed ?? 0, 0);
-    const key = checkFlag('shuffle', options.shuffle, true) ? keyOf(seed, 'split') : undefined;
-    let end = 0;
-    const parts = countsOf(sizes, this.length).map((count) => {
-      const first = end;
-      end += count;
-      return this.#view(count, addon().cycleMap(this.length, key, first), 'split', `${key}`, first, count);
-    });
+    const shuffle = checkFlag('shuffle', options.shuffle, true);
+    const parts: unknown = split(this, { counts: countsOf(sizes, this.length), seed, shuffle }, [...sizes]);
     return parts as { -readonly [Part in keyof Sizes]: Dataset<F> };
   }
 
@@ -182,18 +221,25 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
     options: PackOptions,
   ): Dataset<Record<Name, Field<F[Name]['dtype'] extends infer D ? (D extends DType ? D : 'u8') : never>>> {
     const column = this.listColumn(field);
-    checkKeys('the options of pack', options, ['length', 'stride', 'separator']);
+    checkOptions('pack', options, ['length', 'stride', 'separator']);
     const { dtype, shape } = column.item;
     const most = Math.floor(2 ** 40 / elementCount(shape));
     const length = checkInteger('length', options.length, 1, most);
     const stride = checkInteger('stride', options.stride ?? length, 1, most);
-    const value =
-      options.separator === undefined ? undefined : encodeValue('separator', options.separator, dtype);
+    const given = options.separator;
+    const value = given === undefined ? undefined : encodeValue('separator', given, dtype);
     const separator = Buffer.alloc(elementCount(shape) * (value?.length ?? 0), value);
     const owners = [new Storage(), ...this.owners] as const;
     const windows = column.pack(crewForReading(), length, stride, separator, owners);
     const identity = derivedFingerprint('pack', this.fingerprint, field, length, stride, digest(separator));
-    return new Dataset(INTERNAL, { [field]: windows }, identity, owners);
+    const { inEpoch, varies = false, split: splitSources } = this.lineage;
+    const packAlike = (rows: Dataset<AnyFields>) => rows.pack(field, { length, stride, separator: given });
+    return datasetOver({ [field]: windows }, identity, owners, {
+      overlap: overlapOf(length, stride),
+      varies,
+      inEpoch: inEpoch && ((id) => (this.at(id) === this ? undefined : packAlike(this.at(id)))),
+      split: splitSources && ((dealing) => splitAlike(this, dealing).map(packAlike)),
+    });
   }
 
   /**
@@ -214,7 +260,7 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
 
   /** Closes the files and frees the memory, or ends a view. A loader that goes on to read fails with `CLOSED`. */
   close(): Promise<void> {
-    this.#closing ??= this.owners[0][Symbol.asyncDispose]();
+    this.#closing ??= this.storage[Symbol.asyncDispose]();
     return this.#closing;
   }
 
@@ -232,16 +278,29 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   }
 
   /** @internal A view whose samples are those of this data set that `view` gives. */
-  view({ length, maps }: RowView, fingerprint: string): Dataset<F> {
-    this.anyColumn.checkOpen();
-    const owners = [new Storage(), ...this.owners] as const;
-    const composed = { length, maps: [...maps, ...this.anyColumn.maps] };
-    const columns = mapValues(this.columns, (column) => column.view(composed, owners));
-    return new Dataset(INTERNAL, columns, fingerprint, owners);
+  view({ length, maps }: RowView, fingerprint: string, lineage = PLAIN): Dataset<F> {
+    return this.viewOfRows({ length, maps: [...maps, ...this.anyColumn.maps] }, fingerprint, lineage);
   }
 
-  #view(length: number, map: IndexMap, operation: string, ...details: unknown[]): Dataset<F> {
-    return this.view({ length, maps: [map] }, derivedFingerprint(operation, this.fingerprint, ...details));
+  /** @internal The same, where `view` gives stored rows. */
+  viewOfRows(view: RowView, fingerprint: string, lineage = PLAIN): Dataset<F> {
+    this.anyColumn.checkOpen();
+    const owners = [new Storage(), ...this.owners] as const;
+    const columns = mapValues(this.columns, (column) => column.view(view, owners));
+    return datasetOver(columns, fingerprint, owners, lineage);
+  }
+
+  /** @internal The samples that a loader gets in an epoch. */
+  at({ epoch, legacy }: EpochId): Dataset<F> {
+    if (this.#latest?.epoch !== epoch || this.#latest.legacy !== legacy)
+      this.#latest = { epoch, legacy, samples: this.lineage.inEpoch?.({ epoch, legacy }) };
+    return (this.#latest.samples ?? this) as Dataset<F>;
+  }
+
+  /** @internal Verifies its files' checksums, unless it has so few of their rows that this would read far more than it does. */
+  async verify(signal: AbortSignal): Promise<void> {
+    if (2 * this.length < this.anyColumn.storedRows) return;
+    for (const owner of this.owners) await owner.verify(signal);
   }
 }
 
@@ -250,12 +309,22 @@ printAs(Dataset, ({ length, fields, owners }) => {
   return `${length} samples of ${describeFields(fields)}${state}`;
 });
 
-function countsOf(sizes: readonly number[], length: number): number[] {
-  const checked = Array.from(checkArray('sizes', sizes), (size, i) => checkWeight(`sizes[${i}]`, size));
-  const total = sum(checked);
-  if (total === length && checked.every(Number.isInteger)) return checked;
-  if (Math.abs(total - 1) < 1e-6) return apportion(length, checked);
-  throw new RangeError(
-    expectation('sizes', `fractions that add up to 1, or counts that add up to ${length}`, sizes),
-  );
+/** The user chose these samples by what `get` gives, so they do not vary. */
+function lineageOfSelection(dataset: Dataset<AnyFields>, indices: Float64Array): Lineage {
+  const { overlap, inEpoch, split: splitSources } = dataset.lineage;
+  if (overlap === 0 && !inEpoch) return PLAIN;
+  const isAscending = indices.every((index, i) => i === 0 || index > (indices[i - 1] as number));
+  const splitInOrder: Lineage['split'] = (dealing) => {
+    if (splitSources)
+      throw new RangeError(
+        'A selection from a mix of overlapping windows cannot be split: split the mix first',
+      );
+    const ascending = indices.toSorted().filter((index, i, sorted) => index !== sorted[i - 1]);
+    return splitAlike(dataset.select(ascending), dealing);
+  };
+  return {
+    overlap,
+    inEpoch: inEpoch && ((id) => (id.legacy ? dataset.at(id).select(indices) : undefined)),
+    split: overlap > 0 && (splitSources || !isAscending) ? splitInOrder : undefined,
+  };
 }

@@ -23,13 +23,13 @@ export function isIndexed(source: unknown): source is IndexedSource {
 }
 
 /** @internal */
-export function getProducer(source: IndexedSource): Producer {
+export function getProducer(source: IndexedSource): Producer<{ length: number }> {
   const fields = checkFields(source.fields);
   const length = checkInteger('source.length', source.length, 0);
   return {
-    length,
+    samples: { length },
     fields,
-    fingerprint: fingerprint(length, fields),
+    fingerprintOf: () => fingerprint(length, fields),
     start:
       ({ epoch, signal, calls }) =>
       (draft) =>

@@ -1,5 +1,7 @@
 import { pace } from '#support';
 import { type AnyIterable, deal } from '../order/deal.js';
+import { shardIn } from '../order/order.js';
+import type { Outline } from '../order/planner.js';
 import { checkReached, type Position } from '../order/position.js';
 import { keyOf, randomStreams } from '../order/random.js';
 import { shuffleThrough } from '../order/shuffle-buffer.js';
@@ -18,7 +20,7 @@ interface Settings extends SampleSettings {
 /** A copy of one sample, or why it does not fit. */
 type Entry = { index: number; sample: Sample } | { index: number; error: unknown };
 
-/** The samples of one batch, and how many rows of padding the shard adds to them. */
+/** The samples of one batch, and how many fewer they are than another rank's. */
 interface Group {
   index: number;
   entries: Entry[];
@@ -28,23 +30,29 @@ interface Group {
 /** Batches an iterable of samples. A sample's index is its position in the iterable. */
 export class IterableSource implements Source {
   readonly fields: AnyFields;
-  readonly length = undefined;
-  readonly batches = undefined;
-  readonly fingerprint: string;
+  readonly outline: Outline;
   readonly #passes: Passes;
   readonly #settings: Settings;
   readonly #assembler: Assembler;
 
   constructor(source: AnyIterable<unknown>, declared: unknown, settings: Settings, tally: Tally) {
     this.fields = checkFields(declared);
-    this.fingerprint = fingerprint(undefined, this.fields);
+    const identity = fingerprint(undefined, this.fields);
+    const unknown = () => undefined;
+    this.outline = {
+      weightsDigest: undefined,
+      fingerprint: () => identity,
+      length: unknown,
+      batches: unknown,
+    };
     this.#passes = new Passes(source, tally);
     this.#settings = settings;
     this.#assembler = new Assembler(this.fields, settings, tally);
   }
 
   read(from: Position, signal: AbortSignal): Reader {
-    const groups = this.#groups(this.#entries(from.epoch, signal), from);
+    const groups = this.#groups(this.#entries(from, signal), from);
+    const isPadded = shardIn(from, this.#settings).uneven === 'pad';
     return this.#assembler.reader(async () => {
       const { value: group } = await groups.next();
       if (!group) return undefined;
@@ -52,7 +60,7 @@ export class IterableSource implements Source {
       const draft = this.#assembler.draft(
         index,
         entries.map((entry) => entry.index),
-        padding,
+        isPadded ? padding : 0,
       );
       for (const [row, entry] of entries.entries()) {
         if ('sample' in entry) draft.put(row, entry.sample);
@@ -68,9 +76,10 @@ export class IterableSource implements Source {
     this.#assembler.endEpoch(from);
   }
 
-  /** This rank's samples in the epoch's order. Undefined is a row of padding. */
-  #entries(epoch: number, signal: AbortSignal): AsyncIterable<Entry | undefined> {
-    const { shard, seed, shuffleBuffer } = this.#settings;
+  /** This rank's samples in the epoch's order. Undefined stands for one that only other ranks have. */
+  #entries(from: Position, signal: AbortSignal): AsyncIterable<Entry | undefined> {
+    const { seed, shuffleBuffer } = this.#settings;
+    const shard = shardIn(from, this.#settings);
     const entries = deal(this.#passes.begin(signal), shard, signal, (sample, index): Entry => {
       try {
         return { index, sample: this.#assembler.copy(sample, index) };
@@ -79,7 +88,11 @@ export class IterableSource implements Source {
       }
     });
     if (shuffleBuffer === undefined) return entries;
-    return shuffleThrough(entries, shuffleBuffer, randomStreams(keyOf(seed, epoch, 'buffer'))(shard.rank));
+    return shuffleThrough(
+      entries,
+      shuffleBuffer,
+      randomStreams(keyOf(seed, from.epoch, 'buffer'))(shard.rank),
+    );
   }
 
   /** An iterable cannot be entered in the middle, so resuming reads the earlier batches and drops them. */

@@ -2,7 +2,7 @@ import { pathToFileURL } from 'node:url';
 import {
   type ArrayOf,
   assertInternal,
-  checkKeys,
+  checkOptions,
   type DType,
   type Internal,
   printAs,
@@ -57,7 +57,7 @@ export class MappedDataset<F extends AnyFields = Fields, Sample extends object =
   /** @internal */
   constructor(key: Internal, dataset: Dataset<AnyFields>, transform: unknown, options: MapOptions<F>) {
     assertInternal(key, 'MappedDataset', 'dataset.map');
-    checkKeys('the options of map', options, ['fields']);
+    checkOptions('map', options, ['fields']);
     this.length = dataset.length;
     this.fields = checkFields(options.fields ?? dataset.fields) as F;
     this.dataset = dataset;

@@ -1,10 +1,11 @@
-import { checkInteger, checkKeys, GpuError, INTERNAL, isObject, wrongType } from '#support';
+import { checkInteger, checkOptions, GpuError, isObject, wrongType } from '#support';
 import { Column } from '../storage/column.js';
 import { MAX_DECODED_BYTES, Storage } from '../storage/storage.js';
-import { Dataset, fieldsOf } from './dataset.js';
+import { type Dataset, datasetOver, fieldsOf } from './dataset.js';
 import type { FieldOf, FieldSource } from './field-source.js';
 import { contentFingerprint } from './fingerprint.js';
-import { openField } from './open-field.js';
+import { overlapOf } from './lineage.js';
+import { type OpenField, openField } from './open-field.js';
 
 /** The options of {@link openDataset}. */
 export interface DatasetOptions {
@@ -28,15 +29,17 @@ export async function openDataset<const Sources extends Record<string, FieldSour
   if (!isObject(sources) || Array.isArray(sources) || Object.keys(sources).length === 0) {
     throw wrongType('fields', 'an object with a source for each field', sources);
   }
-  checkKeys('options', options, ['maxDecodedBytes']);
+  checkOptions('openDataset', options, ['maxDecodedBytes']);
   const storage = new Storage(
     checkInteger('maxDecodedBytes', options.maxDecodedBytes ?? MAX_DECODED_BYTES, 0),
   );
   try {
     const columns: Record<string, Column> = Object.create(null);
     const lengths: string[] = [];
+    const windows: FileWindows[] = [];
     for (const [name, source] of Object.entries(sources)) {
-      const { layout, origin } = await openField(name, source, storage);
+      const { layout, origin, tokens } = await openField(name, source, storage);
+      if (tokens) windows.push({ origin, ...tokens });
       const column = Column.over(layout, [storage]);
       columns[name] = column;
       lengths.push(`${name} (${origin}) has ${column.length} samples`);
@@ -45,9 +48,22 @@ export async function openDataset<const Sources extends Record<string, FieldSour
       const message = `The fields are of unequal length: ${lengths.join(', ')}`;
       throw new GpuError('BAD_DATA', message, { operation: 'openDataset' });
     }
-    return new Dataset(INTERNAL, columns, await contentFingerprint(columns, fieldsOf(columns)), [storage]);
+    const fingerprint = await contentFingerprint(columns, fieldsOf(columns));
+    return datasetOver(columns, fingerprint, [storage], { overlap: overlapAmong(windows) });
   } catch (error) {
     await storage[Symbol.asyncDispose]();
     throw error;
   }
+}
+
+type FileWindows = Required<OpenField>['tokens'] & { origin: string };
+
+/** Fields over the same files count together, as do a text and its targets, which start one token later. */
+function overlapAmong(windows: readonly FileWindows[]): number {
+  const overlaps = windows.flatMap((a) =>
+    windows
+      .filter((b) => b.origin === a.origin)
+      .map((b) => overlapOf(a.end - b.start, Math.min(a.stride, b.stride))),
+  );
+  return Math.max(0, ...overlaps);
 }

@@ -22,6 +22,8 @@ import { expandPaths, isPaths } from './path-lists.js';
 
 /** A field's rows, and where they are from, in words. */
 export interface OpenField {
+  /** For windows: which of a file's tokens the first has, and how far apart they start. */
+  tokens?: { start: number; end: number; stride: number };
   layout: Layout;
   origin: string;
 }
@@ -69,7 +71,7 @@ async function openWindows(name: string, source: TokenSource, storage: Storage):
   const tensor = optional(`${name}.tensor`, source.tensor, checkString);
   if (tensor !== undefined && offset !== undefined)
     throw new TypeError(`${name}.offset takes the file as raw tokens, so it does not go with a tensor`);
-  return openShards(name, source, async (file) => {
+  const field = await openShards(name, source, async (file) => {
     const found = await openTokens(file, { dtype, tensor, offset }, storage);
     const tokens = await storage.toRowMajor(expectDType(found, dtype));
     const windows = Math.max(0, Math.floor((elementCount(tokens.shape) - window) / stride) + 1);
@@ -77,6 +79,8 @@ async function openWindows(name: string, source: TokenSource, storage: Storage):
     const segments = layout.segments.map((segment) => ({ ...segment, stride: stride * dtypes[dtype].bytes }));
     return { ...layout, segments };
   });
+  const start = (offset ?? 0) / dtypes[dtype].bytes;
+  return { ...field, tokens: { start, end: start + window, stride } };
 }
 
 async function openMemory(name: string, source: MemorySource, storage: Storage): Promise<OpenField> {

@@ -1,6 +1,6 @@
 import { addon, type Selection } from '#native';
 import { abortable } from '#support';
-import { Planner, type Sampling } from '../order/planner.js';
+import { Planner, type Samples, type Sampling } from '../order/planner.js';
 import type { Position } from '../order/position.js';
 import type { AnyFields } from '../storage/fields.js';
 import { Assembler, type SampleSettings } from './samples/assembler.js';
@@ -9,7 +9,8 @@ import type { Draft } from './samples/draft.js';
 import type { Reader, Source, Tally } from './source.js';
 
 /** What a producer has for one epoch. */
-export interface Production {
+export interface Production<S> {
+  samples: S;
   epoch: number;
   seed: number;
   signal: AbortSignal;
@@ -17,49 +18,50 @@ export interface Production {
 }
 
 /** Makes samples by index, with the user's code. */
-export interface Producer {
-  readonly length: number;
+export interface Producer<S extends Samples<S>> {
+  readonly samples: S;
   readonly fields: AnyFields;
-  readonly fingerprint: string;
+  fingerprintOf(samples: S): string;
   /** Returns a function that fills a draft with the selected samples. If that rejects, the loop ends. */
-  start(production: Production): (draft: Draft, samples: Selection) => Promise<void>;
+  start(production: Production<S>): (draft: Draft, samples: Selection) => Promise<void>;
+  endEpoch?(signal: AbortSignal): Promise<void>;
   close?(): Promise<void>;
 }
 
 export type ProducerSettings = Sampling & SampleSettings & { readonly concurrency: number };
 
 /** Batches the samples of a producer. */
-export class SampleSource implements Source {
+export class SampleSource<S extends Samples<S>> implements Source {
   readonly fields: AnyFields;
-  readonly length: number;
-  readonly batches: number | undefined;
-  readonly fingerprint: string;
-  readonly weights: string | undefined;
-  readonly #producer: Producer;
+  readonly outline: Planner<S>;
+  readonly #producer: Producer<S>;
   readonly #settings: ProducerSettings;
   readonly #tally: Tally;
-  readonly #planner: Planner;
   readonly #assembler: Assembler;
 
-  constructor(producer: Producer, settings: ProducerSettings, tally: Tally) {
-    Assembler.checkSize(Math.min(settings.batchSize, Math.ceil(producer.length / settings.shard.world)));
+  constructor(producer: Producer<S>, settings: ProducerSettings, tally: Tally) {
+    Assembler.checkSize(
+      Math.min(settings.batchSize, Math.ceil(producer.samples.length / settings.shard.world)),
+    );
     this.#producer = producer;
     this.#settings = settings;
     this.#tally = tally;
-    this.#planner = new Planner(producer.length, settings);
+    this.outline = new Planner(producer.samples, (samples) => producer.fingerprintOf(samples), settings);
     this.#assembler = new Assembler(producer.fields, settings, tally);
     this.fields = producer.fields;
-    this.length = producer.length;
-    this.batches = this.#planner.batches;
-    this.fingerprint = producer.fingerprint;
-    this.weights = this.#planner.weights?.digest;
   }
 
   read(from: Position, signal: AbortSignal): Reader {
     const { concurrency, onError, seed } = this.#settings;
-    const plans = this.#planner.plan(from, signal);
+    const plans = this.outline.plan(from, signal);
     const calls = new CallQueue(concurrency, onError === 'throw', signal, this.#tally);
-    const fill = this.#producer.start({ epoch: from.epoch, seed, signal, calls });
+    const fill = this.#producer.start({
+      samples: this.outline.samplesIn(from),
+      epoch: from.epoch,
+      seed,
+      signal,
+      calls,
+    });
     return this.#assembler.reader(async () => {
       const batch = (await plans.next()).value?.batches[0];
       if (!batch) return undefined;
@@ -70,8 +72,9 @@ export class SampleSource implements Source {
     }, signal);
   }
 
-  endEpoch(from: Position): void {
+  async endEpoch(from: Position, signal: AbortSignal): Promise<void> {
     this.#assembler.endEpoch(from);
+    await this.#producer.endEpoch?.(signal);
   }
 
   async close(): Promise<void> {

@@ -1,9 +1,11 @@
 import type { DeviceBuffer } from 'gpu-streams';
 import type { Selection } from '#native';
 import type { TypedArray } from '#support';
-import type { Position } from '../order/position.js';
+import type { Outline } from '../order/planner.js';
+import type { EpochId, Position } from '../order/position.js';
 import type { Column, RowSource } from '../storage/column.js';
 import type { AnyFields, Field } from '../storage/fields.js';
+import type { Dataset } from './dataset.js';
 
 /** One field of a parcel, as values in host memory. */
 export interface HostRows extends Field {
@@ -89,14 +91,9 @@ export interface Source {
   readonly fields: AnyFields;
   /** About how many items a row of each field of varying size takes in a batch, once `prepare` has found out. */
   readonly widths?: ReadonlyMap<string, number> | undefined;
-  /** The number of samples, if that is known. */
-  readonly length: number | undefined;
-  /** Batches in an epoch, if that is known. */
-  readonly batches: number | undefined;
-  /** Identifies the source in a saved state. */
-  readonly fingerprint: string;
-  /** The same for the weights that its samples are drawn by, if it has any. */
-  readonly weights?: string | undefined;
+  readonly outline: Outline;
+  /** For a data set, the samples of an epoch. */
+  datasetIn?(id: EpochId): Dataset<AnyFields>;
   /** Runs before each epoch. */
   prepare?(): Promise<void>;
   /**
@@ -105,6 +102,6 @@ export interface Source {
    */
   read(from: Position, signal: AbortSignal, batchesPerParcel: number): Reader;
   /** Called when the consumer has had every batch of an epoch that began at `from`. It may fail the loop. */
-  endEpoch?(from: Position): void;
+  endEpoch?(from: Position, signal: AbortSignal): void | Promise<void>;
   close?(): Promise<void>;
 }

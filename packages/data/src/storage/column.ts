@@ -24,13 +24,13 @@ export type RowSource = Pick<Column, 'gather' | 'read'>;
 export abstract class BaseColumn implements RowView {
   readonly length: number;
   readonly maps: readonly IndexMap[];
-  protected readonly table: RowTable;
+  readonly table: RowTable;
   /** Closing any of these closes the column. */
   readonly #owners: readonly Storage[];
 
-  /** Without a view, the table is new: the owners take it, and its rows are the samples. */
+  /** Without a view, the table is new: the first owner takes it, and its rows are the samples. */
   constructor(table: RowTable, owners: readonly Storage[], view?: RowView) {
-    if (!view) for (const owner of owners) owner.own(table);
+    if (!view) for (const [i, owner] of owners.entries()) i === 0 ? owner.own(table) : owner.share(table);
     this.length = view?.length ?? addon().tableLength(table);
     this.maps = view?.maps ?? [];
     this.table = table;

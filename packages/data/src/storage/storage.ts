@@ -1,5 +1,5 @@
 import { addon, type Region, type RowTable } from '#native';
-import { closedError, dtypes, pace } from '#support';
+import { abortable, closedError, dtypes, pace } from '#support';
 import { byteLengthOf, type Field } from './fields.js';
 
 const COPY_SLICE_BYTES = 512 * 1024;
@@ -15,16 +15,23 @@ export interface ArrayHeader extends Field {
   offset: number;
   /** The file's name for a dtype that the library lacks, such as FP8. `dtype` then holds each value's bits. */
   foreignDType?: string;
+  /** Whether the file calls its values booleans, which `dtype` holds as 0 and 1. */
+  isBoolean?: boolean;
 }
 
 /** An array at `offset` in a region. */
 export interface StoredArray extends ArrayHeader {
   region: Region;
+  /** Reads all of it, the first time, and rejects if its checksum is wrong. Absent if there is none left to verify. */
+  verify?: (() => Promise<void>) | undefined;
 }
 
 /** Owns the native memory and mapped files of one data set, so that they are all released together. */
 export class Storage implements AsyncDisposable {
   readonly #handles = new Set<Region | RowTable>();
+  /** The tables of its views, which the garbage collector may take first. */
+  readonly #shared: WeakRef<RowTable>[] = [];
+  readonly #checks: (() => Promise<void>)[] = [];
   #roomToDecode: number;
   readonly #maxDecodedBytes: number;
   #isClosed = false;
@@ -83,10 +90,11 @@ export class Storage implements AsyncDisposable {
     const { region, offset, shape, dtype } = array;
     if (!array.columnMajor || shape.filter((size) => size > 1).length < 2) return array;
     this.charge(byteLengthOf(array), 'reordered from Fortran order');
+    await array.verify?.();
     const copy = this.own(await addon().transposeRegion(region, offset, shape, dtypes[dtype].bytes));
     this.#handles.delete(region);
     await addon().releaseRows([region]);
-    return { ...array, region: copy, offset: 0, columnMajor: false };
+    return { ...array, region: copy, offset: 0, columnMajor: false, verify: undefined };
   }
 
   /** Releases `handle` with the storage. A handle may have several owners, and goes with the first. */
@@ -95,8 +103,29 @@ export class Storage implements AsyncDisposable {
     return handle;
   }
 
+  /** Releases `table` with the storage too, but does not keep it. */
+  share(table: RowTable): void {
+    this.#shared.push(new WeakRef(table));
+  }
+
+  /** Returns a function that runs `check` the first time. {@link verify} calls it too. */
+  addCheck(check: () => Promise<void>): () => Promise<void> {
+    let checked: Promise<void> | undefined;
+    const once = () => {
+      checked ??= check();
+      return checked;
+    };
+    this.#checks.push(once);
+    return once;
+  }
+
+  /** Verifies the checksums of all that it has mapped. */
+  async verify(signal: AbortSignal): Promise<void> {
+    for (const check of this.#checks) await abortable(check(), signal);
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
-    const handles = [...this.#handles];
+    const handles = [...this.#handles, ...this.#shared.splice(0).flatMap((table) => table.deref() ?? [])];
     this.#isClosed = true;
     this.#handles.clear();
     if (handles.length > 0) await addon().releaseRows(handles);

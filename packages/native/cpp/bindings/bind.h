@@ -21,6 +21,7 @@ struct Call {
 
 void exportRuntime(Napi::Object exports);
 void exportDevices(Napi::Object exports);
+void exportFiles(Napi::Object exports);
 void exportMemory(Napi::Object exports);
 void exportStreams(Napi::Object exports);
 void exportSubmission(Napi::Object exports);

@@ -1,12 +1,12 @@
 #include "bindings/bind.h"
-#include "runtime/thread_pool.h"
+#include "runtime/owned.h"
 
 namespace gpu {
 namespace {
 
-// Keeps memory allocated for as long as an ArrayBuffer can reach it.
+// The memory that an ArrayBuffer points at.
 struct Exposure final : Resource {
-  std::shared_ptr<Memory> memory;
+  std::weak_ptr<Memory> memory;
   Address start = 0;
   size_t bytes = 0;
 };
@@ -34,32 +34,29 @@ bool isHostMemory(const Call&, Device& device, Address address, size_t bytes) {
   return device.isHostMemory(address, bytes);
 }
 
-Napi::Value expose(const Call& call, Id memory, Address address, size_t bytes) {
+void clearNow(const Call&, Timeline& timeline, const std::vector<Address>& addresses,
+              const std::vector<size_t>& sizes) {
+  const Owned<Stream*> stream(&timeline.stream(), [](Stream* used) { used->finish(); });
+  for (size_t i = 0; i < addresses.size(); ++i) stream.get()->fill(addresses[i], sizes.at(i), {0});
+}
+
+// Filed under no device, since the buffer may outlast the close of its own.
+Napi::Value expose(const Call& call, Id memory, Address address, size_t bytes, double token) {
   auto exposure = std::make_shared<Exposure>();
   exposure->memory = call.registry.share<Memory>(memory);
   exposure->start = address;
   exposure->bytes = bytes;
-  const auto finalize = [exposure](Napi::Env, void*) mutable {
-    // This may be the last owner, and freeing waits for the device.
-    if (!exposure->memory || exposure.use_count() > 1 || exposure->memory.use_count() > 1) return;
-    postToThreadPool([exposure = std::move(exposure)] {
-      SlowCall freeing;
-      exposure->memory.reset();
-    });
-  };
+  const auto finalize = [wake = call.instance.waker(token)](Napi::Env, void*) { wake(); };
   const auto buffer = Napi::ArrayBuffer::New(call.env, reinterpret_cast<void*>(address), bytes, finalize);
-  return Fields(call.env)("buffer", buffer)("id",
-                                            call.registry.add(exposure, call.registry.deviceOf(memory)));
+  return Fields(call.env)("buffer", buffer)("id", call.registry.add(exposure));
 }
 
-// A buffer that is already detached was transferred, and its successor still points at the memory. Then the
-// finalizer, which runs when the successor is collected, is what lets the memory go.
 bool revoke(const Call& call, Id id, Napi::ArrayBuffer buffer) {
-  const auto exposure = call.registry.share<Exposure>(id);
+  if (!buffer.IsUndefined()) {
+    if (buffer.IsDetached()) return false;
+    buffer.Detach();
+  }
   call.registry.take(id);
-  if (buffer.IsUndefined() || buffer.IsDetached()) return false;
-  buffer.Detach();
-  exposure->memory.reset();
   return true;
 }
 
@@ -86,7 +83,7 @@ void releaseMemory(const Call& call, Id id) {
 std::shared_ptr<Memory> exposedMemory(const Registry& registry, const void* address) {
   std::shared_ptr<Memory> found;
   registry.forEach<Exposure>([&](const Exposure& exposure) {
-    if (reinterpret_cast<Address>(address) - exposure.start < exposure.bytes) found = exposure.memory;
+    if (reinterpret_cast<Address>(address) - exposure.start < exposure.bytes) found = exposure.memory.lock();
   });
   return found;
 }
@@ -95,6 +92,7 @@ void exportMemory(Napi::Object exports) {
   GPU_EXPORT(allocate);
   GPU_EXPORT(allocateAsync);
   GPU_EXPORT(isHostMemory);
+  GPU_EXPORT(clearNow);
   GPU_EXPORT(expose);
   GPU_EXPORT(revoke);
   GPU_EXPORT(retainMemory);

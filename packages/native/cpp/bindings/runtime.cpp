@@ -57,6 +57,7 @@ void exportRuntime(Napi::Object exports) {
   GPU_EXPORT(release);
   GPU_EXPORT(releaseAsync);
   GPU_EXPORT(closeDevice);
+  exportFiles(exports);
   exportHostCopy(exports);
 }
 

@@ -1,5 +1,7 @@
 #include "opencl/stream.h"
 
+#include <array>
+
 #include "opencl/event.h"
 #include "opencl/program.h"
 
@@ -7,6 +9,19 @@ namespace gpu::opencl {
 namespace {
 
 void* pointer(Address address) { return reinterpret_cast<void*>(address); }
+
+// The work-items of each axis's last block, or 0 if that is whole. See compile/partial-blocks.ts.
+std::array<size_t, 3> remaindersOf(const LaunchRecord& record) {
+  std::array<size_t, 3> rests{};
+  uint32_t word = record.sharedBytes & 1 ? record.sharedBytes >> 1 : 0;
+  for (int axis = 0; word != 0 && axis < 3; ++axis) {
+    uint32_t limit = 1;
+    while (limit < record.block[axis]) limit *= 2;
+    rests[axis] = word % limit;
+    word /= limit;
+  }
+  return rests;
+}
 
 class OpenClStream final : public Stream {
  public:
@@ -32,12 +47,23 @@ class OpenClStream final : public Stream {
   void launch(Kernel& kernel, LaunchRecord& record) override {
     const std::lock_guard lock(*static_cast<OpenClKernel&>(kernel).binding);
     const RawKernel bound = static_cast<OpenClKernel&>(kernel).bind(record);
-    size_t global[3], local[3];
-    for (int axis = 0; axis < 3; ++axis) {
-      local[axis] = record.block[axis];
-      global[axis] = local[axis] * record.grid[axis];
+    const auto rests = remaindersOf(record);
+    // Each bit of `part` chooses, for one axis, between its whole blocks and its remainder. A remainder runs
+    // in blocks of one, since PoCL would compile the kernel again for each other size.
+    const unsigned parts = record.sharedBytes & 1 ? 8 : 1;
+    for (unsigned part = 0; part < parts; ++part) {
+      size_t offset[3], global[3], local[3];
+      for (int axis = 0; axis < 3; ++axis) {
+        const size_t rest = rests[axis],
+                     whole = size_t{record.block[axis]} * (record.grid[axis] - (rest > 0));
+        const bool isRest = part >> axis & 1;
+        offset[axis] = isRest ? 2 * whole + 1 : 2 * rest;
+        global[axis] = isRest ? rest : whole;
+        local[axis] = isRest ? 1 : record.block[axis];
+      }
+      if (global[0] == 0 || global[1] == 0 || global[2] == 0) continue;
+      enqueue("clEnqueueNDRangeKernel", api().clEnqueueNDRangeKernel, bound, 3, offset, global, local);
     }
-    enqueue("clEnqueueNDRangeKernel", api().clEnqueueNDRangeKernel, bound, 3, nullptr, global, local);
   }
 
   void copy(Address to, Address from, size_t bytes, bool) override {

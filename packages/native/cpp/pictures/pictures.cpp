@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -50,11 +51,23 @@ int shortFloatBits(const Call&, double value, bool isBrainFloat) {
   return isBrainFloat ? gather::BrainFloat::nearest(value).bits : gather::Half::nearest(value).bits;
 }
 
-int createMemoryFile(const Call&) {
+// The registry closes it, so a worker that is terminated leaves none behind.
+struct MemoryFile final : Resource {
+  Owned<int> descriptor;
+};
+
+Napi::Value createMemoryFile(const Call& call) {
   const int descriptor = memfd_create("gpu-streams pictures", MFD_CLOEXEC);
   if (descriptor < 0) throw Error("DRIVER", std::strerror(errno), "memfd_create");
-  return descriptor;
+  auto file = std::make_shared<MemoryFile>();
+  file->descriptor = Owned<int>(descriptor, close);
+  auto result = Napi::Object::New(call.env);
+  result.Set("id", call.registry.add(std::move(file)));
+  result.Set("fd", descriptor);
+  return result;
 }
+
+void closeMemoryFile(const Call& call, Id id) { call.registry.take(id); }
 
 Napi::Value startProcess(const Call& call, std::vector<std::string> arguments,
                          std::vector<std::string> environment, int shared) {
@@ -80,6 +93,7 @@ void gpu::exportPictures(Napi::Object exports) {
   GPU_EXPORT(resamplePicture);
   GPU_EXPORT(shortFloatBits);
   GPU_EXPORT(createMemoryFile);
+  GPU_EXPORT(closeMemoryFile);
   GPU_EXPORT(startProcess);
   GPU_EXPORT(keepProcessToCore);
 }

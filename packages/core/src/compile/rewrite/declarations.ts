@@ -73,7 +73,7 @@ function kernelHead(given: Token[], blocks: RequiredBlocks): Token[] {
     throw errorAt(marker, `${marker.text} must start the declaration of a function`);
   if (block) blocks[name.text] = block;
 
-  const prologue: Token[] = [];
+  const prologue = tokensAt(name, 'opencl::leave_if_surplus', '(', ')', ';');
   const parameters = itemsOf(head, open).flatMap((parameter, index) => {
     const comma = index > 0 ? tokensAt(parameter[0] ?? name, ',') : [];
     const local = parameter.find(isLocal);

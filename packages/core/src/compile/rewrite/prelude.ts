@@ -1,3 +1,5 @@
+import { CUDA_GLOBAL_SIZE, guardPtx } from '../partial-blocks.js';
+
 const INTEGERS = ['char', 'uchar', 'short', 'ushort', 'int', 'uint', 'long', 'ulong'];
 const FLOATS = ['float', 'double'];
 const SCALARS = [...INTEGERS, ...FLOATS];
@@ -117,7 +119,8 @@ ${workItem('get_group_id', 'blockIdx', 0)}
 ${workItem('get_local_size', 'blockDim', 1)}
 ${workItem('get_num_groups', 'gridDim', 1)}
 inline size_t get_global_id(uint d) { return get_group_id(d) * get_local_size(d) + get_local_id(d); }
-inline size_t get_global_size(uint d) { return get_num_groups(d) * get_local_size(d); }
+inline size_t get_global_size(uint d) { ${CUDA_GLOBAL_SIZE} }
+__forceinline__ void leave_if_surplus() { asm volatile("${guardPtx()}"); }
 inline size_t get_global_offset(uint) { return 0; }
 inline uint get_work_dim() { return 3; }
 inline void barrier(int) { __syncthreads(); }

@@ -8,12 +8,12 @@ import { VIEW } from '../../memory/view.js';
 export class Share {
   readonly buffer: DeviceBuffer;
   /** For a view of another of the pipeline's buffers, the share of that one. */
-  readonly #base: Share | undefined;
+  readonly base: Share | undefined;
   #holders = 0;
 
   constructor(buffer: DeviceBuffer, base: Share | undefined) {
     this.buffer = buffer;
-    this.#base = base;
+    this.base = base;
     base?.hold();
   }
 
@@ -24,7 +24,7 @@ export class Share {
   release(): void {
     if (--this.#holders > 0) return;
     this.buffer.close();
-    this.#base?.release();
+    this.base?.release();
   }
 
   /**
@@ -32,7 +32,7 @@ export class Share {
    * Otherwise it is a lease, and closing that gives up the hold.
    */
   handOver(): DeviceBuffer {
-    if (this.#holders === 1 && !this.#base) return this.buffer;
+    if (this.#holders === 1 && !this.base) return this.buffer;
     if (this.buffer.closed) {
       this.release();
       return this.buffer;
@@ -56,20 +56,20 @@ export function sharesOf(result: unknown, ofInput: readonly Share[]): Share[] {
   });
   if (buffers.length === 0) return [];
   const known = new Map(ofInput.map((share) => [share.buffer, share]));
-  // Views come last, since the buffer that one was made from may be in the same result.
-  buffers.sort((a, b) => Number(a[VIEW].derived) - Number(b[VIEW].derived));
-  return buffers.map((buffer) => {
-    const findBase = () => [...known.values()].find((share) => holds(share.buffer, buffer));
-    const share = known.get(buffer) ?? new Share(buffer, buffer[VIEW].derived ? findBase() : undefined);
-    known.set(buffer, share);
+  const byKeeper = new Map<object, Share>();
+  const index = (share: Share | undefined) => {
+    for (; share; share = share.base) byKeeper.set(share.buffer[VIEW].keeper, share);
+  };
+  ofInput.forEach(index);
+  // Views come after what they were made from, since that may be in the same result.
+  const entries = buffers.map((buffer) => ({ buffer, keepers: buffer[VIEW].keepersAbove() }));
+  entries.sort((a, b) => a.keepers.length - b.keepers.length);
+  return entries.map(({ buffer, keepers }) => {
+    const base = keepers.map((keeper) => byKeeper.get(keeper)).find(Boolean);
+    const share = known.get(buffer) ?? new Share(buffer, base);
+    index(share);
     return share;
   });
-}
-
-function holds(outer: DeviceBuffer, inner: DeviceBuffer): boolean {
-  if (outer.closed || inner.closed || outer.byteLength === 0) return false;
-  const offset = inner.pointer - outer.pointer;
-  return offset >= 0 && offset <= outer.byteLength - inner.byteLength;
 }
 
 /**

@@ -1,8 +1,9 @@
 import type { DeviceBuffer, SharedBuffer, Stream } from 'gpu-streams';
 import { addon, type Crew, SURVEY } from '#native';
-import { limitConcurrency } from '#support';
+import { limitConcurrency, whenDropped } from '#support';
 import type { Link } from '../../delivery/link.js';
 import { finishAll } from '../../delivery/settle.js';
+import { UNCLEARED } from '../../delivery/uncleared.js';
 import { randomStreams } from '../../order/random.js';
 import type { Room, Tally } from '../../sources/source.js';
 import type { Field } from '../../storage/fields.js';
@@ -56,6 +57,7 @@ export class NvjpegDecoder implements Decoder {
     this.#resizer = new Resizer(engines.program, formOf(recipe));
     this.#queues = engines.queues;
     this.#leaves = Object.values(engines.queues).map((queues) => queues.join());
+    whenDropped(this, leaveAll.bind(undefined, this.#leaves));
     const memory = Math.min(device.memoryLimit, device.info.memoryBytes);
     this.#pixelBytes = Math.min(MAX_PIXEL_BYTES, roomFor(memory / 64));
   }
@@ -65,7 +67,9 @@ export class NvjpegDecoder implements Decoder {
     const sizes = await this.#sizesOf(pictures);
     await room.admitted();
     room.enter('reading');
-    const target = room.own(await this.#link.device.allocAsync(dtype, [pictures.capacity, ...shape]));
+    const target = room.own(
+      await this.#link.device.allocAsync(dtype, [pictures.capacity, ...shape], UNCLEARED),
+    );
     const job = { ...pictures, sizes, target };
 
     const rows = Array.from(sizes.keys());
@@ -87,7 +91,7 @@ export class NvjpegDecoder implements Decoder {
   }
 
   async close(): Promise<void> {
-    await finishAll([...this.#leaves.splice(0).map((leave) => leave()), this.#sharp.close()]);
+    await finishAll([leaveAll(this.#leaves), this.#sharp.close()]);
   }
 
   async #sizesOf({ from, sizes }: Pictures): Promise<readonly number[]> {
@@ -111,7 +115,7 @@ export class NvjpegDecoder implements Decoder {
       const { from } = job;
       const files = from instanceof Uint8Array ? from : rows.map((row) => from[row] as string);
       // From page-locked memory the hardware decodes twice as fast.
-      using bytes = await this.#link.device.allocShared('u8', roomFor(end));
+      using bytes = await this.#link.device.allocShared('u8', roomFor(end), UNCLEARED);
       const surveys = await this.#link.fill(bytes, (mapped) =>
         addon().readPictures(this.#crew, files, places, mapped, bytes.byteLength),
       );
@@ -167,6 +171,7 @@ export class NvjpegDecoder implements Decoder {
     using slot = await this.#link.device.allocShared(
       dtype,
       shape.with(0, 2 ** Math.ceil(Math.log2(kept.length))),
+      UNCLEARED,
     );
     await this.#link.gather(slot.rows(0, kept.length), column, samples);
     const stream = this.#link.stream('copy');
@@ -194,6 +199,10 @@ export class NvjpegDecoder implements Decoder {
     if (kept.length < size) await stream.fill(target.rows(kept.length, size), 0);
     return target.rows(0, size);
   }
+}
+
+async function leaveAll(leaves: (() => Promise<void>)[]): Promise<void> {
+  await finishAll(leaves.splice(0).map((leave) => leave()));
 }
 
 /** The runs of consecutive rows in a list, each with its place in the list. */

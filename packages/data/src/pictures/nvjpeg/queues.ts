@@ -2,6 +2,7 @@ import type { Device, DeviceBuffer, GpuEvent, SharedBuffer, Stream } from 'gpu-s
 import { callForeign, type ForeignDevice, type ForeignTarget, foreignDevice } from '#foreign';
 import { addon } from '#native';
 import { limitConcurrency } from '#support';
+import { UNCLEARED } from '../../delivery/uncleared.js';
 import type { Placed } from './resize-kernel.js';
 import { type BackEnd, pixelBytesOf, roomFor } from './sorting.js';
 
@@ -85,7 +86,7 @@ export class JpegQueues {
         end += pixelBytesOf(jpeg);
       }
       // The hardware writes without waiting for earlier work on the stream, so it gets memory that no work is queued on.
-      using pixels = await this.#device.allocAsync('u8', roomFor(end));
+      using pixels = await this.#device.allocAsync('u8', roomFor(end), UNCLEARED);
       const queue = this.#idle.pop() ?? (await this.#createQueue());
       // One picture that nvJPEG refuses fails the whole call, so the call is halved until that one is alone.
       const attempt = async (part: readonly Jpeg[]): Promise<readonly Jpeg[]> => {

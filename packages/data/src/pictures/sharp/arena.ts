@@ -1,4 +1,4 @@
-import { close, write } from 'node:fs';
+import { write } from 'node:fs';
 import { promisify } from 'node:util';
 import { addon } from '#native';
 import { Column, rowsOf } from '../../storage/column.js';
@@ -17,7 +17,8 @@ export interface Slab extends Disposable {
 
 /** A file in memory that the decoding processes write samples to, and that the loader gathers them from. */
 export class Arena {
-  readonly fd = addon().createMemoryFile();
+  readonly #file = addon().createMemoryFile();
+  readonly fd = this.#file.fd;
   readonly #field: Field;
   readonly #storage = new Storage();
   /** By their sizes, which are powers of two. Only the pages that were written take memory. */
@@ -46,8 +47,9 @@ export class Arena {
   }
 
   async close(): Promise<void> {
+    // In this order it is the unmapping that frees the pages, off the event loop.
+    addon().closeMemoryFile(this.#file.id);
     await this.#storage[Symbol.asyncDispose]();
-    await promisify(close)(this.fd);
   }
 
   async #append(size: number, spare: Slab[]): Promise<Slab> {

@@ -1,4 +1,4 @@
-import { abortable } from '#support';
+import { abortable, whenDropped } from '#support';
 import { Resources } from '../../delivery/resources.js';
 import { finishAll, steps } from '../../delivery/settle.js';
 import { listOf } from '../../order/indices.js';
@@ -26,7 +26,8 @@ export class SharpDecoder implements Decoder {
   readonly #field: Field;
   readonly #most: number;
   readonly #tally: Tally;
-  #started: { arena: Arena; processes: Processes } | undefined;
+  #started: Started | undefined;
+  #keep: (() => void) | undefined;
 
   constructor(recipe: Recipe, most: number, tally: Tally) {
     this.#recipe = recipe;
@@ -94,14 +95,25 @@ export class SharpDecoder implements Decoder {
   }
 
   async close(): Promise<void> {
-    await this.#started?.processes.close();
-    await this.#started?.arena.close();
+    this.#keep?.();
+    if (this.#started) await stop(this.#started);
   }
 
-  #start(): { arena: Arena; processes: Processes } {
+  #start(): Started {
     if (this.#started) return this.#started;
     const arena = new Arena(this.#field);
     this.#started = { arena, processes: new Processes(this.#recipe, this.#most, arena.fd) };
+    this.#keep = whenDropped(this, stop.bind(undefined, this.#started));
     return this.#started;
   }
+}
+
+interface Started {
+  arena: Arena;
+  processes: Processes;
+}
+
+async function stop({ arena, processes }: Started): Promise<void> {
+  await processes.close();
+  await arena.close();
 }

@@ -1,7 +1,5 @@
 // The worker thread of one `Indexer`.
 
-import { parentPort } from 'node:worker_threads';
-import { messageOf } from '#support';
 import type { ByteString } from '../../formats/picture-names.js';
 import type { Progress } from '../../storage/cache/progress.js';
 import { IndexBuilder, isCurrent } from './index-builder.js';
@@ -9,12 +7,10 @@ import { Survey } from './survey.js';
 
 export type Calls = typeof calls;
 
-export type Outcome = { result: unknown } | { failure: string; isRangeError: boolean };
-
-export type Reply = Outcome | { progress: Progress };
+type Report = (progress: Progress) => void;
+export type Call = { name: keyof Calls; argument: unknown };
 
 const survey = new Survey();
-const reply = (message: Reply) => parentPort?.postMessage(message);
 
 const calls = {
   async add(paths: { path: ByteString; mayBeGlob: boolean }[]) {
@@ -25,12 +21,7 @@ const calls = {
 
   isCurrent,
 
-  build: (folder: string) => new IndexBuilder(survey, folder, (progress) => reply({ progress })).build(),
+  build: (folder: string, report: Report) => new IndexBuilder(survey, folder, report).build(),
 };
 
-parentPort?.on('message', ({ name, argument }: { name: keyof Calls; argument: never }) => {
-  calls[name](argument).then(
-    (result) => reply({ result }),
-    (error) => reply({ failure: messageOf(error), isRangeError: error instanceof RangeError }),
-  );
-});
+export default ({ name, argument }: Call, report: Report) => calls[name](argument as never, report);

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import type { Piscina } from 'piscina';
+import { WorkerPool } from '#worker-pool';
 import { namingFile } from '../../formats/data-file.js';
 import { toFilePath } from '../../formats/picture-names.js';
 import type { ShardContents } from '../../formats/picture-shard.js';
@@ -19,13 +19,17 @@ export class ShardReaders {
   readonly #started: Promise<ShardContents>[] = [];
   readonly #threads: number;
   readonly #passed = new BigInt64Array(new SharedArrayBuffer(8));
-  #pool: Piscina<ShardTask, ShardContents> | undefined;
+  readonly #pool: WorkerPool<ShardTask, ShardContents>;
 
   constructor(shards: readonly Root[]) {
     this.totalBytes = sum(shards.map(({ real }) => statSync(toFilePath(real)).size));
     this.#waiting = shards.values();
     const wanted = Math.floor(this.totalBytes / BYTES_PER_THREAD) + 1;
     this.#threads = Math.min(wanted, shards.length, availableParallelism(), MAX_THREADS);
+    this.#pool = new WorkerPool(new URL('./shard-thread.js', import.meta.url), {
+      threads: this.#threads,
+      idleMs: Infinity,
+    });
   }
 
   get passedBytes(): number {
@@ -34,20 +38,11 @@ export class ShardReaders {
 
   /** The contents of the next shard. */
   async next(): Promise<ShardContents> {
-    const { Piscina } = await import('piscina');
-    this.#pool ??= new Piscina({
-      filename: new URL('../thread-entry.cjs', import.meta.url).href,
-      workerData: new URL('./shard-thread.js', import.meta.url).href,
-      minThreads: this.#threads,
-      maxThreads: this.#threads,
-      recordTiming: false,
-    });
-    const pool = this.#pool;
     while (this.#started.length < 2 * this.#threads) {
       const shard = this.#waiting.next().value;
       if (!shard) break;
       const task = { path: shard.real, passed: this.#passed };
-      const contents = namingFile(toFilePath(shard.given), 'openImages', () => pool.run(task));
+      const contents = namingFile(toFilePath(shard.given), 'openImages', () => this.#pool.run(task));
       // A failure is reported in its turn.
       contents.catch(() => {});
       this.#started.push(contents);

@@ -7,7 +7,7 @@ import { checkPadValues } from '../padding.js';
 import type { Parcel, Reader, Tally } from '../source.js';
 import { type Collate, Collator } from './collator.js';
 import { Draft, SampleList, Stack } from './draft.js';
-import { copySample, type FieldWriter, type Sample, writersOf } from './sample.js';
+import { copySample, Extras, type FieldWriter, type Sample, writersOf } from './sample.js';
 import { type OnError, Skipper } from './skipper.js';
 
 /** The options for samples that come from the user's code. */
@@ -24,6 +24,7 @@ export class Assembler {
   readonly #settings: SampleSettings;
   readonly #writers: readonly FieldWriter[];
   readonly #declared: ReadonlySet<string>;
+  readonly #extras: Extras;
   readonly #padValues: Record<string, Uint8Array>;
   readonly #collator: Collator | undefined;
   readonly #skipper: Skipper;
@@ -32,10 +33,12 @@ export class Assembler {
     this.#settings = settings;
     this.#writers = writersOf(fields);
     this.#declared = new Set(this.#writers.map(({ name }) => name));
+    this.#extras = new Extras(fields);
     this.#padValues = checkPadValues(settings.padValue, fields);
-    this.#collator =
-      settings.collate &&
-      new Collator(settings.collate, Object.fromEntries(this.#writers.map(({ name, unit }) => [name, unit])));
+    const units = Object.fromEntries(this.#writers.map(({ name, unit }) => [name, unit]));
+    const { lastBatch, shard } = settings;
+    const mayPad = lastBatch === 'pad' || (shard.uneven === 'pad' && shard.world > 1);
+    this.#collator = settings.collate && new Collator(settings.collate, units, mayPad);
     this.#skipper = new Skipper(settings.onError, tally);
   }
 
@@ -46,7 +49,7 @@ export class Assembler {
 
   /** A checked copy of a sample that has to wait for its batch. */
   copy(sample: unknown, index: number): Sample {
-    return copySample(sample, index, this.#collator ? undefined : this.#writers);
+    return copySample(this.#extras.check(sample, index), index, this.#collator ? undefined : this.#writers);
   }
 
   /** Starts a batch of the samples with these indices. */
@@ -54,18 +57,12 @@ export class Assembler {
     const holder = this.#collator
       ? new SampleList((sample, at) => this.copy(sample, at))
       : this.#stack(this.#sizeOf(indices.length, padding));
-    return new Draft(index, indices, padding, holder);
+    return new Draft(index, indices, padding, holder, this.#extras);
   }
 
   /** Reads an epoch whose drafts, with all their samples in, come from `next`. */
   reader(next: () => Promise<OwnDraft | undefined>, signal: AbortSignal): Reader {
-    let earlier: Promise<void> | undefined;
-    return () => {
-      const before = earlier;
-      const parcel = next().then((draft) => draft && this.#assemble(draft, before, signal));
-      if (this.#collator) earlier = Promise.allSettled([before, parcel]).then(() => {});
-      return parcel;
-    };
+    return () => next().then((draft) => draft && this.#assemble(draft, signal));
   }
 
   endEpoch(from: Position): void {
@@ -73,7 +70,7 @@ export class Assembler {
   }
 
   /** The parcel has no batch if all its samples were skipped and no other rank expects it. */
-  async #assemble(draft: OwnDraft, earlier: Promise<void> | undefined, signal: AbortSignal): Promise<Parcel> {
+  async #assemble(draft: OwnDraft, signal: AbortSignal): Promise<Parcel> {
     const filled = draft.indices.length;
     const kept = draft.failures.length > 0 ? await this.#skipFailures(draft, signal) : undefined;
     const indices = kept ? kept.map((row) => draft.indices[row] as number) : draft.indices;
@@ -86,7 +83,7 @@ export class Assembler {
     const { holder } = draft;
     if (holder instanceof Stack) {
       const { fields, lists } = await holder.fields(size, filled, kept);
-      const batches = [{ ...batch, lists, extra: holder.extra(filled, kept) }];
+      const batches = [{ ...batch, lists, extra: this.#withDeclared(holder.extra(filled, kept)) }];
       if (lists.size === 0) return { batches, fields };
       // The consumer may change its lengths, but only once these have been delivered.
       const lengths = Array.from(lists, ([name, { lengths: data }]) => [
@@ -98,9 +95,9 @@ export class Assembler {
     const samples = kept ? kept.map((row) => holder.samples[row] as Sample) : holder.samples;
     const fields =
       this.#collator && validSize > 0
-        ? await this.#collator.build(samples, size, earlier, signal)
+        ? await this.#collator.build(samples, size, signal)
         : (await this.#stack(size).fields(size, 0, undefined)).fields;
-    return { batches: [{ ...batch, extra: this.#extraOf(samples) }], fields };
+    return { batches: [{ ...batch, extra: this.#withDeclared(this.#extraOf(samples)) }], fields };
   }
 
   /** Returns the rows that are left. */
@@ -117,6 +114,11 @@ export class Assembler {
 
   #stack(rows: number): Stack {
     return new Stack(this.#writers, this.#declared, this.#padValues, rows);
+  }
+
+  /** A batch with no samples still has the strings and bytes that were declared. */
+  #withDeclared(extra: Record<string, unknown[]>): Record<string, unknown[]> {
+    return { ...Object.fromEntries(this.#extras.names.map((name) => [name, []])), ...extra };
   }
 
   #extraOf(samples: readonly Sample[]): Record<string, unknown[]> {

@@ -11,13 +11,13 @@ import {
 import { allocateArray, bytesOf, type Fields, type HostArray, mapValues } from '../../storage/fields.js';
 import { checkHostArray } from '../host-array.js';
 import type { HostRows } from '../source.js';
-import { copySample, type Sample } from './sample.js';
+import type { Sample } from './sample.js';
 
 /** One field of a batch, as `collate` builds it. */
 export interface CollatedArray extends HostArray {
   /**
-   * Whether the first axis counts the samples, and so gets the batch's padding. Without it, that is so for a field
-   * whose first axis has followed the number of samples in every call of `collate`.
+   * Whether the first axis counts the samples, and so gets the batch's padding. A loader that pads needs it for
+   * every field, since an axis may equal the number of samples by chance.
    */
   perSample?: boolean;
 }
@@ -27,72 +27,44 @@ export type Collated = Record<string, CollatedArray | TypedArray>;
 
 export type Collate = (samples: Sample[]) => Collated | PromiseLike<Collated>;
 
-type Built = HostRows & { perSample: boolean | undefined };
-
-/**
- * Calls `collate`, and pads what it builds. One batch's shapes cannot tell which fields have a row for each sample,
- * since any axis may equal the number of samples by chance. So it compares calls with different numbers of them.
- */
+/** Calls `collate`, and pads what it builds. */
 export class Collator {
   readonly #collate: Collate;
   readonly #fields: Fields;
-  /** Up to two of the numbers of samples that `collate` has had. */
-  readonly #counts = new Set<number>();
-  /** The fields whose first axis has differed from the number of samples. */
-  readonly #irregular = new Set<string>();
+  readonly #mayPad: boolean;
 
-  constructor(collate: Collate, fields: Fields) {
+  /** With `mayPad`, a missing `perSample` is refused at the first batch, and not at the end of the epoch. */
+  constructor(collate: Collate, fields: Fields, mayPad: boolean) {
     this.#collate = collate;
     this.#fields = fields;
+    this.#mayPad = mayPad;
   }
 
-  /** The fields of a batch of `size` rows. `earlier` resolves once the batches before it have been collated. */
-  async build(
-    samples: Sample[],
-    size: number,
-    earlier: unknown,
-    signal: AbortSignal,
-  ): Promise<Record<string, HostRows>> {
-    const count = samples.length;
-    if (size === count) return this.#call(samples, signal);
-    await earlier;
-    // `collate` may change its samples, so those for a second call are copied before the first.
-    const hasOtherCount = [...this.#counts].some((other) => other !== count);
-    const trial = hasOtherCount
-      ? undefined
-      : [...samples, samples[0]].map((sample) => copySample(sample, 0, undefined));
-    const built = await this.#call(samples, signal);
-    const isUndecided = ([name, { perSample }]: [string, Built]) =>
-      perSample === undefined && !this.#irregular.has(name);
-    if (trial && Object.entries(built).some(isUndecided)) await this.#call(trial, signal);
-    return mapValues(built, (rows, name) =>
-      (rows.perSample ?? !this.#irregular.has(name)) ? copyOf(rows, rows.shape.with(0, size)) : rows,
-    );
-  }
-
-  async #call(samples: Sample[], signal: AbortSignal): Promise<Record<string, Built>> {
+  /** The fields of a batch of `size` rows. */
+  async build(samples: Sample[], size: number, signal: AbortSignal): Promise<Record<string, HostRows>> {
     const count = samples.length;
     const collated = await abortable(Promise.resolve(this.#collate(samples)), signal);
     checkKeys('the result of collate', collated, Object.keys(this.#fields));
-    if (this.#counts.size < 2) this.#counts.add(count);
     return mapValues(this.#fields, ({ dtype }, field) => {
       const name = `${field} from collate`;
       const entry: unknown = collated[field];
       const given = isObject(entry) && !ArrayBuffer.isView(entry) ? entry : { data: entry };
       const { data, shape, perSample } = given as Record<string, unknown>;
       if (!isArrayOf(dtype, data)) throw wrongType(name, `a ${dtypes[dtype].Array.name}`, data);
-      if (perSample !== undefined && typeof perSample !== 'boolean')
-        throw wrongType(`perSample of ${name}`, 'a boolean', perSample);
+      if (typeof perSample !== 'boolean' && (perSample !== undefined || this.#mayPad))
+        throw wrongType(
+          `perSample of ${name}`,
+          'true or false, to say whether it gets rows of padding',
+          perSample,
+        );
       const rows = checkHostArray(name, { data, shape, dtype });
-      if (rows.shape[0] !== count) {
-        if (perSample)
-          throw new RangeError(
-            `The shape ${show(rows.shape)} of ${name} has no row for each of ${count} samples`,
-          );
-        this.#irregular.add(field);
-      }
-      // The next call may refill the same array.
-      return { ...copyOf(rows, rows.shape), perSample };
+      const hasRowEach = rows.shape[0] === count;
+      if (perSample && !hasRowEach)
+        throw new RangeError(
+          `The shape ${show(rows.shape)} of ${name} has no row for each of ${count} samples`,
+        );
+      // It is copied in any case, since the next call may refill the same array.
+      return copyOf(rows, (perSample ?? hasRowEach) ? rows.shape.with(0, size) : rows.shape);
     });
   }
 }

@@ -2,7 +2,7 @@ import { pace, type TypedArray } from '#support';
 import { allocateArray, bytesOf, isList } from '../../storage/fields.js';
 import { longestOf } from '../padding.js';
 import type { HostRows, Padding } from '../source.js';
-import { checkSample, type FieldWriter, type Sample } from './sample.js';
+import { checkSample, type Extras, type FieldWriter, type Sample } from './sample.js';
 
 /** A sample that could not be had. A misfit came, but did not fit the declared fields. */
 export interface Failure {
@@ -27,17 +27,20 @@ export class Draft<H extends Holder = Holder> {
   readonly padding: number;
   readonly holder: H;
   readonly failures: Failure[] = [];
+  readonly #extras: Extras;
 
-  constructor(index: number, indices: ArrayLike<number>, padding: number, holder: H) {
+  constructor(index: number, indices: ArrayLike<number>, padding: number, holder: H, extras: Extras) {
     this.index = index;
     this.indices = indices;
     this.padding = padding;
     this.holder = holder;
+    this.#extras = extras;
   }
 
   put(row: number, sample: unknown): void {
     try {
-      this.holder.put(row, sample, this.indices[row] as number);
+      const index = this.indices[row] as number;
+      this.holder.put(row, this.#extras.check(sample, index), index);
     } catch (error) {
       this.fail(row, error, true);
     }

@@ -6,8 +6,10 @@ import {
   bytesOf,
   checkField,
   describeField,
+  type ExtraField,
   elementCount,
   type Field,
+  fieldsWhere,
   isExtra,
   isList,
   itemOf,
@@ -130,6 +132,39 @@ export class FieldWriter {
 
 function isScalar(value: unknown): value is number | bigint | boolean {
   return typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean';
+}
+
+/** The fields of strings and bytes, which go to a batch's `extra`. */
+export class Extras {
+  readonly names: readonly string[];
+  readonly #fields: [string, ExtraField][];
+  readonly #others: readonly string[];
+
+  constructor(fields: AnyFields) {
+    this.#fields = Object.entries(fieldsWhere(fields, isExtra));
+    this.names = this.#fields.map(([name]) => name);
+    this.#others = Object.keys(fields).filter((name) => !this.names.includes(name));
+  }
+
+  /** The sample, with each of these fields checked, and its bytes copied. */
+  check(given: unknown, index: number): unknown {
+    if (this.names.length === 0) return given;
+    const sample = checkSample(given, index);
+    const own = { ...sample };
+    for (const [name, { dtype }] of this.#fields) {
+      const value = sample[name];
+      if (dtype === 'string' ? typeof value !== 'string' : !isArrayOf('u8', value))
+        throw wrongType(
+          `${name} of sample ${index}`,
+          dtype === 'string' ? 'a string' : 'a Uint8Array',
+          value,
+        );
+      own[name] = copyIfArray(value);
+    }
+    // A declared field may be a getter of the sample's class.
+    for (const name of this.#others) if (name in sample) own[name] = sample[name];
+    return own;
+  }
 }
 
 /** Strings and bytes have none, since they go to a batch's `extra` as they are. */

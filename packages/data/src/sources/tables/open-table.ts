@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { checkInteger, checkKeys, checkOptionalFunction, checkSignal } from '#support';
+import { checkInteger, checkOptionalFunction, checkOptions, checkSignal } from '#support';
 import { type Paths, showPath } from '../../formats/paths.js';
 import type { ColumnPlan, FileColumn } from '../../formats/tables/schema.js';
 import { openCached } from '../../storage/cache/cache.js';
@@ -37,7 +37,7 @@ export async function openTable<F extends AnyFields = AnyFields>(
   paths: Paths,
   options: TableOptions = {},
 ): Promise<Dataset<F>> {
-  checkKeys('options', options, ['columns', 'nulls', 'threads', 'onProgress', 'signal']);
+  checkOptions('openTable', options, ['columns', 'nulls', 'threads', 'onProgress', 'signal']);
   const columns = checkColumns(options.columns);
   const nulls = checkNulls(options.nulls);
   const threads = checkInteger(
