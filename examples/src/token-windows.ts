@@ -7,18 +7,17 @@ import { DataLoader, openDataset } from 'gpu-streams/data';
 import { wholeNumber } from './whole-number.js';
 
 const SOURCE = `
-  __kernel void split(__global int* inputs, __global int* targets, __global const ushort* windows, uint context, uint n) {
+  __kernel void split(__global int* inputs, __global int* targets, __global const ushort* windows, uint context) {
     uint i = get_global_id(0);
-    if (i >= n) return;
     uint at = i + i / context;  // Each window is one token longer than the context.
     inputs[i] = windows[at];
     targets[i] = windows[at + 1];
   }
 
   // The simplest model there is: it guesses that each token comes again.
-  __kernel void score(__global uint* right, __global const int* inputs, __global const int* targets, uint n) {
+  __kernel void score(__global uint* right, __global const int* inputs, __global const int* targets) {
     uint i = get_global_id(0);
-    if (i < n && inputs[i] == targets[i]) atomic_add(right, 1u);
+    if (inputs[i] == targets[i]) atomic_add(right, 1u);
   }`;
 
 async function main(
@@ -31,8 +30,8 @@ async function main(
   });
   await using device = await openDevice();
   const kernels = await device.compile(SOURCE);
-  const split = kernels.kernel('split', ['i32*', 'i32*', 'const u16*', 'u32', 'u32']);
-  const score = kernels.kernel('score', ['u32*', 'const i32*', 'const i32*', 'u32']);
+  const split = kernels.kernel('split', ['out i32*', 'out i32*', 'const u16*', 'u32']);
+  const score = kernels.kernel('score', ['u32*', 'const i32*', 'const i32*']);
 
   await using loader = new DataLoader(dataset, {
     device,
@@ -41,23 +40,16 @@ async function main(
     transform(batch, stream) {
       const inputs = batch.alloc('i32', [batch.size, context]);
       const targets = batch.alloc('i32', inputs.shape);
-      stream.launch(split, { threads: inputs.length }, [
-        inputs,
-        targets,
-        batch.data.tokens,
-        context,
-        inputs.length,
-      ]);
+      stream.launch(split, { threads: inputs.length }, [inputs, targets, batch.data.tokens, context]);
       return { inputs, targets };
     },
   });
 
   using stream = device.createStream();
   using right = device.alloc('u32', 1);
-  stream.fill(right, 0);
   for await (const batch of loader) {
     const { inputs, targets } = batch.data;
-    stream.launch(score, { threads: inputs.length }, [right, inputs, targets, inputs.length]);
+    stream.launch(score, { threads: inputs.length }, [right, inputs, targets]);
   }
   const [repeats] = await stream.read(right);
   console.log(`${dataset.length} windows in ${loader.length} batches`);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, truncateSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { openDataset } from 'gpu-streams/data';
@@ -159,6 +159,39 @@ describe('fuzzing', () => {
     const { folder, path } = scratch();
     runNumpy(context, folder, `np.${save}('a', np.ones((3, 2), 'u1'))`);
     return fuzz(readFileSync(path('a.npz')));
+  });
+});
+
+describe('an open file', () => {
+  const [before, after] = [1, 2].map((value) => npy('<u4', [4], new Uint32Array(4).fill(value)));
+  const valuesOf = async (loader) => {
+    const values = [];
+    for await (const { data } of loader) values.push(...data.x);
+    return values;
+  };
+  async function opened() {
+    const files = scratch();
+    const path = files.write('x.npy', before);
+    utimesSync(path, 1, 1);
+    return { ...files, file: path, loader: loaderOf(await datasetOf({ x: path }), { batchSize: 2 }) };
+  }
+
+  test('that is written in place fails the epoch', async () => {
+    const { file, loader } = await opened();
+    writeFileSync(file, after);
+    const error = await failureOf(valuesOf(loader));
+    expect([error, error.message]).toEqual([
+      gpuError('BAD_DATA'),
+      expect.stringMatching(/x\.npy.*written to/),
+    ]);
+  });
+
+  test('that is replaced or removed keeps its rows', async () => {
+    const { file, write, loader } = await opened();
+    renameSync(write('new.npy', after), file);
+    expect(await valuesOf(loader)).toEqual([1, 1, 1, 1]);
+    rmSync(file);
+    expect(await valuesOf(loader)).toEqual([1, 1, 1, 1]);
   });
 });
 

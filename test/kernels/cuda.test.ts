@@ -111,6 +111,24 @@ describe.skipIf(!cuda)('CUDA C++ (needs CUDA)', () => {
     expect(table.closed).toBe(true);
   });
 
+  test.for(['launch', 'graph'])(
+    'a variable is ordered with a %s from before it was asked for',
+    async (how) => {
+      const { device, stream, program } = await rig(VARIABLES);
+      const out = device.alloc('f32', 4);
+      const look = (target) => target.launch(program.kernel('look'), { grid: 1, block: 4 }, [out]);
+      const graph = how === 'graph' ? await device.capture(look) : undefined;
+      if (graph) program.global('stats::calls', 'u32');
+      const gate = held(stream);
+      if (graph) stream.launchGraph(graph);
+      else look(stream);
+      const count = device.createStream().read(program.global('stats::calls', 'u32'));
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      gate.release();
+      expect([...(await count)]).toEqual([4]);
+    },
+  );
+
   test('a variable that is absent, or of another size, is refused', async () => {
     const { program } = await rig(VARIABLES);
     expect(() => program.global('tabel', 'f32')).toThrow(/tabel.*table/);

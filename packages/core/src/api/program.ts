@@ -48,6 +48,8 @@ function stateOf(connection: Connection, { id, kernels }: LoadedProgram): Progra
 function wrapVariable(memory: Memory, state: ProgramState, { address, bytes }: NativeVariable): DeviceBuffer {
   const { resource } = state;
   const allocation = memory.wrap(address, bytes, () => resource.release(), false);
+  // Launches that are queued already know nothing of this buffer.
+  if (resource.users > 1 + state.variables.length) allocation.hazards.assumeWriters(memory.engine.tails());
   resource.retain();
   const view = new View(formatOf('u8', bytes), allocation, false);
   state.variables.push(view);
@@ -105,8 +107,8 @@ export class Program implements Disposable {
   }
 
   /**
-   * A flat view of a `__device__` or `__constant__` variable, which ends when the program is closed. From this call on,
-   * each launch of the program's kernels is ordered as if it wrote the variable.
+   * A flat view of a `__device__` or `__constant__` variable, which ends when the program is closed. Its commands are
+   * ordered as if each launch of the program's kernels wrote the variable.
    *
    * @param name As the source has it, with its namespaces.
    * @throws A `TypeError` for an unknown name, a `RangeError` if the variable is not whole elements of `dtype`, or `CLOSED`.

@@ -80,6 +80,10 @@ export class Launch implements Recordable {
     return this.#kernel.id;
   }
 
+  get variables(): readonly DataRange[] {
+    return this.#kernel.variables;
+  }
+
   declare(user: User): void {
     const { program, pointers, variables } = this.#kernel;
     const { hasThreads } = this.#geometry;

@@ -59,5 +59,7 @@ export type StreamCommand = DeviceCommand | HostCommand;
 
 /** A launch, copy or fill: done in one step and repeatable, so a graph can hold it. */
 export interface Recordable extends DeviceCommand {
+  /** Of a launch: those of its program's variables that the user has asked for, now or later. */
+  readonly variables?: readonly DataRange[];
   issue(encoder: Encoder): 'done';
 }

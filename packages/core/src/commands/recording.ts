@@ -28,6 +28,8 @@ const leaseCheck: User = {
 /** What a graph runs, and everything that this keeps alive. */
 export class Recording extends Resource implements User {
   readonly connection: Connection;
+  /** The variables of its kernels' programs, whose lists may grow after the capture. */
+  readonly variables = new Set<readonly DataRange[]>();
   readonly #operations: Recordable[] = [];
   readonly #accesses = new Map<string, Access>();
   readonly #holds = new Set<Resource>();
@@ -56,6 +58,7 @@ export class Recording extends Resource implements User {
     operation.declare(leaseCheck);
     operation.declare(this);
     this.#operations.push(operation);
+    if (operation.variables) this.variables.add(operation.variables);
   }
 
   use(view: View, usage: Usage, rows?: Rows): void {

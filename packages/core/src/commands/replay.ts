@@ -25,6 +25,8 @@ export class Replay implements DeviceCommand {
   declare(user: User): void {
     user.hold(this.#recording);
     for (const { range, usage, rows } of this.#recording.accesses) user.touch(range, usage, rows);
+    for (const variables of this.#recording.variables)
+      for (const range of variables) if (!range.allocation.closed) user.touch(range, 'update');
   }
 
   issue(encoder: Encoder): Step {

@@ -18,6 +18,11 @@ export class Resource implements Holdable {
     return this.#closed;
   }
 
+  /** How many hold it, the owner included. */
+  get users(): number {
+    return this.#users;
+  }
+
   retain(): void {
     this.#users++;
   }

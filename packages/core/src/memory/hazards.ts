@@ -175,6 +175,11 @@ export class Hazards {
     else this.#accessPart(command, start, end, writes);
   }
 
+  /** Notes pending commands, of different lanes, that may write any of the bytes and have not said so. */
+  assumeWriters(commands: readonly Command[]): void {
+    for (const command of commands) this.#root.writers.add(command);
+  }
+
   /** For when no command is pending. */
   clear(): void {
     this.#root.clear();

@@ -1,4 +1,6 @@
-import { constants, type FileHandle, open } from 'node:fs/promises';
+import type { Stats } from 'node:fs';
+import { constants, type FileHandle, open, realpath, stat } from 'node:fs/promises';
+import type { Region } from '#native';
 import { GpuError, isGpuError, messageOf } from '#support';
 import { byteLengthOf } from '../storage/fields.js';
 import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
@@ -9,6 +11,7 @@ import { type FilePath, showPath } from './paths.js';
 export interface DataFile extends AsyncDisposable {
   path: FilePath;
   handle: FileHandle;
+  stats: Stats;
   size: number;
   head: Buffer;
 }
@@ -28,8 +31,32 @@ export async function mapArray(
 ): Promise<StoredArray> {
   const bytes = byteLengthOf(header);
   checkPresent('its values', header.offset + bytes, end);
-  const region = await storage.map(file.handle.fd, header.offset, bytes, showPath(file.path));
-  return { ...header, region, offset: 0 };
+  return { ...header, region: await mapPart(file, header.offset, bytes, storage), offset: 0 };
+}
+
+/** Maps some bytes of a user's file, and has `storage` watch for the file being written in place. */
+export async function mapPart(
+  file: DataFile,
+  start: number,
+  bytes: number,
+  storage: Storage,
+): Promise<Region> {
+  const { path, stats } = file;
+  const name = showPath(path);
+  const region = await storage.map(file.handle.fd, start, bytes, name);
+  if (storage.watches.has(name)) return region;
+  const real = await realpath(path, { encoding: 'buffer' });
+  storage.watches.set(name, checkUnchanged.bind(undefined, real, name, stats));
+  return region;
+}
+
+/** A file that has been removed or replaced is still whole in its mapping. */
+async function checkUnchanged(path: Buffer, name: string, opened: Stats): Promise<void> {
+  const now = await stat(path).catch(() => undefined);
+  if (now?.ino !== opened.ino || now.dev !== opened.dev || now.mtimeMs === opened.mtimeMs) return;
+  const change = now.size < opened.size ? 'shrunk' : 'been written to';
+  const remedy = 'open it again, and replace an open file by a rename';
+  throw new GpuError('BAD_DATA', `${name} has ${change} since it was opened: ${remedy}`);
 }
 
 /** Runs `read`. Whatever goes wrong becomes a BAD_DATA error that names the file. */
@@ -52,7 +79,7 @@ export async function openDataFile(path: FilePath): Promise<DataFile> {
     const stats = await handle.stat();
     if (!stats.isFile()) throw new Error(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
     const head = await readAt(handle, 0, Math.min(HEAD_BYTES, stats.size));
-    return { path, handle, size: stats.size, head, [Symbol.asyncDispose]: () => handle.close() };
+    return { path, handle, stats, size: stats.size, head, [Symbol.asyncDispose]: () => handle.close() };
   } catch (error) {
     await handle.close();
     throw error;

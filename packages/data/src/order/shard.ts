@@ -32,7 +32,7 @@ export function resolveShard(shard: Shard | 'env' | 'none' | undefined): Require
     const { rank, world } = launchedAs() ?? ALONE;
     return { ...ALONE, rank, world };
   }
-  checkKeys('shard', shard, ['rank', 'world', 'uneven']);
+  checkKeys('shard', shard, ['rank', 'world', 'uneven', 'localRank']); // So that `currentRank()` is a shard.
   const world = checkInteger('shard.world', shard.world, 1);
   return {
     rank: checkInteger('shard.rank', shard.rank, 0, world - 1),

@@ -297,10 +297,10 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
     return (this.#latest.samples ?? this) as Dataset<F>;
   }
 
-  /** @internal Verifies its files' checksums, unless it has so few of their rows that this would read far more than it does. */
+  /** @internal Checks that its files are unchanged, and their checksums unless that would read far more than its own rows. */
   async verify(signal: AbortSignal): Promise<void> {
-    if (2 * this.length < this.anyColumn.storedRows) return;
-    for (const owner of this.owners) await owner.verify(signal);
+    const checksums = 2 * this.length >= this.anyColumn.storedRows;
+    for (const owner of this.owners) await owner.verify(signal, checksums);
   }
 }
 

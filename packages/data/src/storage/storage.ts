@@ -28,6 +28,8 @@ export interface StoredArray extends ArrayHeader {
 
 /** Owns the native memory and mapped files of one data set, so that they are all released together. */
 export class Storage implements AsyncDisposable {
+  /** For each mapped file of the user's, by its name: rejects if it has been written to since. */
+  readonly watches = new Map<string, () => Promise<void>>();
   readonly #handles = new Set<Region | RowTable>();
   /** The tables of its views, which the garbage collector may take first. */
   readonly #shared: WeakRef<RowTable>[] = [];
@@ -119,9 +121,10 @@ export class Storage implements AsyncDisposable {
     return once;
   }
 
-  /** Verifies the checksums of all that it has mapped. */
-  async verify(signal: AbortSignal): Promise<void> {
-    for (const check of this.#checks) await abortable(check(), signal);
+  /** Rejects if a file has changed, or with `checksums` if one of those is wrong. */
+  async verify(signal: AbortSignal, checksums: boolean): Promise<void> {
+    const checks = [...this.watches.values(), ...(checksums ? this.#checks : [])];
+    for (const check of checks) await abortable(check(), signal);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

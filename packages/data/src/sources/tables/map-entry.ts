@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Region } from '#native';
 import { dtypes, pace } from '#support';
-import { namingFile, openDataFile } from '../../formats/data-file.js';
+import { mapPart, namingFile, openDataFile } from '../../formats/data-file.js';
 import { type FilePath, showPath } from '../../formats/paths.js';
 import { PLACE_LENGTH, type PlacedColumn } from '../../formats/tables/places.js';
 import { type AnyField, elementCount } from '../../storage/fields.js';
@@ -26,7 +26,7 @@ export async function mapEntry(
     const numbers = new Float64Array(new Uint8Array(await readFile(join(folder, PLACES_FILE))).buffer);
     const region = await namingFile(path, 'openTable', async () => {
       await using file = await openDataFile(path);
-      return await storage.map(file.handle.fd, 0, file.size, showPath(path));
+      return await mapPart(file, 0, file.size, storage);
     });
     const length = numbers.length / placed.length;
     const byName = new Map(fields.map(({ name, field }) => [name, field]));
