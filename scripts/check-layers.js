@@ -9,8 +9,26 @@ import { fail, listFiles, root } from './lib/shell.js';
  * @type {Record<string, string[][]>}
  */
 const LAYERS = {
-  core: [['pool', 'trace'], ['api'], ['commands'], ['compile'], ['memory'], ['engine'], ['driver']],
-  data: [['loader'], ['pictures'], ['delivery'], ['sources'], ['order'], ['formats'], ['storage']],
+  core: [
+    ['device'],
+    ['pool', 'trace'],
+    ['api'],
+    ['commands'],
+    ['compile'],
+    ['memory'],
+    ['engine'],
+    ['driver'],
+  ],
+  data: [
+    ['loader'],
+    ['pictures'],
+    ['tensors'],
+    ['delivery'],
+    ['sources'],
+    ['order'],
+    ['formats'],
+    ['storage'],
+  ],
 };
 
 /** @param {string} file */
@@ -24,9 +42,10 @@ function placeOf(file) {
 /**
  * @param {string} file
  * @param {string} specifier
+ * @param {boolean} isType
  * @returns {string | undefined} What is wrong with the import.
  */
-function faultOf(file, specifier) {
+function faultOf(file, specifier, isType) {
   const from = placeOf(file);
   const outsideDriver = from.name === 'core' && from.layer !== 'driver';
   if (specifier === '#native' && outsideDriver) return 'only driver/ may import the addon';
@@ -35,6 +54,8 @@ function faultOf(file, specifier) {
   const to = placeOf(target);
   if (to.name !== from.name) return "a package's files are private to it";
   if (outsideDriver && target.endsWith('driver/addon.js')) return 'only driver/ may import the addon';
+  // Every public object names its device, so all layers may know that type.
+  if (isType && target.endsWith('device/device.js')) return undefined;
   if (!LAYERS[from.name] || from.layer === to.layer) return undefined;
   if (to.layer !== '' && to.depth < 0) return `${to.layer}/ is not a layer`;
   return to.depth > from.depth ? undefined : `${to.layer || 'the top'} is not below ${from.layer}`;
@@ -42,10 +63,10 @@ function faultOf(file, specifier) {
 
 const faults = listFiles('packages/*/src/*.ts').flatMap((file) => {
   const imports = readFileSync(join(root, file), 'utf8').matchAll(
-    /(?:\b(?:from|import|module) |\bimport\()'([^']+)'/g,
+    /(import type \{ Device \} )?(?:\b(?:from|import|module) |\bimport\()'([^']+)'/g,
   );
-  return [...imports].flatMap(([, specifier = '']) => {
-    const fault = faultOf(file, specifier);
+  return [...imports].flatMap(([, isType, specifier = '']) => {
+    const fault = faultOf(file, specifier, Boolean(isType));
     return fault ? `${file} imports ${specifier}, but ${fault}` : [];
   });
 });

@@ -4,8 +4,8 @@ import { appendFileSync, readFileSync, statSync, truncateSync, writeFileSync } f
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Histogram } from '../../packages/cli/dist/histogram.js';
-import { compileScan } from '../../packages/cli/dist/scan.js';
+import { Histogram } from '../../packages/cli/dist/commands/scan/histogram.js';
+import { compileScan } from '../../packages/cli/dist/commands/scan/scan.js';
 import { devices, onEachDevice } from '../support/devices.js';
 import { scratchFolder } from '../support/scratch.ts';
 import { gpuStreams } from './command.js';

@@ -6,7 +6,8 @@ import { compileCudaCpp } from '../../packages/core/dist/compile/cuda-cpp.js';
 import { variablesOf } from '../../packages/core/dist/compile/image.js';
 import { chooseNvrtc } from '../../packages/core/dist/compile/nvrtc.js';
 import { inferSignature } from '../../packages/core/dist/compile/signature.js';
-import { findHeaders, libraryFolders } from '../../packages/core/dist/compile/toolkit.js';
+import { findHeaders } from '../../packages/core/dist/compile/toolkit.js';
+import { cudaLibraryFolders } from '../../packages/support/dist/index.js';
 import { failureOf, gpuError } from '../conformance/support/rig.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { nvrtc, requestOf, setEnv, TARGET } from './support/compilers.ts';
@@ -56,7 +57,7 @@ describe('the choice of NVRTC', () => {
       mkdirSync(join(wheels, folder), { recursive: true });
     writeFileSync(join(wheels, 'cuda_runtime/include/cuda_runtime_api.h'), '#define CUDART_VERSION  12080');
     setEnv('VIRTUAL_ENV', environment);
-    expect(await libraryFolders()).toContain(join(wheels, 'cuda_nvrtc/lib'));
+    expect(await cudaLibraryFolders()).toContain(join(wheels, 'cuda_nvrtc/lib'));
     const library = join(wheels, 'cuda_nvrtc/lib/libnvrtc.so.12');
     expect((await findHeaders(library, 12)).folders).toEqual(
       ['cuda_runtime', 'cuda_cccl'].map((wheel) => join(wheels, wheel, 'include')),

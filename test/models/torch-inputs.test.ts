@@ -1,8 +1,8 @@
 // How a .pt2 file's facts become checks, for more kinds of input than are worth compiling.
 import { describe, expect, test } from 'vitest';
+import { inputPorts } from '../../packages/models/dist/runtimes/torch/inputs.js';
+import { inputNames, outputNames } from '../../packages/models/dist/runtimes/torch/names.js';
 import { checkInputs } from '../../packages/models/dist/signature.js';
-import { inputPorts } from '../../packages/models/dist/torch/inputs.js';
-import { inputNames, outputNames } from '../../packages/models/dist/torch/names.js';
 
 const portsOf = (inputs, tiesGiven = false) =>
   inputPorts(

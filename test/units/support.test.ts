@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Dispatcher, limitConcurrency, SortedList } from '../../packages/support/dist/index.js';
+import { limitConcurrency, SortedList } from '../../packages/support/dist/index.js';
 
 const SETTINGS = { seed: 1, numRuns: 30 };
 
@@ -15,21 +15,6 @@ test('a sorted list agrees with a sorted array', () => {
     }
     const wanted = [...set].filter((key) => key >= from).sort((a, b) => a - b);
     expect([list.first(from), ...list.from(from)]).toEqual([wanted[0], ...wanted]);
-  });
-  fc.assert(property, SETTINGS);
-});
-
-test('a dispatcher starts tasks by priority, equal ones in order, and only while there is room', () => {
-  const property = fc.property(fc.array(fc.integer({ min: -3, max: 3 }), { size: 'large' }), (priorities) => {
-    const started = [];
-    let room = 0;
-    const dispatcher = new Dispatcher(() => started.length < room);
-    for (const [index, priority] of priorities.entries()) dispatcher.add(() => started.push(index), priority);
-    for (; room <= priorities.length + 1; room += 2) {
-      dispatcher.dispatch();
-      expect(started).toHaveLength(Math.min(room, priorities.length));
-    }
-    expect(started).toEqual([...priorities.keys()].sort((a, b) => priorities[b] - priorities[a]));
   });
   fc.assert(property, SETTINGS);
 });

@@ -1,13 +1,13 @@
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
-import { messageOf } from '#support';
-import { runBuild } from './commands/build.js';
-import { formatInfo, runInfo } from './commands/info.js';
-import { formatScan, runScan, type ScanOptions } from './commands/scan.js';
+import { GpuError, messageOf } from '#support';
+import { runBuild } from './commands/build/run.js';
+import { type InferOptions, withInferOptions } from './commands/infer/options.js';
+import { formatInfer } from './commands/infer/report.js';
+import { formatInfo, runInfo } from './commands/info/run.js';
+import { formatScan, runScan, type ScanOptions } from './commands/scan/run.js';
 import { print } from './files.js';
-import { type InferOptions, withInferOptions } from './infer/options.js';
-import { formatInfer } from './infer/report.js';
 import { oneLine } from './text.js';
 
 const { description, version } = createRequire(import.meta.url)('gpu-streams/package.json');
@@ -25,6 +25,17 @@ function stopSignal(): AbortSignal {
     });
   }
   return stopping.signal;
+}
+
+/** The library's remedies name its own options, so these take their place. */
+const REMEDIES: Record<string, string> = {
+  provider: 'To run the model on the CPU, give --provider cpu',
+  nulls: 'Unless the model needs that column, name the others with --feed',
+};
+
+function rewordForCommand(cause: unknown): never {
+  const remedy = cause instanceof GpuError && REMEDIES[cause.option ?? ''];
+  throw new Error(oneLine(remedy ? `${cause.reason}. ${remedy}` : messageOf(cause)), { cause });
 }
 
 const program = new Command('gpu-streams')
@@ -65,18 +76,9 @@ program
 withInferOptions(program.command('infer'))
   .description('run a model over pictures, arrays or a table, and save its outputs as .npy')
   .action(async (model: string, inputs: string[], options: InferOptions) => {
-    const report = await (await import('./commands/infer.js'))
+    const report = await (await import('./commands/infer/run.js'))
       .runInfer(model, inputs, options, stopSignal())
-      .catch((cause) => {
-        // The library's remedies name its own options.
-        const message = oneLine(messageOf(cause))
-          .replace("{ provider: 'cpu' }", '--provider cpu')
-          .replace(
-            /give a value for it in nulls.*/,
-            'unless the model needs that column, name the others with --feed',
-          );
-        throw new Error(message, { cause });
-      });
+      .catch(rewordForCommand);
     process.exitCode = 0; // A signal that came too late to stop it is no failure.
     output = `${options.json ? JSON.stringify(report) : formatInfer(report)}\n`;
   });

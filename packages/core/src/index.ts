@@ -11,14 +11,6 @@ export {
 } from '#support';
 export { DeviceBuffer, SharedBuffer } from './api/buffer.js';
 export type { CommandResult } from './api/command-result.js';
-export { type AllocOptions, Device } from './api/device.js';
-export {
-  type DriverStatus,
-  listDevices,
-  type OpenOptions,
-  openDevice,
-  probeDrivers,
-} from './api/discovery.js';
 export { type EventOptions, GpuEvent, type ReachedEvent } from './api/event.js';
 export { Graph, type GraphRecorder } from './api/graph.js';
 export type { WrapBufferOptions, WrapOptions } from './api/interop.js';
@@ -38,9 +30,15 @@ export type { Rectangle } from './commands/copy-2d.js';
 export type { Extent, LaunchConfig } from './commands/geometry.js';
 export type { CompileOptions, Compiler } from './compile/compile.js';
 export type { Lanes } from './compile/signature.js';
+export { type AllocOptions, Device } from './device/device.js';
+export {
+  type DriverStatus,
+  listDevices,
+  type OpenOptions,
+  openDevice,
+  probeDrivers,
+} from './device/discovery.js';
 export type { Capabilities, DeviceInfo, DeviceStats, Language, WaitMode } from './driver/device-info.js';
 export type { Shape } from './memory/shape.js';
 export * from './pool/index.js';
 export * from './trace/index.js';
-
-import './pool/create-pool.js';

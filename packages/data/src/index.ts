@@ -1,8 +1,5 @@
 import './pictures/nvjpeg/channels.js';
 
-export { type HostTensor, type LoadTensorsOptions, loadTensors } from './delivery/load-tensors.js';
-export { createNpyWriter, NpyWriter } from './delivery/npy-writer.js';
-export { type SavedTensor, type SaveTensorsOptions, saveTensors } from './delivery/save-tensors.js';
 export type { LoaderRoute, LoaderStage, LoaderStats } from './delivery/stats.js';
 export type { Path, Paths } from './formats/paths.js';
 export type { Batch } from './loader/batch.js';
@@ -16,11 +13,17 @@ export { ImageDataset, type ImageFields } from './pictures/image-dataset.js';
 export { findJpegDecoder } from './pictures/nvjpeg/find.js';
 export { openImages } from './pictures/open-images.js';
 export type { ImageDType, ImageOptions } from './pictures/options.js';
+export type {
+  FieldOf,
+  FieldSource,
+  FileSource,
+  MemorySource,
+  TokenSource,
+} from './sources/arrays/field-source.js';
+export { type DatasetOptions, openDataset } from './sources/arrays/open-dataset.js';
 export { type BucketOptions, bucketByLength } from './sources/bucket-by-length.js';
 export { concat } from './sources/concat.js';
 export { Dataset, type PackOptions, type SplitOptions } from './sources/dataset.js';
-export type { FieldOf, FieldSource, FileSource, MemorySource, TokenSource } from './sources/field-source.js';
-export type { IndexedSource } from './sources/get-producer.js';
 export {
   type MapContext,
   type MapFunction,
@@ -29,8 +32,8 @@ export {
   type SampleOf,
 } from './sources/mapped-dataset.js';
 export { type MixOptions, type MixPart, mix } from './sources/mix.js';
-export { type DatasetOptions, openDataset } from './sources/open-dataset.js';
 export type { Collated, CollatedArray } from './sources/samples/collator.js';
+export type { IndexedSource } from './sources/samples/get-producer.js';
 export { openTable } from './sources/tables/open-table.js';
 export type { ColumnOptions, NullValue, TableOptions } from './sources/tables/options.js';
 export type { Progress, ProgressOptions } from './storage/cache/progress.js';
@@ -43,3 +46,6 @@ export type {
   HostArray,
   ListField,
 } from './storage/fields.js';
+export { type HostTensor, type LoadTensorsOptions, loadTensors } from './tensors/load-tensors.js';
+export { createNpyWriter, NpyWriter } from './tensors/npy-writer.js';
+export { type SavedTensor, type SaveTensorsOptions, saveTensors } from './tensors/save-tensors.js';

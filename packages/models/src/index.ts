@@ -1,4 +1,4 @@
-import './onnx/telemetry.js';
+import './runtimes/onnx/telemetry.js';
 
 export { loadModel } from './load.js';
 export { Model } from './model.js';
@@ -8,4 +8,4 @@ export type {
   NamedBuffers,
   TensorInfo,
 } from './options.js';
-export { probeRuntimes, type RuntimeStatus } from './probe.js';
+export { probeRuntimes, type RuntimeStatus } from './runtimes/table.js';

@@ -14,18 +14,18 @@ import {
   closedError,
   GpuError,
   INTERNAL,
+  inContext,
   messageOf,
   wrongType,
 } from '#support';
 import type { Format } from './element-types.js';
 import { refusal } from './errors.js';
 import { Model } from './model.js';
-import { loadOnnx } from './onnx/load.js';
 import type { LoadModelOptions } from './options.js';
-import type { LoadRequest } from './runtime.js';
+import type { LoadRequest } from './runtimes/runtime.js';
+import { RUNTIMES } from './runtimes/table.js';
 import { Session } from './session.js';
 import { nameAxes } from './signature.js';
-import { loadTorch } from './torch/load.js';
 
 const OPTIONS = ['library', 'provider', 'axes', 'threads', 'name', 'signal'];
 const MAX_THREADS = 1024;
@@ -57,8 +57,7 @@ export async function loadModel(
     (error) => {
       if (!(error instanceof GpuError) || error.code === 'CLOSED' || error.code === 'DEVICE_FAULT')
         throw error;
-      const details = { operation: 'loadModel', cause: error.cause ?? error };
-      throw new GpuError(error.code, `Cannot load ${file}: ${error.message}`, details);
+      throw inContext(error.code, `Cannot load ${file}`, error, 'loadModel');
     },
   );
   try {
@@ -81,20 +80,20 @@ function checkLoadOptions(options: LoadModelOptions | undefined): LoadModelOptio
 function placementOf({ info }: Device, provider: LoadModelOptions['provider']): NativePlacement {
   if ((provider ?? info.kind) === 'cpu') return { ordinal: -1, staged: info.kind !== 'cpu' };
   if (info.backend === 'cuda') return { ordinal: Number(info.id.split(':')[1]), staged: false };
-  const message = `Models run on CUDA or the CPU, and ${info.id} is not a CUDA device. Pass { provider: 'cpu' }`;
-  throw new GpuError('UNSUPPORTED', message, { operation: 'loadModel' });
+  const message = `Models run on CUDA or the CPU, and ${info.id} is not a CUDA device`;
+  const remedy = "Pass { provider: 'cpu' }";
+  throw new GpuError('UNSUPPORTED', message, { operation: 'loadModel', remedy, option: 'provider' });
 }
 
 async function load(request: LoadRequest): Promise<Model> {
   const { path, device, native, placement, options } = request;
   const format = await formatOf(path);
-  if (format === 'onnx' && options.name !== undefined)
-    throw new TypeError('The option name is only for .pt2 files');
-  if (format === 'pytorch' && options.threads !== undefined) {
-    throw new TypeError('The option threads is only for ONNX. PyTorch takes its number from OMP_NUM_THREADS');
-  }
-
-  const { id, describe } = await (format === 'onnx' ? loadOnnx : loadTorch)(request);
+  const runtime = RUNTIMES[format];
+  for (const { ownOptions } of Object.values(RUNTIMES).filter((other) => other !== runtime))
+    for (const [name, use] of Object.entries(ownOptions))
+      if (Reflect.get(options, name) !== undefined)
+        throw new TypeError(`The option ${name} is only for ${use}`);
+  const { id, describe } = await runtime.load(request);
   const session = new Session(id, format, native, placement);
   try {
     if (device.closed) throw closedError('device', 'loadModel');
@@ -114,7 +113,7 @@ async function load(request: LoadRequest): Promise<Model> {
 async function formatOf(path: string): Promise<Format> {
   const head = await readHead(path).catch((cause) => {
     const reason = cause.code === 'EISDIR' ? 'it is a folder, not a .pt2 or .onnx file' : messageOf(cause);
-    throw refusal('BAD_DATA', reason, cause);
+    throw refusal('BAD_DATA', reason, { cause });
   });
   if (head.startsWith('PK\x03\x04')) return 'pytorch';
   if (head === '') throw refusal('BAD_DATA', 'it is empty');

@@ -41,8 +41,16 @@ export function abortable<T>(promise: PromiseLike<T>, signal: AbortSignal | unde
       forget();
       reject(signal.reason);
     });
-    promise.then(forget, forget);
-    promise.then(resolve, reject);
+    promise.then(
+      (value) => {
+        forget();
+        resolve(value);
+      },
+      (error) => {
+        forget();
+        reject(error);
+      },
+    );
   });
 }
 

@@ -28,6 +28,10 @@ export interface GpuErrorDetails {
   driverError?: string;
   /** The compiler's log. */
   log?: string;
+  /** What the user can do about it. It is added to the message. */
+  remedy?: string | undefined;
+  /** The option that the remedy suggests. */
+  option?: string | undefined;
   /** The error behind this one. */
   cause?: unknown;
 }
@@ -44,14 +48,24 @@ export class GpuError extends Error {
   readonly driverError: string | undefined;
   /** The compiler's log, when `code` is `COMPILE`. */
   readonly log: string | undefined;
+  /** What went wrong: the message without the remedy. */
+  readonly reason: string;
+  /** What to do about it, where that is known. The message ends with it. */
+  readonly remedy: string | undefined;
+  /** The option that the remedy suggests, so that a program can name its own setting instead. */
+  readonly option: string | undefined;
 
   /** Makes an error with any code, as a test or a wrapper of the library may need to. */
-  constructor(code: GpuErrorCode, message: string, details: GpuErrorDetails = {}) {
+  constructor(code: GpuErrorCode, reason: string, details: GpuErrorDetails = {}) {
+    const message = details.remedy ? `${reason}. ${details.remedy}` : reason;
     super(message, 'cause' in details ? { cause: details.cause } : undefined);
     this.code = code;
     this.operation = details.operation;
     this.driverError = details.driverError;
     this.log = details.log;
+    this.reason = reason;
+    this.remedy = details.remedy;
+    this.option = details.option;
   }
 }
 
@@ -75,6 +89,12 @@ export function expectation(name: string, wanted: string, got: unknown): string 
 /** The message of whatever was thrown, in any realm. */
 export function messageOf(error: unknown): string {
   return error instanceof Error || types.isNativeError(error) ? error.message : String(error);
+}
+
+/** An error that says `context` before what `cause` says, and keeps its remedy. */
+export function inContext(code: GpuErrorCode, context: string, cause: unknown, operation: string): GpuError {
+  const { reason = messageOf(cause), remedy, option } = cause instanceof GpuError ? cause : {};
+  return new GpuError(code, `${context}: ${reason}`, { operation, remedy, option, cause });
 }
 
 export function closedError(what: string, operation?: string): GpuError {

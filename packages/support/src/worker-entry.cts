@@ -23,5 +23,10 @@ export = async ({ task, imports, port }: Envelope) => {
       Atomics.store(flags, IS_IMPORTING, 0);
     }
   }
-  return modules.get(main)?.default(task, (message) => port?.postMessage(message));
+  try {
+    return await modules.get(main)?.default(task, (message) => port?.postMessage(message));
+  } catch (error) {
+    // Cloning an error would drop its fields, and a plain copy keeps them.
+    throw (error as Error)?.name === 'GpuError' ? { ...(error as Error) } : error;
+  }
 };

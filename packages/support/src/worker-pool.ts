@@ -2,9 +2,9 @@ import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:wor
 import type { Piscina } from 'piscina';
 import { onAbort } from './abort.js';
 import { clearTimeout, now, setTimeout, sleep } from './clock.js';
-import { limitConcurrency } from './dispatcher.js';
+import { type LimitFunction, limitConcurrency } from './concurrency.js';
 import { whenDropped } from './dropped.js';
-import { closedError } from './errors.js';
+import { closedError, GpuError } from './errors.js';
 import { warnOf } from './warnings.js';
 
 /** The places in the memory that a thread shares with its pool. */
@@ -80,7 +80,7 @@ async function endAll(threads: Set<Thread>): Promise<void> {
 export class WorkerPool<Task, Result> implements AsyncDisposable {
   readonly #module: URL;
   readonly #options: WorkerPoolOptions;
-  readonly #inTurn: ReturnType<typeof limitConcurrency>;
+  readonly #inTurn: LimitFunction;
   readonly #threads = new Set<Thread>();
   readonly #idle: Thread[] = [];
   #isClosed = false;
@@ -114,7 +114,9 @@ export class WorkerPool<Task, Result> implements AsyncDisposable {
           { transferList: port ? [...transferList, port] : transferList },
         );
       } catch (error) {
-        throw signal?.aborted ? signal.reason : error;
+        if (signal?.aborted) throw signal.reason;
+        const copy = error as GpuError | undefined;
+        throw copy?.name === 'GpuError' ? new GpuError(copy.code, copy.reason, copy) : error;
       } finally {
         stopListening?.();
         clearTimeout(grace);

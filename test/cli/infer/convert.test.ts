@@ -1,6 +1,6 @@
 import { dtypes } from 'gpu-streams';
 import { describe, expect, test } from 'vitest';
-import { compileConvert } from '../../../packages/cli/dist/infer/convert.js';
+import { compileConvert } from '../../../packages/cli/dist/commands/infer/convert.js';
 import { devices, openForTest } from '../../support/devices.ts';
 
 // The values of f16 and bf16 are given as their bits.

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
-import { openCatalogue } from '../../../packages/data/dist/sources/catalogue/catalogue.js';
+import { openCatalogue } from '../../../packages/data/dist/sources/pictures/catalogue.js';
 import { range } from '../../../packages/data/dist/storage/column.js';
 import { addon } from '../../../packages/native/dist/index.js';
 import { scratchFolder } from '../../support/scratch.ts';

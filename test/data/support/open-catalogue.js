@@ -1,5 +1,5 @@
 // Opens the pictures at a path, and says whether it had to index them. With "die", it is killed as it does.
-import { openCatalogue } from '../../../packages/data/dist/sources/catalogue/catalogue.js';
+import { openCatalogue } from '../../../packages/data/dist/sources/pictures/catalogue.js';
 
 const [path, mode] = process.argv.slice(2);
 let outcome = 'found';

@@ -12,12 +12,12 @@ import {
   printAs,
   signalOf,
 } from '#support';
+import type { Device } from '../device/device.js';
 import { collected } from '../driver/resource.js';
 import { allEnded } from '../engine/wait.js';
 import { addressOf } from '../memory/allocation.js';
 import { formatOf, type Shape } from '../memory/shape.js';
 import { VIEW, type View } from '../memory/view.js';
-import type { Device } from './device.js';
 import { deviceOf } from './owners.js';
 
 /**

@@ -10,6 +10,7 @@ import {
   signalOf,
   wrongType,
 } from '#support';
+import type { Device } from '../device/device.js';
 import type { Connection } from '../driver/connection.js';
 import { NativeEvent, UNTIMED } from '../driver/native-event.js';
 import { collected } from '../driver/resource.js';
@@ -18,7 +19,6 @@ import { Command } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
 import { Marker } from '../engine/marker.js';
 import { ended, throwIfFailed, waitFor } from '../engine/wait.js';
-import type { Device } from './device.js';
 import { deviceOf } from './owners.js';
 import type { Stream } from './stream.js';
 import type { CommandOptions } from './stream-options.js';

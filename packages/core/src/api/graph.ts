@@ -18,10 +18,10 @@ import type { LaunchConfig } from '../commands/geometry.js';
 import { Launch } from '../commands/launch.js';
 import type { Recordable } from '../commands/operation.js';
 import { Recording } from '../commands/recording.js';
+import type { Device } from '../device/device.js';
 import { collected } from '../driver/resource.js';
 import type { Engine } from '../engine/engine.js';
 import type { DeviceBuffer } from './buffer.js';
-import type { Device } from './device.js';
 import { type CheckedArguments, Kernel, type Signature } from './kernel.js';
 import { deviceOf } from './owners.js';
 

@@ -1,5 +1,5 @@
+import type { Device } from '../device/device.js';
 import type { Connection } from '../driver/connection.js';
-import type { Device } from './device.js';
 
 const devices = new WeakMap<Connection, Device>();
 

@@ -13,6 +13,7 @@ import { KernelEntry, type ProgramState } from '../commands/kernel-entry.js';
 import type { Compiler, LoadedProgram } from '../compile/compile.js';
 import type { KernelDescription } from '../compile/description.js';
 import { checkSignature, inferSignature, type Signature } from '../compile/signature.js';
+import type { Device } from '../device/device.js';
 import { createKernel, type NativeVariable } from '../driver/compilers.js';
 import type { Connection } from '../driver/connection.js';
 import { collected, Resource } from '../driver/resource.js';
@@ -20,7 +21,6 @@ import type { Memory } from '../memory/memory.js';
 import { formatOf } from '../memory/shape.js';
 import { View } from '../memory/view.js';
 import { DeviceBuffer } from './buffer.js';
-import type { Device } from './device.js';
 import { Kernel } from './kernel.js';
 import { deviceOf } from './owners.js';
 

@@ -1,6 +1,6 @@
 import { checkOptions, type DType, dtypes, isArrayOf, type TypedArray, wrongType } from '#support';
+import type { Device } from '../device/device.js';
 import type { DeviceBuffer } from './buffer.js';
-import type { Device } from './device.js';
 import type { UploadOptions, WriteOptions } from './stream-options.js';
 
 const DTYPES = Object.keys(dtypes) as DType[];

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
-import { GpuError, messageOf } from '#support';
+import { cudaLibraryFolders, GpuError, messageOf } from '#support';
 import { compilers, type NativeNvrtc } from '../driver/compilers.js';
-import { libraryFolders } from './toolkit.js';
 
-export const NVRTC_REMEDY =
+const NVRTC_REMEDY =
   "To compile CUDA C++, install NVRTC 12 or 13 (part of the CUDA toolkit, and pip's nvidia-cuda-nvrtc), or set CUDA_PATH to where it is. device.load runs PTX without it.";
 
 /** The driver and the card that code is compiled for. */
@@ -58,8 +57,9 @@ export async function chooseNvrtc(
   }
   if (throughPtx) return throughPtx;
   const reason = [...objections].join('; ');
-  const message = reason ? `No NVRTC suits this device: ${reason}.` : 'NVRTC was not found.';
-  throw new GpuError('UNSUPPORTED', `${message} ${NVRTC_REMEDY}`, {
+  const message = reason ? `No NVRTC suits this device: ${reason}` : 'NVRTC was not found';
+  throw new GpuError('UNSUPPORTED', message, {
+    remedy: NVRTC_REMEDY,
     operation: 'compile',
     cause: new Error(reason || messageOf(firstFailure)),
   });
@@ -72,7 +72,7 @@ export async function openNvrtc(target: Target | undefined): Promise<Nvrtc> {
   const key = `${target?.driverVersion} ${target?.architecture}`;
   const known = chosen.get(key);
   if (known) return known;
-  const folders = await libraryFolders();
+  const folders = await cudaLibraryFolders();
   const inFolders = (...majors: number[]) =>
     folders.flatMap((folder) => majors.map((major) => join(folder, `libnvrtc.so.${major}`)));
   // With an older driver, version 13 is opened only to say why it does not suit.

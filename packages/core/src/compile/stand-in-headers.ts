@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
+import { findPaths } from '#support';
 import { STANDARD_MACROS } from './rewrite/predefined.js';
-import { entriesOf, type ToolkitHeaders } from './toolkit.js';
+import type { ToolkitHeaders } from './toolkit.js';
 
 // Kernels written for nvcc include headers that have host code, which NVRTC refuses. These take their place.
 
@@ -28,7 +29,7 @@ const C_LIBRARY = new Map([
 async function cub({ folders }: ToolkitHeaders): Promise<string | undefined> {
   for (const folder of folders) {
     const parts = await Promise.all(
-      ['block', 'warp'].map((part) => entriesOf(join(folder, 'cub', part), /\.cuh$/)),
+      ['block', 'warp'].map((part) => findPaths(join(folder, 'cub', part), /\.cuh$/)),
     );
     const includes = parts.flat().map((path) => `#include <${relative(folder, path)}>`);
     if (includes.length > 0) return includes.join('\n');

@@ -1,20 +1,20 @@
-import { Dispatcher } from '#support';
+import { Heap } from '#support';
 import type { Job } from './job.js';
 
-/** Removed jobs may outnumber waiting ones by this many before the queue is rebuilt without them. */
+/** Removed jobs may outnumber waiting ones by this many before the heap is rebuilt without them. */
 const REMOVED_SLACK = 64;
 
-/** The jobs that wait for a stream, highest priority first. */
+const createHeap = () =>
+  new Heap<{ job: Job; arrival: number }>(
+    (a, b) => a.job.priority > b.job.priority || (a.job.priority === b.job.priority && a.arrival < b.arrival),
+  );
+
+/** The jobs that wait for a stream: highest priority first, and otherwise in order. */
 export class JobQueue {
-  readonly #start: (job: Job) => void;
   /** Oldest first. */
   readonly #waiting = new Set<Job>();
-  readonly #dispatcher: Dispatcher;
-
-  constructor(hasRoom: () => boolean, start: (job: Job) => void) {
-    this.#dispatcher = new Dispatcher(hasRoom);
-    this.#start = start;
-  }
+  #heap = createHeap();
+  #arrivals = 0;
 
   get size(): number {
     return this.#waiting.size;
@@ -30,18 +30,20 @@ export class JobQueue {
 
   add(job: Job): void {
     this.#waiting.add(job);
-    this.#dispatcher.add(() => this.#waiting.delete(job) && this.#start(job), job.priority);
+    this.#heap.push({ job, arrival: this.#arrivals++ });
   }
 
-  /** Takes constant time on average: the job's entry stays behind, and does nothing when its turn comes. */
+  /** Takes constant time on average: the job's entry stays in the heap, and {@link take} passes over it. */
   remove(job: Job): void {
-    if (!this.#waiting.delete(job) || this.#dispatcher.size <= 2 * this.size + REMOVED_SLACK) return;
-    this.#dispatcher.clear();
+    if (!this.#waiting.delete(job) || this.#heap.size <= 2 * this.size + REMOVED_SLACK) return;
+    this.#heap = createHeap();
     for (const waiting of this.#waiting) this.add(waiting);
   }
 
-  /** Starts jobs, most urgent first, for as long as there is room. */
-  dispatch(): void {
-    this.#dispatcher.dispatch();
+  /** Removes the most urgent job. */
+  take(): Job | undefined {
+    for (let entry = this.#heap.pop(); entry; entry = this.#heap.pop())
+      if (this.#waiting.delete(entry.job)) return entry.job;
+    return undefined;
   }
 }

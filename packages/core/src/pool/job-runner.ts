@@ -1,7 +1,7 @@
 import { closedError, onAbort } from '#support';
-import type { Device } from '../api/device.js';
 import type { Stream } from '../api/stream.js';
 import type { StreamOptions } from '../api/stream-options.js';
+import type { Device } from '../device/device.js';
 import { addWait } from '../engine/deadlock.js';
 import { type Awaited, activeScopes, currentScope } from '../engine/scope.js';
 import type { Job } from './job.js';
@@ -31,8 +31,7 @@ class Seat {
 export class JobRunner {
   readonly #free: Seat[] = [];
   readonly #running = new Set<Job>();
-  readonly #hasRoom = () => this.#free.length > 0;
-  readonly #queue = new JobQueue(this.#hasRoom, (job) => void this.#run(job));
+  readonly #queue = new JobQueue();
   readonly #idleWaiters = new Set<() => void>();
   #closed = false;
 
@@ -84,9 +83,9 @@ export class JobRunner {
       const blockers = () => (this.#queue.has(job) ? [this.#anyJob] : [job.scope]);
       job.onSettled(addWait(caller, { blockers }, (error) => this.cancel(job, error)));
     }
-    if (this.#hasRoom() && this.queued === 0) void this.#run(job);
+    if (this.#free.length > 0 && this.queued === 0) void this.#run(job);
     else this.#queue.add(job);
-    this.#queue.dispatch();
+    this.#startWaiting();
   }
 
   cancel(job: Job, reason: unknown): void {
@@ -138,8 +137,12 @@ export class JobRunner {
     this.#advance();
   }
 
+  #startWaiting(): void {
+    while (this.#free.length > 0 && this.queued > 0) void this.#run(this.#queue.take() as Job);
+  }
+
   #advance(): void {
-    this.#queue.dispatch();
+    this.#startWaiting();
     if (this.#closed) for (const seat of this.#free.splice(0)) seat.close();
     if (this.idle) for (const onIdle of this.#idleWaiters) onIdle();
   }

@@ -14,18 +14,19 @@ import {
   INTERNAL,
   type Internal,
   onAbort,
+  openSource,
   pace,
   printAs,
   signalOf,
 } from '#support';
-import type { Device } from '../api/device.js';
+import type { Device } from '../device/device.js';
 import { Batcher, type BatcherOptions, type BatchWork } from './batcher.js';
 import { Job } from './job.js';
 import { JobRunner } from './job-runner.js';
-import { MapIterator } from './map.js';
 import type { MapOptions, MapWork, PoolCloseOptions, PoolOptions, PoolWork, RunOptions } from './options.js';
+import { poolMapStage } from './pipeline/job-stages.js';
+import { Loop } from './pipeline/loop.js';
 import { createPipeline, type Pipeline, type PipelineOptions } from './pipeline/pipeline.js';
-import { openSource } from './source.js';
 
 const MAX_STREAMS = 1024;
 const POOL_OPTIONS = ['streams', 'name', 'priority', 'batchLaunches'];
@@ -129,14 +130,18 @@ export class StreamPool implements AsyncDisposable {
     options?: MapOptions,
   ): AsyncIterableIterator<unknown, undefined> {
     const { ordered, prefetch = this.size, onDrop } = checkOptions('map', options, MAP_OPTIONS);
-    const settings = {
-      ...checkJob(work, options),
-      ordered: checkFlag('ordered', ordered, true),
-      prefetch: checkInteger('prefetch', prefetch, 1, Number.MAX_SAFE_INTEGER),
-      onDrop: checkOptionalFunction('onDrop', onDrop),
-    };
+    const { priority, signal, onDiscard } = checkJob(work, options);
+    const stage = poolMapStage(
+      work,
+      { pool: this, priority, prefetch: checkInteger('prefetch', prefetch, 1, Number.MAX_SAFE_INTEGER) },
+      {
+        ordered: checkFlag('ordered', ordered, true),
+        onDrop: checkOptionalFunction('onDrop', onDrop),
+        onDiscard,
+      },
+    );
     if (this.closed) throw closedError('pool', 'map');
-    return new MapIterator(this.#runner, openSource(items), work, settings);
+    return new Loop(openSource(items), [stage], signal ? [signal] : []);
   }
 
   /**

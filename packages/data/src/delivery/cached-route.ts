@@ -1,5 +1,5 @@
 import type { DeviceBuffer } from 'gpu-streams';
-import { dtypes, show } from '#support';
+import { dtypes, Resources, show } from '#support';
 import type { Dataset } from '../sources/dataset.js';
 import type { StoredRows } from '../sources/source.js';
 import { Column, type Layout, storedRows } from '../storage/column.js';
@@ -8,7 +8,6 @@ import { Storage } from '../storage/storage.js';
 import { KernelGatherer, type Placement } from './kernel-gatherer.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
-import { Resources } from './resources.js';
 import type { Route } from './route.js';
 import { UNCLEARED } from './uncleared.js';
 import { Uploader } from './uploader.js';

@@ -1,6 +1,6 @@
 import type { Crew } from '#native';
+import { mapValuesAsync } from '../storage/fields.js';
 import type { Route } from './route.js';
-import { mapValuesAsync } from './settle.js';
 
 /** Delivers typed arrays, which the consumer owns. */
 export function hostRoute(crew: Crew): Route {

@@ -2,7 +2,7 @@ import { totalmem } from 'node:os';
 import { debuglog } from 'node:util';
 import type { Device, DeviceBuffer } from 'gpu-streams';
 import { addon, type Region } from '#native';
-import { dtypes, messageOf, nextTurn } from '#support';
+import { dtypes, finishAll, messageOf, nextTurn, Resources } from '#support';
 import type { Dataset } from '../sources/dataset.js';
 import type { Rows, StoredRows } from '../sources/source.js';
 import { Column } from '../storage/column.js';
@@ -11,9 +11,7 @@ import { KernelGatherer } from './kernel-gatherer.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
 import { PageLocks } from './page-locks.js';
-import { Resources } from './resources.js';
 import type { Route } from './route.js';
-import { finishAll } from './settle.js';
 import { StagedRoute } from './staged-route.js';
 
 /** A smaller data set is staged in less time than it takes to compile the kernel. */

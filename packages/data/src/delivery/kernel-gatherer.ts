@@ -1,13 +1,13 @@
 import type { DeviceBuffer, GpuEvent, Program, Stream } from 'gpu-streams';
 import { declaredAddress } from '#foreign';
 import { addon, type RowTable, type Selection } from '#native';
+import { finishAll, type Resources } from '#support';
 import type { Rows, StoredRows } from '../sources/source.js';
 import { type Column, type RowView, range, through } from '../storage/column.js';
+import { mapValuesAsync } from '../storage/fields.js';
 import { gatherGeometry, gatherKernel, gatherSource, widestUnit } from './gather-kernel.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
-import type { Resources } from './resources.js';
-import { finishAll, mapValuesAsync } from './settle.js';
 import { SharedWaits } from './shared-waits.js';
 import { UNCLEARED } from './uncleared.js';
 

@@ -1,10 +1,10 @@
 import type { DeviceBuffer } from 'gpu-streams';
+import { Resources } from '#support';
 import type { Rows } from '../sources/source.js';
+import { mapValuesAsync } from '../storage/fields.js';
 import type { Link } from './link.js';
 import type { Load } from './load.js';
-import { Resources } from './resources.js';
 import type { Route } from './route.js';
-import { mapValuesAsync } from './settle.js';
 import { UNCLEARED } from './uncleared.js';
 
 /** Queues one field's way to the device, and waits for it. Its load has been admitted. */

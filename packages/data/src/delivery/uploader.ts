@@ -1,9 +1,7 @@
 import { type DeviceBuffer, SharedBuffer } from 'gpu-streams';
-import PQueue from 'p-queue';
-import { dtypes } from '#support';
+import { dtypes, finishAll, inParallel, limitConcurrency, steps } from '#support';
 import { type Column, range } from '../storage/column.js';
 import type { Link } from './link.js';
-import { finishAll, inParallel, steps } from './settle.js';
 import { UNCLEARED } from './uncleared.js';
 
 /** Slots come in few sizes, since page-locking one takes longer than filling it. */
@@ -18,7 +16,7 @@ const CHUNKS_AT_ONCE = 4;
 export class Uploader {
   readonly #link: Link;
   readonly #signal: AbortSignal | undefined;
-  readonly #chunks = new PQueue({ concurrency: CHUNKS_AT_ONCE });
+  readonly #inTurn = limitConcurrency(CHUNKS_AT_ONCE);
 
   constructor(link: Link, signal: AbortSignal | undefined) {
     this.#link = link;
@@ -53,7 +51,7 @@ export class Uploader {
       await finishAll([link.stream('copy').copy(part, filled), Promise.resolve(onRead?.(first, rows.count))]);
     };
     await inParallel(steps(column.length, chunkRows), CHUNKS_AT_ONCE, (first) =>
-      this.#chunks.add(() => uploadChunk(first)),
+      this.#inTurn(uploadChunk, first),
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { constants, type FileHandle, open, realpath, stat } from 'node:fs/promises';
 import type { Region } from '#native';
-import { GpuError, isGpuError, messageOf } from '#support';
+import { GpuError, inContext, isGpuError } from '#support';
 import { byteLengthOf } from '../storage/fields.js';
 import type { ArrayHeader, Storage, StoredArray } from '../storage/storage.js';
 import { checkPresent, HEAD_BYTES } from './header.js';
@@ -55,8 +55,8 @@ async function checkUnchanged(path: Buffer, name: string, opened: Stats): Promis
   const now = await stat(path).catch(() => undefined);
   if (now?.ino !== opened.ino || now.dev !== opened.dev || now.mtimeMs === opened.mtimeMs) return;
   const change = now.size < opened.size ? 'shrunk' : 'been written to';
-  const remedy = 'open it again, and replace an open file by a rename';
-  throw new GpuError('BAD_DATA', `${name} has ${change} since it was opened: ${remedy}`);
+  const remedy = 'Open it again, and replace an open file by a rename';
+  throw new GpuError('BAD_DATA', `${name} has ${change} since it was opened`, { remedy });
 }
 
 /** Runs `read`. Whatever goes wrong becomes a BAD_DATA error that names the file. */
@@ -65,10 +65,7 @@ export async function namingFile<T>(path: FilePath, operation: string, read: () 
     return await read();
   } catch (cause) {
     if (isGpuError(cause, 'BAD_DATA') && cause.message.includes(showPath(path))) throw cause;
-    throw new GpuError('BAD_DATA', `Cannot read ${showPath(path)}: ${messageOf(cause)}`, {
-      operation,
-      cause,
-    });
+    throw inContext('BAD_DATA', `Cannot read ${showPath(path)}`, cause, operation);
   }
 }
 

@@ -1,8 +1,7 @@
 import { DeviceBuffer, type Stream } from 'gpu-streams';
-import { abortable, INTERNAL } from '#support';
+import { abortable, finishAll, INTERNAL } from '#support';
 import { Load } from '../delivery/load.js';
 import type { Delivered } from '../delivery/route.js';
-import { finishAll } from '../delivery/settle.js';
 import type { Padding, Reader } from '../sources/source.js';
 import { elementCount, mapValues } from '../storage/fields.js';
 import { Batch } from './batch.js';

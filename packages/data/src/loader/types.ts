@@ -3,9 +3,9 @@ import type { Indices } from '../order/indices.js';
 import type { Shard } from '../order/shard.js';
 import type { ImageDataset } from '../pictures/image-dataset.js';
 import type { Dataset } from '../sources/dataset.js';
-import type { IndexedSource } from '../sources/get-producer.js';
 import type { MappedDataset } from '../sources/mapped-dataset.js';
 import type { Collated } from '../sources/samples/collator.js';
+import type { IndexedSource } from '../sources/samples/get-producer.js';
 import type { AnyFields, ExtraField, Fields } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 

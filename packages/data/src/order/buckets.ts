@@ -1,9 +1,8 @@
 // Saved states rely on the batches that this makes, so they must never change.
 
 import { addon, type Crew, type Selection } from '#native';
-import { pace } from '#support';
+import { keyOf, pace, randomStreams } from '#support';
 import type { ListColumn } from '../storage/list-column.js';
-import { keyOf, randomStreams } from './random.js';
 
 /** What decides the batches of `bucketByLength`. */
 export interface Bucketing {

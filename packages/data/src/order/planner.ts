@@ -1,12 +1,11 @@
 import { addon, type Selection } from '#native';
-import { checkInteger, wrongType } from '#support';
+import { checkInteger, isIterable, keyOf, openSource, wrongType } from '#support';
 import { range, through } from '../storage/column.js';
-import { deal, isIterable } from './deal.js';
+import { deal } from './deal.js';
 import { checkIndices, checkWeights, listOf, MAX_LIST_LENGTH, type Weights } from './indices.js';
 import { type KnownSampler, knownSamplers } from './known-samplers.js';
 import { type Batching, Order } from './order.js';
 import { checkReached, type EpochId, type Position } from './position.js';
-import { keyOf } from './random.js';
 
 /** The options that decide which samples fall into which batch. */
 export interface Sampling extends Batching {
@@ -132,7 +131,7 @@ export class Planner<S extends Samples<S>> implements Outline {
       throw wrongType('the result of batchSampler', 'an iterable of index arrays', batches);
     let index = 0;
     for await (const indices of deal(
-      batches,
+      openSource(batches),
       shard,
       signal,
       (batch) => checkBatch(batch, length),

@@ -1,6 +1,5 @@
 import { addon } from '#native';
-import { assertInternal, INTERNAL, type Internal, pace, printAs } from '#support';
-import { steps } from '../delivery/settle.js';
+import { assertInternal, INTERNAL, type Internal, pace, printAs, steps } from '#support';
 import type { Indices } from '../order/indices.js';
 import type { Dataset, SplitOptions } from '../sources/dataset.js';
 import { range } from '../storage/column.js';

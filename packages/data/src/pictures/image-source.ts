@@ -1,14 +1,12 @@
 import { addon, type Crew } from '#native';
-import { GpuError, show } from '#support';
+import { GpuError, keyOf, Resources, show } from '#support';
 import type { Link } from '../delivery/link.js';
-import { Resources } from '../delivery/resources.js';
 import { type Plan, Planner } from '../order/planner.js';
 import type { Position } from '../order/position.js';
-import { keyOf } from '../order/random.js';
 import type { Dataset } from '../sources/dataset.js';
 import { derivedFingerprint } from '../sources/fingerprint.js';
-import type { ProducerSettings } from '../sources/sample-source.js';
 import { Assembler } from '../sources/samples/assembler.js';
+import type { ProducerSettings } from '../sources/samples/sample-source.js';
 import { Skipper } from '../sources/samples/skipper.js';
 import type { Parcel, Reader, Room, Rows, Source, Tally } from '../sources/source.js';
 import type { AnyFields, Fields } from '../storage/fields.js';

@@ -1,7 +1,7 @@
 import { INTERNAL } from '#support';
 import type { Paths } from '../formats/paths.js';
-import { openCatalogue } from '../sources/catalogue/catalogue.js';
 import { Dataset } from '../sources/dataset.js';
+import { openCatalogue } from '../sources/pictures/catalogue.js';
 import type { AnyFields } from '../storage/fields.js';
 import { ImageDataset } from './image-dataset.js';
 import { type ImageDType, type ImageOptions, recipeOf } from './options.js';

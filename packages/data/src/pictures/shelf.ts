@@ -1,7 +1,7 @@
 import type { Crew, Selection } from '#native';
 import { type DType, show } from '#support';
-import type { Catalogue } from '../sources/catalogue/catalogue.js';
 import type { Dataset } from '../sources/dataset.js';
+import type { Catalogue } from '../sources/pictures/catalogue.js';
 import { classesOf } from '../sources/tables/classes.js';
 import type { Column } from '../storage/column.js';
 import { type AnyFields, describeFields, isFixed } from '../storage/fields.js';

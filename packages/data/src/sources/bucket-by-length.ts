@@ -1,8 +1,7 @@
 import { addon, type Crew } from '#native';
-import { checkFlag, checkInteger, checkOptions, show, wrongType } from '#support';
+import { checkFlag, checkInteger, checkOptions, keyOf, show, wrongType } from '#support';
 import { type Bucketing, bucketsOf } from '../order/buckets.js';
 import { knownSamplers } from '../order/known-samplers.js';
-import { keyOf } from '../order/random.js';
 import { defaultThreads, range } from '../storage/column.js';
 import type { AnyFields } from '../storage/fields.js';
 import type { ListColumn } from '../storage/list-column.js';

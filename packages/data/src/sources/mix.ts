@@ -1,8 +1,7 @@
 import { addon } from '#native';
-import { checkArray, checkInteger, checkKeys, checkOptions } from '#support';
+import { checkArray, checkInteger, checkKeys, checkOptions, keyOf } from '#support';
 import { apportion, checkTotalWeight, checkWeight } from '../order/indices.js';
 import type { EpochId } from '../order/position.js';
-import { keyOf } from '../order/random.js';
 import { type AnyFields, type Fields, sum } from '../storage/fields.js';
 import { checkAlike, concat } from './concat.js';
 import type { Dataset } from './dataset.js';

@@ -1,8 +1,7 @@
 import { types } from 'node:util';
 import { Stream } from 'gpu-streams';
-import { wrongType } from '#support';
+import { isIterable, wrongType } from '#support';
 import { checkPath, expandGlob, type FilePath, isOnePath, type Paths } from '../formats/paths.js';
-import { isIterable } from '../order/deal.js';
 
 /** Whether a value is meant as paths. Other typed arrays, and a `Buffer` that no file could be named, are data. */
 export function isPaths(value: unknown): value is Paths {

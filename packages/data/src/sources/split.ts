@@ -1,7 +1,6 @@
 import { addon } from '#native';
-import { checkArray, expectation } from '#support';
+import { checkArray, expectation, keyOf } from '#support';
 import { apportion, checkWeight } from '../order/indices.js';
-import { keyOf } from '../order/random.js';
 import { type AnyFields, sum } from '../storage/fields.js';
 import type { Dataset } from './dataset.js';
 import { derivedFingerprint } from './fingerprint.js';

@@ -6,6 +6,7 @@ import {
   createArray,
   type DType,
   dtypes,
+  finishAll,
   GpuError,
   isArrayOf,
   isObject,
@@ -166,4 +167,15 @@ export function sum(numbers: Iterable<number>): number {
   let total = 0;
   for (const number of numbers) total += number;
   return total;
+}
+
+/** Maps the values of a record side by side, with {@link finishAll}. `change` must reject, and never throw. */
+export async function mapValuesAsync<T, U>(
+  record: Readonly<Record<string, T>>,
+  change: (value: T, name: string) => Promise<U>,
+): Promise<Record<string, U>> {
+  const work = mapValues(record, change);
+  const values = await finishAll(Object.values(work));
+  let next = 0;
+  return mapValues(work, () => values[next++] as U);
 }

@@ -1,4 +1,4 @@
-import { abortable } from '#support';
+import { abortable, giveBack, onAbort } from '#support';
 import { replaceBuffers, type Share } from './ownership.js';
 
 /** A value on its way through the stages. */
@@ -8,26 +8,39 @@ export interface Packet<T = unknown> {
   readonly shares: readonly Share[];
   /** Settles when all the device work that led to the value has ended. Until then the value may prove void. */
   readonly ended: Promise<unknown>;
+  /** Gets the value if the packet is dropped. */
+  readonly onDiscard?: ((value: never) => void) | undefined;
 }
 
 /** Gives a stage's next packet, or undefined at its end. It is not called again before it has settled. */
 export type Pull<T = unknown> = () => Promise<Packet<T> | undefined>;
 
+export type Stage<In = never, Out = unknown> = (upstream: Pull<In>, pass: Pass) => Pull<Out>;
+
 export const ignore = () => {};
+export const NO_WORK = Promise.resolve();
 
 /** One loop over a pipeline: the packets between its stages, and the signal that ends them all. */
 export class Pass {
   readonly #packets = new Set<Packet>();
   readonly #controller = new AbortController();
 
-  get signal(): AbortSignal {
-    return this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
+
+  constructor() {
+    // All waits share one real listener. This keeps it from being removed and added again for each item.
+    onAbort(this.signal, ignore);
   }
 
   /** Makes a packet. One that comes after the pass has stopped is dropped at once. */
-  pack<T>(value: T, shares: readonly Share[], ended: Promise<unknown>): Packet<T> {
-    const packet = { value, shares: [...new Set(shares)], ended };
-    ended.catch(ignore); // Whoever takes the packet last reports this.
+  pack<T>(
+    value: T,
+    shares: readonly Share[],
+    ended: Promise<unknown>,
+    onDiscard?: (value: T) => void,
+  ): Packet<T> {
+    const packet = { value, shares: shares.length > 1 ? [...new Set(shares)] : shares, ended, onDiscard };
+    if (ended !== NO_WORK) ended.catch(ignore); // Whoever takes the packet last reports this.
     for (const share of packet.shares) share.hold();
     this.#packets.add(packet);
     if (this.signal.aborted) this.drop(packet);
@@ -35,7 +48,9 @@ export class Pass {
   }
 
   drop(packet: Packet): void {
-    if (this.#packets.delete(packet)) for (const share of packet.shares) share.release();
+    if (!this.#packets.delete(packet)) return;
+    for (const share of packet.shares) share.release();
+    giveBack(packet.onDiscard, packet.value as never);
   }
 
   /** Drops a packet that no later stage will see, so that its failure must be reported now. */

@@ -9,15 +9,17 @@ import {
   closedError,
   INTERNAL,
   type Internal,
+  openSource,
   printAs,
   signalOf,
   wrongType,
 } from '#support';
 import type { MapWork } from '../options.js';
 import type { StreamPool } from '../pool.js';
-import { openSource } from '../source.js';
+import { type MapSettings, mapStage } from './job-stages.js';
 import { Loop } from './loop.js';
-import { filterStage, groupStage, type MapSettings, mapStage, type Stage } from './stages.js';
+import type { Stage } from './pass.js';
+import { filterStage, groupStage } from './stages.js';
 
 /** The options of a pipeline's `map`. */
 export interface StageOptions {
@@ -37,7 +39,7 @@ const STAGE_OPTIONS = ['prefetch', 'priority'];
 const MAX_PREFETCH = 1024;
 
 /** @internal */
-export interface Plan {
+export interface Definition {
   items: Iterable<unknown> | AsyncIterable<unknown>;
   defaults: MapSettings;
   signal: AbortSignal | undefined;
@@ -53,12 +55,12 @@ export interface Plan {
  * Each method returns a new pipeline. Nothing runs until a loop asks for a result, and each loop reads the items anew.
  */
 export class Pipeline<T> implements AsyncIterable<T, undefined> {
-  readonly #plan: Plan;
+  readonly #definition: Definition;
 
   /** @internal */
-  constructor(key: Internal, plan: Plan) {
+  constructor(key: Internal, definition: Definition) {
     assertInternal(key, 'Pipeline', 'pool.pipeline');
-    this.#plan = plan;
+    this.#definition = definition;
   }
 
   /**
@@ -68,7 +70,7 @@ export class Pipeline<T> implements AsyncIterable<T, undefined> {
    * @throws A `TypeError` or `RangeError` for a bad argument. A job's failure is thrown by the loop, in its turn.
    */
   map<Result>(work: MapWork<T, Result>, options?: StageOptions): Pipeline<Awaited<Result>> {
-    const settings = settingsOf(checkOptions('map', options, STAGE_OPTIONS), this.#plan.defaults);
+    const settings = settingsOf(checkOptions('map', options, STAGE_OPTIONS), this.#definition.defaults);
     return this.#with('map', mapStage(checkFunction('work', work), settings));
   }
 
@@ -125,7 +127,7 @@ export class Pipeline<T> implements AsyncIterable<T, undefined> {
       await consume(result);
       return true;
     };
-    while (await loop.give(receive));
+    while (await loop.give(receive, false));
   }
 
   /**
@@ -139,22 +141,25 @@ export class Pipeline<T> implements AsyncIterable<T, undefined> {
   }
 
   #open(signal: AbortSignal | undefined): Loop<T> {
-    const { items, stages, defaults } = this.#plan;
+    const { items, stages, defaults } = this.#definition;
     if (defaults.pool.closed) throw closedError('pool', 'pipeline');
     return new Loop(
       openSource(items),
       stages.map(({ stage }) => stage),
-      [this.#plan.signal, signal].filter((each) => each !== undefined),
+      [this.#definition.signal, signal].filter((each) => each !== undefined),
     );
   }
 
   #with<Result>(name: string, stage: Stage): Pipeline<Result> {
-    return new Pipeline(INTERNAL, { ...this.#plan, stages: [...this.#plan.stages, { name, stage }] });
+    return new Pipeline(INTERNAL, {
+      ...this.#definition,
+      stages: [...this.#definition.stages, { name, stage }],
+    });
   }
 
   /** @internal */
   get description(): string {
-    return ['items', ...this.#plan.stages.map(({ name }) => name)].join(', ');
+    return ['items', ...this.#definition.stages.map(({ name }) => name)].join(', ');
   }
 }
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createArray, type DType, dtypes, isDType, show, type TypedArray } from '#support';
+import { createArray, type DType, dtypes, GpuError, isDType, show, type TypedArray } from '#support';
 import { bytesOf, elementCount, isExtra } from '../../storage/fields.js';
 import type { ColumnWriter } from '../../storage/table-writer.js';
 import { convertValues } from './convert-values.js';
@@ -85,7 +85,10 @@ export class ColumnBuilder {
     const { field, fill } = this.plan;
     const size = this.#shape[axis];
     if (!fill || (fill.length === 0 && size !== null))
-      throw this.fault('has a null', '; give a value for it in nulls, or leave the column out of columns');
+      throw new GpuError('BAD_DATA', this.fault('has a null').message, {
+        remedy: 'Give a value for it in nulls, or leave the column out of columns',
+        option: 'nulls',
+      });
     if (isExtra(field)) {
       this.addRow(fill);
       return;

@@ -1,10 +1,8 @@
 import type { DeviceBuffer, SharedBuffer, Stream } from 'gpu-streams';
 import { addon, type Crew, SURVEY } from '#native';
-import { limitConcurrency, whenDropped } from '#support';
+import { finishAll, limitConcurrency, randomStreams, whenDropped } from '#support';
 import type { Link } from '../../delivery/link.js';
-import { finishAll } from '../../delivery/settle.js';
 import { UNCLEARED } from '../../delivery/uncleared.js';
-import { randomStreams } from '../../order/random.js';
 import type { Room, Tally } from '../../sources/source.js';
 import type { Field } from '../../storage/fields.js';
 import { cropOf } from '../crop.js';

@@ -1,20 +1,14 @@
 import { join } from 'node:path';
-import { entriesOf, libraryFolders } from '#foreign';
 import { addon } from '#native';
-import { GpuError, messageOf } from '#support';
+import { cudaLibraryFolders, findInPython, GpuError, messageOf, pythonPrefixes } from '#support';
 
 /** The files that may be nvJPEG, the preferred first: a toolkit's, a wheel's, and the copy in torchvision's wheel. */
 export async function nvjpegLibraries(): Promise<string[][]> {
-  const folders = await libraryFolders();
-  const wheels = folders.filter((folder) => /\/nvidia\/[^/]+\/lib$/.test(folder));
-  const ofMajor = async (major: number) => {
-    const copy = new RegExp(`^libnvjpeg\\..+\\.so\\.${major}$`);
-    const copies = wheels.map((wheel) => entriesOf(join(wheel, '../../../torchvision.libs'), copy));
-    return [
-      ...folders.map((folder) => join(folder, `libnvjpeg.so.${major}`)),
-      ...(await Promise.all(copies)).flat(),
-    ];
-  };
+  const [folders, prefixes] = [await cudaLibraryFolders(), await pythonPrefixes()];
+  const ofMajor = async (major: number) => [
+    ...folders.map((folder) => join(folder, `libnvjpeg.so.${major}`)),
+    ...(await findInPython(prefixes, 'torchvision.libs', new RegExp(`^libnvjpeg\\..+\\.so\\.${major}$`))),
+  ];
   return [await ofMajor(13), await ofMajor(12)];
 }
 
@@ -22,8 +16,8 @@ export async function nvjpegLibraries(): Promise<string[][]> {
 export function noNvjpeg(cause: unknown): GpuError {
   const remedy =
     "Install nvJPEG 12 or 13 (part of the CUDA toolkit, and pip's nvidia-nvjpeg), or set CUDA_PATH to where it is";
-  return new GpuError('UNSUPPORTED', `nvJPEG cannot be used: ${messageOf(cause)}. ${remedy}`, {
-    operation: 'openImages',
+  return new GpuError('UNSUPPORTED', `nvJPEG cannot be used: ${messageOf(cause)}`, {
+    remedy,
     cause,
   });
 }

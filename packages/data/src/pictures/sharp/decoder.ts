@@ -1,6 +1,4 @@
-import { abortable, whenDropped } from '#support';
-import { Resources } from '../../delivery/resources.js';
-import { finishAll, steps } from '../../delivery/settle.js';
+import { abortable, finishAll, Resources, steps, whenDropped } from '#support';
 import { listOf } from '../../order/indices.js';
 import type { StoredRows, Tally } from '../../sources/source.js';
 import { range, through } from '../../storage/column.js';

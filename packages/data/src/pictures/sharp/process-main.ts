@@ -4,8 +4,7 @@ import { closeSync, constants, fstatSync, openSync, readSync, writeSync } from '
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { addon } from '#native';
-import { messageOf } from '#support';
-import { randomStreams } from '../../order/random.js';
+import { messageOf, randomStreams } from '#support';
 import { byteLengthOf } from '../../storage/fields.js';
 import { cropOf } from '../crop.js';
 import { formOf, imageField } from '../form.js';

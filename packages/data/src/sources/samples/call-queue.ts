@@ -1,5 +1,4 @@
-import { now, pace, Queue } from '#support';
-import { isThenable } from '../../order/deal.js';
+import { isThenable, now, pace, Queue } from '#support';
 import type { Tally } from '../source.js';
 import type { Draft } from './draft.js';
 

@@ -1,7 +1,6 @@
 // What the loader's thread and the worker threads of `dataset.map` share.
 
-import { show, type TypedArray } from '#support';
-import { randomStreams } from '../../order/random.js';
+import { randomStreams, show, type TypedArray } from '#support';
 import { type AnyFields, mapValues } from '../../storage/fields.js';
 import { type JoinedRows, type ListColumn, rowOf } from '../../storage/list-column.js';
 import type { MapFunction } from '../mapped-dataset.js';

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { stat } from 'node:fs/promises';
-import PQueue from 'p-queue';
-import { clearInterval, onAbort, setInterval } from '#support';
+import { clearInterval, inParallel, onAbort, setInterval } from '#support';
 import { namingFile } from '../../formats/data-file.js';
 import type { FilePath } from '../../formats/paths.js';
 import type { Progress, ProgressOptions } from '../../storage/cache/progress.js';
@@ -53,7 +52,8 @@ export async function forEachFile<Result>(
   const timer = setInterval(() => report(running > 0 ? own() : waiting), REPORT_MS);
 
   const results: Result[] = [];
-  async function visit(path: FilePath, index: number): Promise<void> {
+  async function visit([index, path]: [number, FilePath]): Promise<void> {
+    signal.throwIfAborted();
     const progress = positions.subarray(index, index + 1);
     const run: FileWork['run'] = (task) => {
       started++;
@@ -65,13 +65,11 @@ export async function forEachFile<Result>(
     results[index] = await work({ path, signal, onProgress, run }, index);
     progress.fill(Infinity);
   }
-  const queue = new PQueue({ concurrency: threads });
-  for (const [index, path] of paths.entries()) {
-    await queue.onSizeLessThan(1);
-    if (!signal.aborted) queue.add(() => visit(path, index).catch((error) => stop.abort(error)));
-  }
-  await queue.onIdle();
-
+  const fail = (error: unknown) => {
+    stop.abort(error);
+    throw error;
+  };
+  await inParallel(paths.entries(), threads, (entry) => visit(entry).catch(fail)).catch(() => {});
   clearInterval(timer);
   if (started > 0) report(own());
   forget?.();
