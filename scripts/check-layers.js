@@ -1,8 +1,17 @@
-// Checks that imports, type imports too, point only down each package's layers, and that only core's driver layer
-// and the data package's own native calls reach the addon.
+// Checks that imports, type imports too, point only down the list of packages and down each package's layers, and that
+// within core only the driver layer reaches the addon.
 import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { fail, listFiles, root } from './lib/shell.js';
+
+/** From the top down. */
+const PACKAGES = ['cli', 'data', 'rx', 'models', 'pictures', 'ops', 'core', 'support', 'native'];
+
+/**
+ * The packages of the specifiers that do not name theirs.
+ * @type {Record<string, string>}
+ */
+const ENTRIES = { 'gpu-streams': 'core', '#foreign': 'core', '#worker-pool': 'support' };
 
 /**
  * From the top down. Folders in one entry do not import each other. Files beside the folders are above them all.
@@ -19,16 +28,7 @@ const LAYERS = {
     ['engine'],
     ['driver'],
   ],
-  data: [
-    ['loader'],
-    ['pictures'],
-    ['tensors'],
-    ['delivery'],
-    ['sources'],
-    ['order'],
-    ['formats'],
-    ['storage'],
-  ],
+  data: [['loader'], ['tensors'], ['delivery'], ['sources'], ['order'], ['formats'], ['storage']],
 };
 
 /** @param {string} file */
@@ -49,6 +49,9 @@ function faultOf(file, specifier, isType) {
   const from = placeOf(file);
   const outsideDriver = from.name === 'core' && from.layer !== 'driver';
   if (specifier === '#native' && outsideDriver) return 'only driver/ may import the addon';
+  const other = ENTRIES[specifier] ?? /^(?:#|gpu-streams\/)(\w+)$/.exec(specifier)?.[1];
+  if (other && PACKAGES.indexOf(other) <= PACKAGES.indexOf(from.name))
+    return `${other} is not below ${from.name}`;
   if (!specifier.startsWith('.')) return undefined;
   const target = relative(root, join(root, dirname(file), specifier));
   const to = placeOf(target);

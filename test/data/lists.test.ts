@@ -112,7 +112,7 @@ describe('a data set of lists and strings', () => {
     async (dtype) => {
       const rows = rowsOf([3, 0, 100, 17]);
       const dataset = await listsOf(rows, { dtype });
-      const [crew, samples] = [addon().createCrew(1), selectRange(4)];
+      const [ioThreads, samples] = [addon().createIoThreads(1), selectRange(4)];
       const padding = new Uint8Array(dtypes[dtype].Array.of(251).buffer);
       const places = {
         lengths: await dataset.lengths('tokens'),
@@ -122,7 +122,7 @@ describe('a data set of lists and strings', () => {
       const target = new dtypes[dtype].Array(1206);
       await dataset.columns.tokens
         .placed(places)
-        .gather(crew, samples, target.subarray(1, -1), { bypassCache: true });
+        .gather(ioThreads, samples, target.subarray(1, -1), { bypassCache: true });
       expect([...target]).toEqual([0, ...rows.flatMap((row) => range(301, (i) => row[i] ?? 251)), 0]);
     },
   );

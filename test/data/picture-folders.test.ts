@@ -212,7 +212,7 @@ describe('the index', () => {
     const root = tree(['a/', 'b/0.jpg']);
     for (let i = 10_000; i < 19_000; i++) fs.linkSync(join(root, 'b/0.jpg'), join(root, `a/${i}.jpg`));
     const catalogue = await list(root);
-    const located = await locateAll(catalogue, catalogue.rows.select([9000, 8192, 8191]));
+    const located = await locateAll(catalogue.rows.select([9000, 8192, 8191]));
     expect(located.map(({ file, label }) => [relative(root, file), label])).toEqual([
       ['b/0.jpg', 1],
       ['a/18192.jpg', 0],

@@ -2,7 +2,7 @@ import { rmSync, truncateSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addon, JpegKind, SURVEY } from '../../packages/native/dist/index.js';
+import { addon, JpegKind } from '../../packages/native/dist/index.js';
 import {
   folderOf,
   imagesOf,
@@ -147,7 +147,7 @@ onEachPath('a broken picture', ({ decoder, open }) => {
   });
 });
 
-const kindOf = (bytes) => addon().surveyPicture(bytes)[SURVEY.kind];
+const kindOf = (bytes) => addon().surveyPicture(bytes)[0];
 
 test('the survey takes whole JPEGs of any size and quality as plain', async () => {
   const shapes = fc.record({

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { DataLoader, ImageDataset, openImages } from 'gpu-streams/data';
+import { DataLoader, openImages } from 'gpu-streams/data';
 import { expect, test } from 'vitest';
 import { BYTES, STRING, tableOf } from '../data/support/lists.ts';
 import { collect, loaderOf } from '../data/support/loading.ts';
@@ -218,7 +218,7 @@ test('views have their own paths, and can be given other options', async () => {
   expect((await load(centred)).map(({ path }) => path)).toEqual(await validation.paths());
   await centred.close();
   expect(inspect(centred)).toBe(
-    'ImageDataset <4 pictures in 2 classes, as image: u8[3, 8, 8], label: i32[], closed>',
+    'Dataset <4 samples in 2 classes of image: u8[3, 8, 8], label: i32[], closed>',
   );
   expect(await load(validation)).toHaveLength(4);
   const state = loaderOf(training, { batchSize: 2 }).state();
@@ -270,7 +270,9 @@ test('a table says which of its fields to use, or the error lists them', async (
   });
   await expect(imagesOf(table)).rejects.toThrow(/the option column, but the data set has front: .*back: /);
   await expect(imagesOf(table, { column: 'name' })).rejects.toThrow("bytes named 'name'");
-  await expect(imagesOf(table, { column: 'back', labelColumn: 'name' })).rejects.toThrow('one integer a row');
+  await expect(imagesOf(table, { column: 'back', labelColumn: 'front' })).rejects.toThrow(
+    'one integer or text a row',
+  );
   const images = await imagesOf(table, { column: 'back', labelColumn: 'kind' });
   expect([...(await load(images, { onError: 'skip' }))]).toMatchObject([{ index: 1, label: 9, path: '' }]);
   await expect(load(images)).rejects.toThrow('Cannot decode the picture of sample 0: it is not a JPEG');
@@ -279,10 +281,9 @@ test('a table says which of its fields to use, or the error lists them', async (
 test('what does not suit pictures is refused', async () => {
   const root = await folderOf({ 'a.jpg': jpeg(1) });
   const images = await imagesOf(root);
-  expect(() => new ImageDataset()).toThrow('openImages');
   expect(() => new DataLoader(images, { batchSize: 1, collate: () => ({}) })).toThrow("Unexpected 'collate'");
   await expect(load(await imagesOf(root, { decoder: 'hardware' }))).rejects.toMatchObject({
     code: 'UNSUPPORTED',
-    message: "decoder: 'hardware' needs a loader with a CUDA device",
+    message: "decoder: 'hardware' needs a CUDA device",
   });
 });

@@ -104,6 +104,6 @@ test('without sharp the error says what to install, and is not skipped', async (
   cpSync(fileURLToPath(SCRIPT), join(copy, 'main.js'));
   const { stdout } = await runScript(join(copy, 'main.js'), { args: [await folderOf(FILES)] });
   expect(stdout).toMatch(
-    /^UNSUPPORTED Decoding '.*000.jpg' needs the package sharp; install it with "npm install sharp"/,
+    /^UNSUPPORTED Decoding '.*000.jpg' needs the package sharp .*Run "npm install sharp"/,
   );
 });

@@ -1,13 +1,14 @@
 import fc from 'fast-check';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { randomStreams } from '../../packages/data/dist/order/random.js';
-import { cropOf } from '../../packages/data/dist/pictures/crop.js';
-import { formOf } from '../../packages/data/dist/pictures/form.js';
-import { RESIZE_SOURCE, Resizer } from '../../packages/data/dist/pictures/nvjpeg/resize-kernel.js';
-import { groupsOf } from '../../packages/data/dist/pictures/nvjpeg/sorting.js';
-import { recipeOf } from '../../packages/data/dist/pictures/options.js';
 import { addon } from '../../packages/native/dist/index.js';
+import { cropOf } from '../../packages/pictures/dist/crop.js';
+import { formOf } from '../../packages/pictures/dist/form.js';
+import { groupsOf } from '../../packages/pictures/dist/grouping.js';
+import { blankJpeg } from '../../packages/pictures/dist/nvjpeg/blank-jpeg.js';
+import { recipeOf } from '../../packages/pictures/dist/options.js';
+import { loadResize } from '../../packages/pictures/dist/resize-kernel.js';
+import { randomStreams } from '../../packages/support/dist/index.js';
 import { onEachDevice } from '../support/devices.ts';
 
 const side = fc.integer({ min: 1, max: 70 });
@@ -15,9 +16,10 @@ const cases = fc.record({
   width: side,
   height: side,
   orientation: fc.integer({ min: 1, max: 8 }),
+  geometry: fc.constantFrom({}, { crop: 'random' }, { fit: 'fill' }, { fit: 'contain', background: 114 }),
   options: fc.record({
     size: fc.tuple(side, side),
-    crop: fc.constantFrom('center', 'random'),
+    filter: fc.constantFrom('bilinear', 'bicubic'),
     flip: fc.boolean(),
     channels: fc.constantFrom(1, 3),
     layout: fc.constantFrom('nchw', 'nhwc'),
@@ -28,12 +30,11 @@ const cases = fc.record({
 onEachDevice('the resize kernel', ({ open }) => {
   test("gives the host's result for a picture that is stored in any orientation", async () => {
     const device = await open();
-    const program = await device.compile(RESIZE_SOURCE);
+    const resize = await loadResize(device);
     const stream = device.defaultStream;
-    const property = fc.asyncProperty(cases, async ({ width, height, orientation, options }) => {
-      const recipe = recipeOf(options);
+    const property = fc.asyncProperty(cases, async ({ width, height, orientation, geometry, options }) => {
+      const recipe = recipeOf({ ...options, ...geometry });
       const form = formOf(recipe);
-      const cropFor = (_row, across, down) => cropOf(recipe, across, down, randomStreams(1n)(width));
       const stored = Uint8Array.from(
         { length: 3 * width * height },
         (_, i) => Math.imul(i, 2654435761) >>> 24,
@@ -44,21 +45,26 @@ onEachDevice('the resize kernel', ({ open }) => {
       const { data, info } = await upright.toBuffer({ resolveWithObject: true });
       const length = recipe.width * recipe.height * recipe.channels;
       const expected = new form.levels.constructor(length);
-      const { x, y } = cropFor(0, info.width, info.height);
+      const { x, y } = cropOf(recipe, info.width, info.height, randomStreams(1n)(width));
       addon().resamplePicture({ data, ...info }, x, y, form, new Uint8Array(expected.buffer));
 
-      using target = stream.upload(new form.levels.constructor(2 * length), { dtype: recipe.dtype });
+      using buffer = stream.upload(new form.levels.constructor(2 * length), { dtype: recipe.dtype });
       using pixels = stream.upload(Uint8Array.of(9, ...stored));
-      const picture = { row: 1, start: 1, width, height, orientation };
-      new Resizer(program, form).enqueue(stream, target, pixels, [picture], cropFor);
-      const values = await stream.read(target);
+      const item = { row: 1, index: width };
+      resize(stream, pixels, [{ item, start: 1, ...raw, orientation }], {
+        recipe,
+        key: 1n,
+        target: { buffer },
+      });
+      const values = await stream.read(buffer);
       const levelOf = (value) => form.levels.indexOf(value);
+      expect(item.decoded).toEqual({ width: info.width, height: info.height });
       expect(values.subarray(0, length).some(Boolean)).toBe(false);
       expect(
         expected.findIndex((value, i) => Math.abs(levelOf(value) - levelOf(values[length + i])) > 1),
       ).toBe(-1);
     });
-    await fc.assert(property, { numRuns: 80, seed: 1 });
+    await fc.assert(property, { numRuns: 120, seed: 1 });
   });
 });
 
@@ -71,3 +77,13 @@ test('groups keep their order and their limit, and an even list is cut evenly', 
   fc.assert(property, { seed: 1 });
   expect(groupsOf(Array(110).fill(1), () => 1, 100).map(({ length }) => length)).toEqual([55, 55]);
 });
+
+test.for([['grey'], [[1, 1]], [[2, 1]], [[1, 2]], [[2, 2]], [[4, 1]]])(
+  "the warm-up's JPEG with subsampling %j is whole",
+  async ([subsampling]) => {
+    const { info } = await sharp(blankJpeg(256, subsampling).bytes)
+      .raw()
+      .toBuffer({ resolveWithObject: true });
+    expect(info).toMatchObject({ width: 256, height: 256 });
+  },
+);

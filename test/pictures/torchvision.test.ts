@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { randomStreams } from '../../packages/data/dist/order/random.js';
-import { cropOf } from '../../packages/data/dist/pictures/crop.js';
+import { cropOf } from '../../packages/pictures/dist/crop.js';
+import { randomStreams } from '../../packages/support/dist/index.js';
 import { pythonWith } from '../support/conda.ts';
 import { imagesOf, load, meanDistance, onEachPath, useOneCache } from './support/pictures.ts';
 
@@ -58,7 +58,7 @@ describe.skipIf(!python)(`beside torchvision${python ? '' : ', which no Python h
     const count = theirs.length / 4;
     const randomOf = randomStreams(1n);
     const ours = Array.from({ length: count }, (_, i) => {
-      const { x, y } = cropOf({ crop: 'random', width: 8, height: 8 }, 501, 333, randomOf(i));
+      const { x, y } = cropOf({ fit: 'cover', crop: 'random', width: 8, height: 8 }, 501, 333, randomOf(i));
       return [y.first, x.first, y.count, x.count];
     });
     const measures = [0, 1, 2, 3].map((i) => (box) => box[i]);

@@ -1,5 +1,4 @@
-import './pictures/nvjpeg/channels.js';
-
+export { findJpegDecoder, type ImageDType } from 'gpu-streams/pictures';
 export type { LoaderRoute, LoaderStage, LoaderStats } from './delivery/stats.js';
 export type { Path, Paths } from './formats/paths.js';
 export type { Batch } from './loader/batch.js';
@@ -9,10 +8,6 @@ export type { BatchArray, BatchData, BatchExtra, LoaderOptions, LoaderSource } f
 export type { Indices } from './order/indices.js';
 export { currentRank, type Rank } from './order/rank.js';
 export type { Shard, Uneven } from './order/shard.js';
-export { ImageDataset, type ImageFields } from './pictures/image-dataset.js';
-export { findJpegDecoder } from './pictures/nvjpeg/find.js';
-export { openImages } from './pictures/open-images.js';
-export type { ImageDType, ImageOptions } from './pictures/options.js';
 export type {
   FieldOf,
   FieldSource,
@@ -32,6 +27,13 @@ export {
   type SampleOf,
 } from './sources/mapped-dataset.js';
 export { type MixOptions, type MixPart, mix } from './sources/mix.js';
+export {
+  type ImageDataset,
+  type ImageField,
+  type ImageFields,
+  type ImageOptions,
+  openImages,
+} from './sources/pictures/open-images.js';
 export type { Collated, CollatedArray } from './sources/samples/collator.js';
 export type { IndexedSource } from './sources/samples/get-producer.js';
 export { openTable } from './sources/tables/open-table.js';

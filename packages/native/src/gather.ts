@@ -11,8 +11,8 @@ export interface RowTable {
 }
 
 /** A queue of gathers that a bounded number of threads work through, oldest first. */
-export interface Crew {
-  readonly [kind]: 'crew';
+export interface IoThreads {
+  readonly [kind]: 'ioThreads';
 }
 
 /** A function from indices to indices, which native threads can call. */
@@ -128,10 +128,10 @@ export interface GatherAddon {
   joinTables(tables: readonly RowTable[]): RowTable;
   /**
    * A table of windows over the selected lists, joined end to end, each followed by the values in `separator`. Sizes
-   * are in values. It returns when the crew has read the length of every list.
+   * are in values. It returns when the I/O threads have read the length of every list.
    */
   packLists(
-    crew: Crew,
+    ioThreads: IoThreads,
     table: RowTable,
     selection: Selection,
     format: { dtype: string; width: number; stride: number },
@@ -144,13 +144,13 @@ export interface GatherAddon {
   diskBalance(table: RowTable): number;
   /** Gives up handles, which may be done twice. Unmapping happens off this thread, once nothing needs the bytes. */
   releaseRows(handles: readonly (Region | RowTable)[]): Promise<void>;
-  createCrew(threads: number): Crew;
+  createIoThreads(threads: number): IoThreads;
   /**
    * Copies the selected rows to the start of `target` and zeroes the rest of it. `target` is either mapped by
    * core or out of the user's reach until the promise settles.
    */
   gatherRows(
-    crew: Crew,
+    ioThreads: IoThreads,
     table: RowTable,
     selection: Selection,
     target: ArrayBufferView,
@@ -158,7 +158,7 @@ export interface GatherAddon {
   ): Promise<void>;
   /** Writes how many items each selected list has. `lengths` must be out of the user's reach. */
   measureLists(
-    crew: Crew,
+    ioThreads: IoThreads,
     table: RowTable,
     selection: Selection,
     itemElements: number,
@@ -166,7 +166,7 @@ export interface GatherAddon {
   ): Promise<void>;
   /** Like `gatherRows`, for lists that have been measured. The format's `width` is the values in one item. */
   gatherLists(
-    crew: Crew,
+    ioThreads: IoThreads,
     table: RowTable,
     selection: Selection,
     target: ArrayBufferView,

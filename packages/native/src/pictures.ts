@@ -1,24 +1,36 @@
-import type { Crew } from './gather.js';
+import type { IoThreads } from './gather.js';
 
 /**
  * What a file's bytes say about it, without decoding. A `plain` JPEG is a baseline one in grey or YCbCr, which nvJPEG
  * decodes as libjpeg does. `cutShort` and `damaged` are JPEGs that would be plain if they were whole.
  */
-export const JpegKind = { other: 0, plain: 1, fourInks: 2, cutShort: 3, damaged: 4 } as const;
+export const JpegKind = { other: 0, plain: 1, cutShort: 2, damaged: 3 } as const;
 
 /**
- * Where the numbers of one file's survey are. All but `kind` are only for a plain JPEG. `orientation` is EXIF's number,
- * and `across` by `down` pixels share one sample of colour.
+ * The numbers in one file's survey: its kind, and for a plain JPEG its width, its height, EXIF's number for its
+ * orientation, and the pixels across and down that share one sample of colour.
  */
-export const SURVEY = {
-  kind: 0,
-  width: 1,
-  height: 2,
-  orientation: 3,
-  across: 4,
-  down: 5,
-  length: 6,
-} as const;
+export const SURVEY_LENGTH = 6;
+
+/** Some bytes of a file, and where they go in memory. */
+export interface FileRange {
+  /** A path or a descriptor. Without one, the bytes are in their place already. */
+  file?: Uint8Array | string | number;
+  offset?: number;
+  size: number;
+  at: number;
+  /** With these, a file that has another inode or time is not read. */
+  ino?: number;
+  mtimeMs?: number;
+}
+
+/** Rows of pixels whose first three channels are red, green and blue. */
+export interface Pixels {
+  data: Uint8Array;
+  width: number;
+  height: number;
+  channels: number;
+}
 
 /** How one axis of a picture becomes that of a sample. */
 export interface Axis {
@@ -28,6 +40,9 @@ export interface Axis {
   /** The centre of the sample's pixel `i` lies `origin + (i + 0.5) * step` pixels after the start of `first`. */
   origin: number;
   step: number;
+  /** The sample's pixels from `begin` up to `end` show the picture, and the others the background. */
+  begin: number;
+  end: number;
 }
 
 /** The form of a picture as a sample. */
@@ -37,6 +52,10 @@ export interface PictureForm {
   channels: 1 | 3;
   /** Whether the channels come first. */
   isPlanar: boolean;
+  /** Whether the filter is bicubic, and not bilinear. */
+  isCubic: boolean;
+  /** The levels of red, green and blue, from the lowest byte up. */
+  background: number;
   /** For each channel, the values of its 256 levels. */
   levels: Uint8Array | Uint16Array | Float32Array;
 }
@@ -44,29 +63,28 @@ export interface PictureForm {
 /** The part of the addon that cpp/pictures implements. */
 export interface PicturesAddon {
   /** Gives 0 for anything but a regular file. */
-  fileSizes(crew: Crew, files: readonly (Uint8Array | string)[]): Promise<Float64Array>;
-  /**
-   * Copies pictures from their files, or from one array, and surveys them. One that cannot be read is of the kind `other`.
-   * `places` has for each its offset, its size and its offset in `target`. That is as for `gatherRows`.
-   */
+  fileSizes(ioThreads: IoThreads, files: readonly (Uint8Array | string)[]): Promise<Float64Array>;
+  /** Reads ranges, and surveys each as a picture. One that cannot be read is of the kind `other`. `target` is as for `gatherRows`. */
   readPictures(
-    crew: Crew,
-    from: readonly (Uint8Array | string)[] | Uint8Array,
-    places: Float64Array,
+    ioThreads: IoThreads,
+    ranges: readonly FileRange[],
     target: ArrayBufferView,
     targetBytes: number,
   ): Promise<Int32Array>;
+  /** Only reads them, and rejects unless all can be read. */
+  readRanges(
+    ioThreads: IoThreads,
+    ranges: readonly FileRange[],
+    target: ArrayBufferView,
+    targetBytes: number,
+  ): Promise<void>;
+  /** Copies an array to byte `at` of such a target. */
+  placeBytes(bytes: Uint8Array, target: ArrayBufferView, at: number, targetBytes: number): void;
   surveyPicture(bytes: Uint8Array): Int32Array;
   /** Decodes a JPEG in colour with the libvips that sharp has loaded. False if it is grey, or libvips warns of anything. */
   decodePlainJpeg(jpeg: Uint8Array, width: number, height: number, pixels: Uint8Array): boolean;
   /** Crops, resizes, normalises and lays out one picture, whose first three channels are red, green and blue. */
-  resamplePicture(
-    picture: { data: Uint8Array; width: number; height: number; channels: number },
-    x: Axis,
-    y: Axis,
-    form: PictureForm,
-    target: Uint8Array,
-  ): void;
+  resamplePicture(picture: Pixels, x: Axis, y: Axis, form: PictureForm, target: Uint8Array): void;
   /** The nearest f16, or bf16. */
   shortFloatBits(value: number, isBrainFloat: boolean): number;
 
@@ -79,9 +97,9 @@ export interface PicturesAddon {
   releaseJpegState(state: number): Promise<void>;
   /**
    * Enqueues the decoding of plain JPEGs, each given by its address, its size, the address of its pixels and their pitch.
-   * Resolves with false if nvJPEG refuses any of them. `slow` shuts the driver's gates meanwhile.
+   * Resolves with nvJPEG's status, which is not 0 if it refuses any of them. `slow` shuts the driver's gates meanwhile.
    */
-  decodeJpegs(state: number, stream: bigint, pictures: Float64Array, slow: boolean): Promise<boolean>;
+  decodeJpegs(state: number, stream: bigint, pictures: Float64Array, slow: boolean): Promise<number>;
 
   /** A new, empty file in memory, which is closed with this thread at the latest. */
   createMemoryFile(): { id: number; fd: number };

@@ -35,3 +35,20 @@ export async function inParallel<T>(
   };
   await finishAll(Array.from({ length: width }, lane));
 }
+
+/** Work that an object has to wait for as it closes. */
+export class InFlight {
+  readonly #ends = new Set<Promise<void>>();
+
+  add<T>(work: Promise<T>): Promise<T> {
+    const forget = () => void this.#ends.delete(end);
+    const end: Promise<void> = work.then(forget, forget);
+    this.#ends.add(end);
+    return work;
+  }
+
+  /** Never rejects. */
+  async ended(): Promise<void> {
+    await Promise.all(this.#ends);
+  }
+}

@@ -21,4 +21,5 @@ export * from './resources.js';
 export * from './sorted-list.js';
 export * from './source.js';
 export * from './stacks.js';
+export * from './uncleared.js';
 export * from './warnings.js';

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { openImages } from 'gpu-streams/data';
 import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
-import { openCatalogue } from '../../../packages/data/dist/sources/pictures/catalogue.js';
 import { range } from '../../../packages/data/dist/storage/column.js';
 import { addon } from '../../../packages/native/dist/index.js';
 import { scratchFolder } from '../../support/scratch.ts';
@@ -21,22 +21,28 @@ export function tree(names: string[], root = scratchFolder()) {
   return root;
 }
 
-export function locateAll({ locate }, rows) {
-  return locate(rows, addon().createCrew(1), range(rows.length));
+/** Where each picture is, with its label. */
+export async function locateAll({ columns, length }) {
+  const [ioThreads, all] = [addon().createIoThreads(1), range(length)];
+  const labels = await columns.label?.read(ioThreads, all);
+  return (await columns.image.items(ioThreads, all)).map(({ path, picture }, i) => {
+    const { offset = 0, size } = picture.part ?? {};
+    return { path, file: picture.path, offset, size, label: labels?.[i] };
+  });
 }
 
-/** Opens a catalogue until the test ends, and gives all that it holds and all that the opening reported. */
+/** Opens pictures until the test ends, and gives all that it holds and all that the opening reported. */
 export async function list(paths, options = {}) {
   const [warnings, reports] = [[], []];
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation((message) => void warnings.push(message));
   const onProgress = (progress) => reports.push(progress);
-  const catalogue = await openCatalogue(paths, { onProgress, ...options }).finally(() => warn.mockRestore());
-  onTestFinished(() => catalogue.rows.close());
-  const pictures = await locateAll(catalogue, catalogue.rows);
+  const rows = await openImages(paths, { size: 1, onProgress, ...options }).finally(() => warn.mockRestore());
+  onTestFinished(() => rows.close());
+  const pictures = await locateAll(rows);
   /** Each picture's path from `root`, with its label if it has one. */
   const from = (root) =>
     pictures.map(
       ({ path, label }) => path.replace(`${root}/`, '') + (label === undefined ? '' : ` ${label}`),
     );
-  return { ...catalogue, pictures, from, warnings, reports };
+  return { rows, classes: rows.classes, pictures, from, warnings, reports };
 }

@@ -1,9 +1,10 @@
 // Opens the pictures at a path, and says whether it had to index them. With "die", it is killed as it does.
-import { openCatalogue } from '../../../packages/data/dist/sources/pictures/catalogue.js';
+import { openImages } from 'gpu-streams/data';
 
 const [path, mode] = process.argv.slice(2);
 let outcome = 'found';
-const { rows } = await openCatalogue(path, {
+const rows = await openImages(path, {
+  size: 1,
   onProgress({ stage }) {
     if (mode === 'die') process.kill(process.pid, 'SIGKILL');
     if (stage === 'indexing') outcome = 'indexed';

@@ -34,10 +34,24 @@ export function memoryOf(buffer: DeviceBuffer): object {
   return buffer[VIEW].allocation;
 }
 
-/** Like `stream.unmapBuffer`, for arrays that no I/O is using. Their memory need not wait for a garbage collection. */
-export function unmapIdle(stream: Stream, buffer: SharedBuffer): GpuEvent {
-  const submitter = Stream.submitterOf(stream);
-  return submitter.submit(new UnmapBuffer(submitter.engine.connection, buffer, false), undefined);
+/**
+ * Has native code write to `target`, which must have been allocated with `zero: false`. `write` gets an array that starts
+ * where `target` does, but may be shorter. The memory is mapped on one stream and unmapped on the one that uses it next.
+ */
+export async function fillShared<T>(
+  target: SharedBuffer,
+  [mapStream, nextStream]: readonly [Stream, Stream],
+  write: (start: ArrayBufferView) => Promise<T>,
+): Promise<{ result: T; unmapped: GpuEvent }> {
+  // V8 counts a mapped array's bytes, and collects its whole heap after every 64 MB of them. Where shared memory is
+  // plain host memory, mapping one element is enough to keep it there.
+  const isHostMemory = target.device.capabilities.sharedIsHostMemory;
+  const part = isHostMemory ? target.subarray(0, Math.min(target.length, 1)) : target;
+  const result = await write(await mapStream.mapBuffer(part, 'write'));
+  // Unlike `unmapBuffer`, this knows that no I/O has the array, so the memory need not wait for a garbage collection.
+  const submitter = Stream.submitterOf(nextStream);
+  const unmapped = submitter.submit(new UnmapBuffer(submitter.engine.connection, part, false), undefined);
+  return { result, unmapped };
 }
 
 /** A foreign call that has a value once it is over, which may be before the device has done its work. */

@@ -1,28 +1,27 @@
 import type { DeviceBuffer } from 'gpu-streams';
-import { dtypes, Resources, show } from '#support';
+import { dtypes, Resources, show, UNCLEARED } from '#support';
 import type { Dataset } from '../sources/dataset.js';
 import type { StoredRows } from '../sources/source.js';
 import { Column, type Layout, storedRows } from '../storage/column.js';
 import { type AnyFields, byteLengthOf, elementCount, isList, sum } from '../storage/fields.js';
 import { Storage } from '../storage/storage.js';
 import { KernelGatherer, type Placement } from './kernel-gatherer.js';
-import type { Link } from './link.js';
 import type { Load } from './load.js';
 import type { Route } from './route.js';
-import { UNCLEARED } from './uncleared.js';
+import type { Stager } from './stager.js';
 import { Uploader } from './uploader.js';
 
 /** Delivers by a kernel from a copy of the whole data set, which is made before the first batch. */
 export class CachedRoute implements Route {
   readonly name: 'pinned' | 'device';
   readonly #dataset: Dataset<AnyFields>;
-  readonly #link: Link;
+  readonly #stager: Stager;
   #resources = new Resources();
   #gatherer: KernelGatherer | undefined;
   /** Whether the cache has what an epoch with these samples needs. */
   #serves: (samples: Dataset<AnyFields>) => boolean = () => false;
 
-  constructor(dataset: Dataset<AnyFields>, link: Link, place: 'pinned' | 'device') {
+  constructor(dataset: Dataset<AnyFields>, stager: Stager, place: 'pinned' | 'device') {
     const [list] = Object.entries(dataset.fields).find(([, field]) => isList(field)) ?? [];
     if (list !== undefined)
       throw new TypeError(
@@ -30,7 +29,7 @@ export class CachedRoute implements Route {
       );
     this.name = place;
     this.#dataset = dataset;
-    this.#link = link;
+    this.#stager = stager;
   }
 
   async prepare(signal: AbortSignal, samples = this.#dataset): Promise<void> {
@@ -59,12 +58,12 @@ export class CachedRoute implements Route {
   }
 
   async #fill(dataset: Dataset<AnyFields>, signal: AbortSignal): Promise<KernelGatherer> {
-    const { device } = this.#link;
+    const { device } = this.#stager;
     const { anyColumn } = dataset;
     await dataset.verify(signal);
     const isPinned = this.name === 'pinned';
-    const gatherer = new KernelGatherer(this.#link, this.name, this.#resources);
-    const uploader = new Uploader(this.#link, signal);
+    const gatherer = new KernelGatherer(this.#stager, this.name, this.#resources);
+    const uploader = new Uploader(this.#stager, signal);
     const columns = Object.values(dataset.columns).filter(
       (column): column is Column => column instanceof Column && column.length * column.rowBytes > 0,
     );

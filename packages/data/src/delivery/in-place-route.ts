@@ -8,11 +8,11 @@ import type { Rows, StoredRows } from '../sources/source.js';
 import { Column } from '../storage/column.js';
 import { type AnyFields, mapValues, sum } from '../storage/fields.js';
 import { KernelGatherer } from './kernel-gatherer.js';
-import type { Link } from './link.js';
 import type { Load } from './load.js';
 import { PageLocks } from './page-locks.js';
 import type { Route } from './route.js';
 import { StagedRoute } from './staged-route.js';
+import type { Stager } from './stager.js';
 
 /** A smaller data set is staged in less time than it takes to compile the kernel. */
 const MIN_BYTES = 16 * 2 ** 20;
@@ -28,7 +28,7 @@ const debug = debuglog('gpu-streams');
  */
 export class InPlaceRoute implements Route {
   readonly #dataset: Dataset<AnyFields>;
-  readonly #link: Link;
+  readonly #stager: Stager;
   readonly #staged: StagedRoute;
   readonly #resources = new Resources();
   readonly #closing = new AbortController();
@@ -37,10 +37,10 @@ export class InPlaceRoute implements Route {
   #isWorthTrying = true;
   #diskBalanceAtStart = 0;
 
-  constructor(dataset: Dataset<AnyFields>, link: Link) {
+  constructor(dataset: Dataset<AnyFields>, stager: Stager) {
     this.#dataset = dataset;
-    this.#link = link;
-    this.#staged = new StagedRoute(link);
+    this.#stager = stager;
+    this.#staged = new StagedRoute(stager);
   }
 
   get name(): 'in-place' | 'staged' {
@@ -91,11 +91,11 @@ export class InPlaceRoute implements Route {
   }
 
   async #open(): Promise<void> {
-    const link = this.#link;
+    const stager = this.#stager;
     const { signal } = this.#closing;
     await nextTurn();
     const columns = Object.values(this.#dataset.columns).filter(
-      (column): column is Column => column instanceof Column && isReadable(column, link.device),
+      (column): column is Column => column instanceof Column && isReadable(column, stager.device),
     );
     const regions = new Map(
       columns.flatMap(regionsOf).map((region) => [region, addon().describeRegion(region)]),
@@ -116,9 +116,9 @@ export class InPlaceRoute implements Route {
 
     const addressOf = (region: Region) => regions.get(region)?.address ?? 0;
     const lowest = [...regions.keys()].map(addressOf).reduce((a, b) => Math.min(a, b));
-    const base = this.#resources.own(await lock(link.device, [...regions.keys()], lowest, signal));
+    const base = this.#resources.own(await lock(stager.device, [...regions.keys()], lowest, signal));
     signal.throwIfAborted();
-    const gatherer = new KernelGatherer(link, 'in-place', this.#resources);
+    const gatherer = new KernelGatherer(stager, 'in-place', this.#resources);
     for (const column of columns) {
       signal.throwIfAborted();
       const segments = column.layout.segments.map(({ region, offset, rows, stride }) => ({

@@ -1,15 +1,14 @@
 import type { DeviceBuffer, GpuEvent, Program, Stream } from 'gpu-streams';
 import { declaredAddress } from '#foreign';
 import { addon, type RowTable, type Selection } from '#native';
-import { finishAll, type Resources } from '#support';
+import { finishAll, type Resources, UNCLEARED } from '#support';
 import type { Rows, StoredRows } from '../sources/source.js';
 import { type Column, type RowView, range, through } from '../storage/column.js';
 import { mapValuesAsync } from '../storage/fields.js';
 import { gatherGeometry, gatherKernel, gatherSource, widestUnit } from './gather-kernel.js';
-import type { Link } from './link.js';
 import type { Load } from './load.js';
 import { SharedWaits } from './shared-waits.js';
-import { UNCLEARED } from './uncleared.js';
+import type { Stager } from './stager.js';
 
 /** The most samples of a view whose rows are listed on the device once, at 8 bytes each, and not for each load. */
 const MAX_LISTED_SAMPLES = 2 ** 23;
@@ -37,7 +36,7 @@ type Launch = (target: DeviceBuffer, lookup: Lookup) => GpuEvent;
 
 /** Gathers the samples of a data set with a kernel, from wherever the device can reach its rows. */
 export class KernelGatherer {
-  readonly #link: Link;
+  readonly #stager: Stager;
   readonly #overBus: boolean;
   readonly #stream: Stream;
   /** Reading in place is to leave the CPU to others. A cache's waits poll, which ends them a little sooner. */
@@ -49,10 +48,10 @@ export class KernelGatherer {
   #maps: RowView['maps'] | undefined;
   #viewList: DeviceBuffer<'u64'> | undefined;
 
-  constructor(link: Link, place: Place, resources: Resources) {
-    this.#link = link;
+  constructor(stager: Stager, place: Place, resources: Resources) {
+    this.#stager = stager;
     this.#overBus = place !== 'device';
-    this.#stream = link.stream('gather');
+    this.#stream = stager.stream('gather');
     this.#waits = place === 'in-place' ? new SharedWaits(this.#stream) : undefined;
     this.#resources = resources;
   }
@@ -60,13 +59,13 @@ export class KernelGatherer {
   /** Says that the stored rows were placed, so that any view of them can be gathered, and `view` the fastest. */
   async setView({ length, maps }: RowView): Promise<void> {
     this.#maps = maps;
-    if (maps.length === 0 || length > Math.min(MAX_LISTED_SAMPLES, this.#link.room / 64)) return;
+    if (maps.length === 0 || length > Math.min(MAX_LISTED_SAMPLES, this.#stager.room / 64)) return;
     this.#viewList = await this.#list(through(range(length), maps), length, this.#resources);
   }
 
   async place(column: Column, { base, segments }: Placement): Promise<void> {
-    const link = this.#link;
-    const { device } = link;
+    const stager = this.#stager;
+    const { device } = stager;
     const { rowBytes, layout } = column;
     const used = segments.filter(({ rows }) => rows > 0);
     const unit = widestUnit([
@@ -84,7 +83,7 @@ export class KernelGatherer {
       return [row - rows, byte / unit, stride / unit];
     });
     const table = this.#resources.own(await device.allocAsync('u64', numbers.length));
-    await link.stream('copy').write(table, BigUint64Array.from(numbers, BigInt));
+    await stager.stream('copy').write(table, BigUint64Array.from(numbers, BigInt));
 
     const rowUnits = rowBytes / unit;
     this.#launches.set(column.table, (target, { selection: { length, key, first, step, count }, list }) => {
@@ -102,7 +101,7 @@ export class KernelGatherer {
     return 'column' in rows && this.#launches.has((rows.column as Column).table);
   }
 
-  /** Gathers fields of one parcel, which share their samples. A column with no bytes need not have been placed. */
+  /** Gathers fields of one group, which share their samples. A column with no bytes need not have been placed. */
   async gather(fields: Record<string, StoredRows>, load: Load): Promise<Record<string, DeviceBuffer>> {
     await load.admitted();
     const events: GpuEvent[] = [];
@@ -110,7 +109,7 @@ export class KernelGatherer {
     const queueing = mapValuesAsync(fields, async ({ dtype, shape, column, samples, capacity }) => {
       const [rows = 0] = shape;
       const target = load
-        .own(await this.#link.device.allocAsync(dtype, shape.with(0, capacity), UNCLEARED))
+        .own(await this.#stager.device.allocAsync(dtype, shape.with(0, capacity), UNCLEARED))
         .rows(0, rows);
       if (samples.count < rows) events.push(this.#stream.fill(target.rows(samples.count, rows), ZERO));
       const launch = this.#launches.get(column.table);
@@ -145,8 +144,8 @@ export class KernelGatherer {
   ): Promise<DeviceBuffer<'u64'>> {
     const indices = new BigUint64Array(selection.count);
     await addon().writeIndices(selection, indices);
-    const list = owner.own(await this.#link.device.allocAsync('u64', capacity)).subarray(0, indices.length);
-    await this.#link.stream('copy').write(list, indices, { borrow: true });
+    const list = owner.own(await this.#stager.device.allocAsync('u64', capacity)).subarray(0, indices.length);
+    await this.#stager.stream('copy').write(list, indices, { borrow: true });
     return list;
   }
 }

@@ -15,7 +15,7 @@ export interface Route {
   prepare?(signal: AbortSignal, samples: Dataset<AnyFields> | undefined): Promise<void>;
   /** Runs when an epoch's first batch has been handed out, and starts whatever must not delay that. */
   improve?(): void;
-  /** Gives an array for each field of a parcel. Once this settles, nothing writes to the load's memory any more. */
+  /** Gives an array for each field of a group. Once this settles, nothing writes to the load's memory any more. */
   deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, Delivered>>;
   close?(): void;
 }

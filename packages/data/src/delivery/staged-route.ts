@@ -1,11 +1,10 @@
 import type { DeviceBuffer } from 'gpu-streams';
-import { Resources } from '#support';
+import { Resources, UNCLEARED } from '#support';
 import type { Rows } from '../sources/source.js';
 import { mapValuesAsync } from '../storage/fields.js';
-import type { Link } from './link.js';
 import type { Load } from './load.js';
 import type { Route } from './route.js';
-import { UNCLEARED } from './uncleared.js';
+import type { Stager } from './stager.js';
 
 /** Queues one field's way to the device, and waits for it. Its load has been admitted. */
 type Transfer = () => Promise<DeviceBuffer>;
@@ -13,10 +12,10 @@ type Transfer = () => Promise<DeviceBuffer>;
 /** Delivers to a device through page-locked memory. It serves every kind of source. */
 export class StagedRoute implements Route {
   readonly name = 'staged';
-  readonly #link: Link;
+  readonly #stager: Stager;
 
-  constructor(link: Link) {
-    this.#link = link;
+  constructor(stager: Stager) {
+    this.#stager = stager;
   }
 
   async deliver(fields: Record<string, Rows>, load: Load): Promise<Record<string, DeviceBuffer>> {
@@ -28,24 +27,24 @@ export class StagedRoute implements Route {
 
   /** Does the host's part of the work. */
   async #stage(rows: Rows, load: Load, slots: Resources): Promise<Transfer> {
-    const link = this.#link;
-    const { device } = link;
+    const stager = this.#stager;
+    const { device } = stager;
     const { dtype, shape } = rows;
     if ('buffer' in rows) return async () => rows.buffer;
     if ('data' in rows) {
       return async () => {
         const target = load.own(await device.allocAsync(dtype, shape));
-        await link.stream('copy').write(target, rows.data, { borrow: true });
+        await stager.stream('copy').write(target, rows.data, { borrow: true });
         return target;
       };
     }
     const slot = slots.own(await device.allocShared(dtype, shape.with(0, rows.capacity), UNCLEARED));
     load.signal.throwIfAborted();
     const filled = slot.rows(0, shape[0]);
-    await link.gather(filled, rows.column, rows.samples);
+    await stager.gather(filled, rows.column, rows.samples);
     return async () => {
       const target = load.own(await device.allocAsync(dtype, slot.shape, UNCLEARED)).rows(0, shape[0]);
-      await link.stream('copy').copy(target, filled);
+      await stager.stream('copy').copy(target, filled);
       return target;
     };
   }

@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { now } from '#support';
-import type { Tally } from '../sources/source.js';
+import type { SourceStats } from '../sources/source.js';
 
 /** What a prefetched batch can be waiting for. */
 export type LoaderStage = 'reading' | 'copying' | 'consumer';
@@ -35,12 +35,12 @@ export interface LoaderStats {
 const STAGES = ['reading', 'copying', 'consumer'] as const;
 
 /** @internal */
-export class Meter implements Tally {
+export class Meter implements SourceStats {
   batches = 0;
   samples = 0;
   skipped = 0;
   sourceMilliseconds = 0;
-  decoded?: NonNullable<Tally['decoded']>;
+  decoded?: NonNullable<SourceStats['decoded']>;
   /** The loads that have left the ring but have a retained batch, now and at most. */
   retainedLoads = 0;
   mostRetainedLoads = 0;

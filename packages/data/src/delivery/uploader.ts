@@ -1,8 +1,7 @@
 import { type DeviceBuffer, SharedBuffer } from 'gpu-streams';
-import { dtypes, finishAll, inParallel, limitConcurrency, steps } from '#support';
+import { dtypes, finishAll, inParallel, limitConcurrency, steps, UNCLEARED } from '#support';
 import { type Column, range } from '../storage/column.js';
-import type { Link } from './link.js';
-import { UNCLEARED } from './uncleared.js';
+import type { Stager } from './stager.js';
 
 /** Slots come in few sizes, since page-locking one takes longer than filling it. */
 const SLOT_BYTES = [2 ** 16, 2 ** 20, 2 ** 24];
@@ -14,12 +13,12 @@ const CHUNKS_AT_ONCE = 4;
 
 /** Copies whole columns to a device, a few chunks at a time, so that the host memory that it takes is bounded. */
 export class Uploader {
-  readonly #link: Link;
+  readonly #stager: Stager;
   readonly #signal: AbortSignal | undefined;
   readonly #inTurn = limitConcurrency(CHUNKS_AT_ONCE);
 
-  constructor(link: Link, signal: AbortSignal | undefined) {
-    this.#link = link;
+  constructor(stager: Stager, signal: AbortSignal | undefined) {
+    this.#stager = stager;
     this.#signal = signal;
   }
 
@@ -30,9 +29,9 @@ export class Uploader {
     onRead?: (first: number, count: number) => Promise<void>,
   ): Promise<void> {
     if (target.byteLength === 0) return;
-    const link = this.#link;
+    const stager = this.#stager;
     const { bytes } = dtypes[target.dtype];
-    const limit = Math.min(CHUNK_BYTES, Math.floor(link.room / (2 * CHUNKS_AT_ONCE)));
+    const limit = Math.min(CHUNK_BYTES, Math.floor(stager.room / (2 * CHUNKS_AT_ONCE)));
     const chunkRows = Math.max(1, Math.floor(Math.max(limit, MIN_CHUNK_BYTES) / column.rowBytes));
 
     const uploadChunk = async (first: number) => {
@@ -42,13 +41,16 @@ export class Uploader {
         (first * column.rowBytes) / bytes,
         ((first + rows.count) * column.rowBytes) / bytes,
       );
-      if (part instanceof SharedBuffer) return await link.gather(part, column, rows);
+      if (part instanceof SharedBuffer) return await stager.gather(part, column, rows);
       const slotBytes =
         SLOT_BYTES.find((size) => size >= part.byteLength && size <= limit) ?? part.byteLength;
-      using slot = await link.device.allocShared(target.dtype, slotBytes / bytes, UNCLEARED);
+      using slot = await stager.device.allocShared(target.dtype, slotBytes / bytes, UNCLEARED);
       const filled = slot.subarray(0, part.length);
-      await link.gather(filled, column, rows);
-      await finishAll([link.stream('copy').copy(part, filled), Promise.resolve(onRead?.(first, rows.count))]);
+      await stager.gather(filled, column, rows);
+      await finishAll([
+        stager.stream('copy').copy(part, filled),
+        Promise.resolve(onRead?.(first, rows.count)),
+      ]);
     };
     await inParallel(steps(column.length, chunkRows), CHUNKS_AT_ONCE, (first) =>
       this.#inTurn(uploadChunk, first),

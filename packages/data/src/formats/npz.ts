@@ -84,13 +84,13 @@ async function checksumOf(array: StoredArray, storage: Storage, before: number):
   const length = byteLengthOf(array);
   await using own = new Storage();
   const bytes = Column.over(rowsOf({ ...array, dtype: 'u8', shape: [length] }), [own]);
-  const crew = addon().createCrew(1);
+  const ioThreads = addon().createIoThreads(1);
   const piece = new Uint8Array(Math.min(length, CHECKED_BYTES));
   let checksum = before;
   for (let first = 0; first < length; first += piece.length) {
     storage.checkOpen();
     const part = piece.subarray(0, length - first);
-    await bytes.gather(crew, range(length, first, part.length), part);
+    await bytes.gather(ioThreads, range(length, first, part.length), part);
     checksum = crc32(part, checksum);
     await addon().evictPages(array.region, first, part.length);
   }

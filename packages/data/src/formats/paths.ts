@@ -15,6 +15,7 @@ export type FilePath = string | Buffer;
 
 /** More than the files that a process can map by default. */
 const MAX_RANGE = 65_536;
+const MAX_PATH_BYTES = 4096;
 
 export function isOnePath(value: unknown): boolean {
   return (
@@ -25,6 +26,10 @@ export function isOnePath(value: unknown): boolean {
 export function checkPath(name: string, value: unknown): FilePath {
   if (typeof value === 'string' && !value.startsWith('file://')) return value;
   if (typeof value === 'string' || value instanceof URL) return fileURLToPath(value);
+  if (types.isUint8Array(value) && (value.length > MAX_PATH_BYTES || value.includes(0)))
+    throw new TypeError(
+      `Expected ${name} to be a path, but got ${value.length} bytes that are none. To decode pictures that are in memory, use createImageDecoder of gpu-streams/pictures`,
+    );
   if (types.isUint8Array(value)) return Buffer.from(value);
   if (!(value instanceof Dirent)) throw wrongType(name, 'a path', value);
   return Buffer.concat([value.parentPath, '/', value.name].map((part) => Buffer.from(part)));

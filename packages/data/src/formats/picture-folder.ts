@@ -61,6 +61,13 @@ export function shardsIn(folder: ByteString): ByteString[] {
   return shards;
 }
 
+/** The names of the folders in a folder. */
+export function foldersIn(folder: ByteString): ByteString[] {
+  const isFolder = ([name, entry]: [ByteString, Dirent]) =>
+    (entry.isSymbolicLink() ? follow(`${folder}/${name}`) : entry)?.isDirectory();
+  return [...entriesOf(folder)].filter(isFolder).map(([name]) => name);
+}
+
 export class FolderWalk {
   readonly #root: ByteString;
   readonly #observer: WalkObserver;

@@ -16,10 +16,12 @@ export function toFilePath(name: ByteString): FilePath {
   return isUtf8(bytes) ? bytes.toString() : bytes;
 }
 
-export const DECODED_EXTENSIONS = 'jpg jpeg jpe jfif png webp tif tiff gif avif'.split(' ');
+export const DECODED_EXTENSIONS = 'jpg jpeg jpe jfif png webp tif tiff gif avif bmp pbm pgm pnm ppm'.split(
+  ' ',
+);
 
 /** These are listed too, so that each fails by its name, where otherwise it would be left out unnoticed. */
-const OTHER_EXTENSIONS = 'bmp heic heif jxl jp2 pbm pgm pnm ppm tga'.split(' ');
+const OTHER_EXTENSIONS = 'heic heif jxl jp2 tga'.split(' ');
 
 const PICTURE = new RegExp(`\\.(?:${[...DECODED_EXTENSIONS, ...OTHER_EXTENSIONS].join('|')})$`, 'i');
 

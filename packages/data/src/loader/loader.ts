@@ -118,9 +118,9 @@ export class DataLoader<
   async #close(): Promise<void> {
     this.#endLoop(closedError('loader'));
     await this.#earlierLoops;
-    const { route, link, source } = this.#parts;
+    const { route, stager, source } = this.#parts;
     route.close?.();
-    link?.[Symbol.dispose]();
+    stager?.[Symbol.dispose]();
     await source.close?.();
   }
 

@@ -67,7 +67,7 @@ export class Prefetcher {
       for (const batch of batches) batch.leave();
       this.#vacate(load);
     }
-    await this.#parts.link?.whenUnmapped();
+    await this.#parts.stager?.whenUnmapped();
   }
 
   #vacate(load: Load): void {
@@ -92,17 +92,16 @@ export class Prefetcher {
 
   async #fill(load: Load, batches: Batch[]): Promise<boolean> {
     const { settings, route } = this.#parts;
-    const parcel = await this.#read(load);
-    if (!parcel) return false;
-    using _held = parcel.held;
-    if (parcel.batches.length === 0) return true;
-    this.#ring.note(parcel.fields);
-    const deliveries = [route.deliver(parcel.fields, load)];
-    if (parcel.lengths && settings.device) deliveries.push(route.deliver(parcel.lengths, load));
+    const batchGroup = await this.#read(load);
+    if (!batchGroup) return false;
+    if (batchGroup.batches.length === 0) return true;
+    this.#ring.note(batchGroup.fields);
+    const deliveries = [route.deliver(batchGroup.fields, load)];
+    if (batchGroup.lengths && settings.device) deliveries.push(route.deliver(batchGroup.lengths, load));
     const [arrays = {}, lengths = {}] = await finishAll(deliveries);
-    const isShared = parcel.batches.length > 1;
+    const isShared = batchGroup.batches.length > 1;
     let row = 0;
-    for (const info of parcel.batches) {
+    for (const info of batchGroup.batches) {
       const rowsOf = (array: Delivered) =>
         isShared && array instanceof DeviceBuffer ? array.rows(row, row + info.size) : array;
       const own = mapValues(arrays, (array, name) => {
@@ -119,11 +118,11 @@ export class Prefetcher {
   }
 
   async #transform(slot: Slot, previous: Promise<boolean> | undefined): Promise<true> {
-    const { settings, link, meter } = this.#parts;
+    const { settings, stager, meter } = this.#parts;
     await previous;
     for (const batch of slot.batches) {
       this.#signal.throwIfAborted();
-      const stream = link?.stream('transform');
+      const stream = stager?.stream('transform');
       const result = meter.duringTurn(() => settings.transform?.call(undefined, batch as never, stream));
       batch.replaceData(await abortable(Promise.resolve(result), this.#signal));
       slot.transformed = stream && outcomeOf(stream);

@@ -1,7 +1,6 @@
 import type { ArrayOf, Device, DeviceBuffer, DType, Stream } from 'gpu-streams';
 import type { Indices } from '../order/indices.js';
 import type { Shard } from '../order/shard.js';
-import type { ImageDataset } from '../pictures/image-dataset.js';
 import type { Dataset } from '../sources/dataset.js';
 import type { MappedDataset } from '../sources/mapped-dataset.js';
 import type { Collated } from '../sources/samples/collator.js';
@@ -14,10 +13,6 @@ export type LoaderSource<F extends AnyFields, Sample extends object> =
   // With a second `get` in the union, the compiler would not type the parameters of the user's.
   | Omit<Dataset<F>, 'get'>
   | MappedDataset<F, Sample>
-  | (Omit<ImageDataset, 'fields' | 'select' | 'split' | 'sample'> & {
-      readonly fields: F;
-      readonly sample?: Sample;
-    })
   | IndexedSource<F, Sample>
   | AsyncIterable<Sample>
   | Iterable<Sample>;
@@ -38,7 +33,10 @@ export type BatchExtra<F extends AnyFields, Sample = object> = {
   -readonly [Name in keyof F as F[Name] extends ExtraField ? Name : never]: F[Name]['dtype'] extends 'string'
     ? string[]
     : Uint8Array[];
-} & { -readonly [Name in Exclude<keyof Sample, keyof F>]-?: Sample[Name][] } & Record<string, unknown[]>;
+} & {
+  -readonly [Name in Exclude<keyof Sample, keyof F>]-?: Sample[Name][];
+} & ('hasPaths' extends keyof F['image'] ? { path: string[] } : unknown) &
+  Record<string, unknown[]>;
 
 /** The stream that `transform` gets: none without a device. */
 type StreamOn<On> = On extends Device ? Stream : undefined;

@@ -1,6 +1,6 @@
 // Saved states rely on the batches that this makes, so they must never change.
 
-import { addon, type Crew, type Selection } from '#native';
+import { addon, type IoThreads, type Selection } from '#native';
 import { keyOf, pace, randomStreams } from '#support';
 import type { ListColumn } from '../storage/list-column.js';
 
@@ -26,7 +26,7 @@ interface SortedPool {
  */
 export async function* bucketsOf(
   column: ListColumn,
-  crew: Crew,
+  ioThreads: IoThreads,
   bucketing: Bucketing,
   epoch: number,
 ): AsyncGenerator<number[], undefined> {
@@ -38,7 +38,7 @@ export async function* bucketsOf(
   const sortFrom = (first: number) => {
     if (first >= length) return undefined;
     const count = Math.min(size, length - first);
-    const pool = sort(column, crew, { length, key, first, step: 1, count, maps: [] });
+    const pool = sort(column, ioThreads, { length, key, first, step: 1, count, maps: [] });
     pool.catch(() => {}); // The loop may be left before this pool's turn.
     return pool;
   };
@@ -62,11 +62,11 @@ export async function* bucketsOf(
   }
 }
 
-async function sort(column: ListColumn, crew: Crew, samples: Selection): Promise<SortedPool> {
+async function sort(column: ListColumn, ioThreads: IoThreads, samples: Selection): Promise<SortedPool> {
   const indices = new BigUint64Array(samples.count);
   const order = new Uint32Array(samples.count);
   const [lengths] = await Promise.all([
-    column.lengths(crew, samples),
+    column.lengths(ioThreads, samples),
     addon().writeIndices(samples, indices),
   ]);
   await addon().writeAscendingOrder(lengths, order);

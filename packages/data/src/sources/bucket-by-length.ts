@@ -1,4 +1,4 @@
-import { addon, type Crew } from '#native';
+import { addon, type IoThreads } from '#native';
 import { checkFlag, checkInteger, checkOptions, keyOf, show, wrongType } from '#support';
 import { type Bucketing, bucketsOf } from '../order/buckets.js';
 import { knownSamplers } from '../order/known-samplers.js';
@@ -51,7 +51,7 @@ export function bucketByLength<F extends AnyFields>(
     shuffle: checkFlag('shuffle', options.shuffle, true),
     seed: checkInteger('seed', options.seed ?? 0, 0),
   };
-  const crew = addon().createCrew(defaultThreads());
+  const ioThreads = addon().createIoThreads(defaultThreads());
   let checked: ListColumn | undefined;
   async function* batchesOf(
     samples: Dataset<F>,
@@ -60,10 +60,10 @@ export function bucketByLength<F extends AnyFields>(
   ): AsyncGenerator<number[], undefined> {
     checkInteger('epoch', epoch, 0);
     const column = samples.listColumn(field);
-    if (checked !== column) await checkLengths(column, crew, field, maxTokens);
+    if (checked !== column) await checkLengths(column, ioThreads, field, maxTokens);
     checked = column;
     const seed = combineSeeds(bucketing.seed, checkInteger('seed', loaderSeed, 0));
-    yield* bucketsOf(column, crew, { ...bucketing, seed }, epoch);
+    yield* bucketsOf(column, ioThreads, { ...bucketing, seed }, epoch);
   }
   const sampler = (epoch: number, context?: { seed: number }) =>
     batchesOf(dataset, epoch, context?.seed ?? 0);
@@ -81,10 +81,15 @@ function combineSeeds(a: number, b: number): number {
 }
 
 /** A row that is too long is refused at the start, and not hours into an epoch. */
-async function checkLengths(column: ListColumn, crew: Crew, field: string, maxTokens: number): Promise<void> {
+async function checkLengths(
+  column: ListColumn,
+  ioThreads: IoThreads,
+  field: string,
+  maxTokens: number,
+): Promise<void> {
   for (let first = 0; first < column.length; first += CHECKED_AT_ONCE) {
     const count = Math.min(CHECKED_AT_ONCE, column.length - first);
-    const lengths = await column.lengths(crew, range(column.length, first, count));
+    const lengths = await column.lengths(ioThreads, range(column.length, first, count));
     for (let i = 0; i < count; i++) {
       if ((lengths[i] as number) <= maxTokens) continue;
       throw new RangeError(

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { addon } from '#native';
-import { checkArray, checkInteger, INTERNAL, wrongType } from '#support';
+import { checkArray, checkInteger, INTERNAL, show, wrongType } from '#support';
 import type { EpochId } from '../order/position.js';
 import type { RowView } from '../storage/column.js';
 import { type AnyFields, describeFields, mapValues, sum } from '../storage/fields.js';
@@ -16,12 +17,14 @@ type AnyDataset = Dataset<AnyFields>;
  * A view of several data sets end to end. The call takes no longer for data sets that are themselves joined, so they
  * may be added one at a time.
  *
- * @param datasets - At least one. Their fields must agree in name, dtype and shape.
- * @throws TypeError if the fields differ. GpuError `CLOSED`.
+ * @param datasets - At least one. Their fields must agree in name, dtype and shape, and so must their classes.
+ * @throws TypeError if those differ. GpuError `CLOSED`.
  */
 export function concat<F extends AnyFields>(datasets: readonly Dataset<F>[]): Dataset<F> {
   const joined: readonly AnyDataset[] = [...checkArray('datasets', datasets)];
-  const { fields } = checkAlike('datasets', joined);
+  const { fields, meanings } = checkAlike('datasets', joined);
+  const isNamedInAll = ([field]: [string, unknown]) =>
+    joined.every((each) => each.meanings.classes.has(field));
   const length = sum(joined.map((dataset) => dataset.length));
   const lineages = joined.map(({ lineage }) => lineage);
   const splitEach = (dealing: Dealing) => {
@@ -34,6 +37,7 @@ export function concat<F extends AnyFields>(datasets: readonly Dataset<F>[]): Da
       length: checkInteger('the number of samples in all the data sets', length, 0),
       fields: structuredClone(fields),
       fingerprint: fingerprintOf(joined),
+      meanings: { ...meanings, classes: new Map([...meanings.classes].filter(isNamedInAll)) },
       storage: new Storage(),
       sources: () => [...walk(joined)].flatMap((node) => (node.lineage.joined ? node.storage : node.owners)),
       columns: (owners) => joinColumns(leavesOf(joined), owners),
@@ -56,11 +60,20 @@ export function checkAlike(name: string, datasets: readonly unknown[]): AnyDatas
   for (const [i, dataset] of datasets.entries()) {
     if (!first || !(dataset instanceof Dataset)) throw wrongType(`each of ${name}`, 'a Dataset', dataset);
     for (const owner of dataset.lineage.joined ? [dataset.storage] : dataset.owners) owner.checkOpen();
-    if (fingerprint(0, dataset.fields) === fingerprint(0, first.fields)) continue;
-    const own = describeFields(dataset.fields);
-    throw new TypeError(
-      `Data set ${i} has the fields ${own}, but the first has ${describeFields(first.fields)}`,
-    );
+    const [own, wanted] = [dataset.meanings, first.meanings];
+    if (fingerprint(0, dataset.fields) !== fingerprint(0, first.fields))
+      throw new TypeError(
+        `Data set ${i} has the fields ${describeFields(dataset.fields)}, but the first has ${describeFields(first.fields)}`,
+      );
+    if (own.hasPictures !== wanted.hasPictures)
+      throw new TypeError(
+        `Only one of data set ${i} and the first is of pictures, which join only other pictures`,
+      );
+    for (const [field, classes] of own.classes)
+      if (!isDeepStrictEqual(classes, wanted.classes.get(field) ?? classes))
+        throw new TypeError(
+          `The labels in ${show(field)} of data set ${i} stand for ${show(classes)}, but those of the first for ${show(wanted.classes.get(field))}. Give openImages the same classes for both`,
+        );
   }
   return first as AnyDataset;
 }

@@ -3,7 +3,7 @@ import { storedRows } from '../storage/column.js';
 import { type AnyFields, describeFields } from '../storage/fields.js';
 import { type AnyColumn, type AnyLayout, columnOver } from '../storage/list-column.js';
 import type { Storage } from '../storage/storage.js';
-import { type Dataset, datasetOver, fieldsOf } from './dataset.js';
+import { type Dataset, datasetOver, fieldsOf, type Meanings } from './dataset.js';
 import { contentFingerprint, fingerprint } from './fingerprint.js';
 
 /** Handing a segment to the addon takes about two microseconds. */
@@ -24,7 +24,7 @@ export interface DatasetPart {
 export async function datasetOf(
   parts: readonly DatasetPart[],
   storage: Storage,
-  options: { operation: string; fingerprint?: string },
+  options: { operation: string; fingerprint?: string; meanings?: Meanings },
 ): Promise<Dataset<AnyFields>> {
   const [first] = parts as [DatasetPart];
   try {
@@ -39,7 +39,7 @@ export async function datasetOf(
         storage,
       );
     const identity = options.fingerprint ?? (await contentFingerprint(columns, fieldsOf(columns)));
-    return datasetOver(columns, identity, [storage]);
+    return datasetOver(columns, identity, [storage], undefined, options.meanings);
   } catch (cause) {
     throw new GpuError('BAD_DATA', messageOf(cause), { operation: options.operation, cause });
   }

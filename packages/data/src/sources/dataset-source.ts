@@ -1,4 +1,4 @@
-import { addon, type Crew, type Selection } from '#native';
+import { addon, type IoThreads, type Selection } from '#native';
 import { show } from '#support';
 import { type Plan, Planner, type Sampling } from '../order/planner.js';
 import type { EpochId, Position } from '../order/position.js';
@@ -7,7 +7,7 @@ import { type AnyFields, isList, sum } from '../storage/fields.js';
 import { type JoinedRows, type ListColumn, rowOf } from '../storage/list-column.js';
 import type { Dataset } from './dataset.js';
 import { checkPadValues, longestOf, padLists } from './padding.js';
-import type { BatchInfo, Parcel, Reader, Source } from './source.js';
+import type { BatchGroup, BatchInfo, Reader, Source } from './source.js';
 
 /** How many rows are measured to learn what a batch will take: four batches' worth, within these bounds. */
 const PROBED_ROWS = { fewest: 1024, most: 16384 };
@@ -20,15 +20,19 @@ export class DatasetSource implements Source {
   readonly #dataset: Dataset<AnyFields>;
   readonly #padValues: Record<string, Uint8Array>;
   readonly #batchSize: number;
-  readonly #crew: Crew;
+  readonly #ioThreads: IoThreads;
 
-  constructor(dataset: Dataset<AnyFields>, settings: Sampling & { readonly padValue: unknown }, crew: Crew) {
+  constructor(
+    dataset: Dataset<AnyFields>,
+    settings: Sampling & { readonly padValue: unknown },
+    ioThreads: IoThreads,
+  ) {
     this.fields = dataset.fields;
     this.outline = new Planner(dataset, ({ fingerprint }) => fingerprint, settings);
     this.#dataset = dataset;
     this.#padValues = checkPadValues(settings.padValue, dataset.fields);
     this.#batchSize = settings.batchSize;
-    this.#crew = crew;
+    this.#ioThreads = ioThreads;
   }
 
   datasetIn(id: EpochId): Dataset<AnyFields> {
@@ -44,20 +48,20 @@ export class DatasetSource implements Source {
     const widths = new Map<string, number>();
     for (const [name, column] of listColumnsOf(this.#dataset)) {
       // A row that cannot be read fails the batch that has it.
-      const lengths = await column.lengths(this.#crew, probed).catch(() => undefined);
+      const lengths = await column.lengths(this.#ioThreads, probed).catch(() => undefined);
       if (lengths)
         widths.set(name, isList(column.field) ? longestOf(lengths) : sum(lengths) / (lengths.length || 1));
     }
     this.widths = widths;
   }
 
-  read(from: Position, signal: AbortSignal, batchesPerParcel: number): Reader {
-    const plans = this.outline.plan(from, signal, batchesPerParcel);
+  read(from: Position, signal: AbortSignal, batchesPerGroup: number): Reader {
+    const plans = this.outline.plan(from, signal, batchesPerGroup);
     const dataset = this.datasetIn(from);
     return async () => {
       const { value: plan } = await plans.next();
       if (dataset !== this.#dataset) this.#dataset.storage.checkOpen();
-      return plan && this.#parcelOf(dataset, plan);
+      return plan && this.#groupOf(dataset, plan);
     };
   }
 
@@ -65,7 +69,7 @@ export class DatasetSource implements Source {
     return this.#dataset.verify(signal);
   }
 
-  async #parcelOf(dataset: Dataset<AnyFields>, plan: Plan): Promise<Parcel> {
+  async #groupOf(dataset: Dataset<AnyFields>, plan: Plan): Promise<BatchGroup> {
     const { samples, rows, capacity } = plan;
     const batches: BatchInfo[] = plan.batches.map(({ index, samples, rows }) => ({
       index,
@@ -75,13 +79,13 @@ export class DatasetSource implements Source {
     }));
     const reads = listColumnsOf(dataset).map(([name, column]) =>
       isList(column.field)
-        ? padLists(column, this.#crew, plan, this.#padValues[name] as Uint8Array)
-        : column.read(this.#crew, samples),
+        ? padLists(column, this.#ioThreads, plan, this.#padValues[name] as Uint8Array)
+        : column.read(this.#ioThreads, samples),
     );
     const results = reads.length > 0 ? await Promise.all(reads) : [];
-    const fields: Parcel['fields'] = Object.create(null);
-    const lengths: Required<Parcel>['lengths'] = Object.create(null);
-    for (const [name, column] of Object.entries(dataset.columns)) {
+    const fields: BatchGroup['fields'] = Object.create(null);
+    const lengths: Required<BatchGroup>['lengths'] = Object.create(null);
+    for (const [name, column] of Object.entries(dataset.columns) as [string, Column | ListColumn][]) {
       if (column instanceof Column) {
         const { dtype, shape } = column.layout;
         fields[name] = { dtype, shape: [rows, ...shape], column, samples, capacity };

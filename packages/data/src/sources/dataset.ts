@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { addon, type Crew } from '#native';
+import { addon, type IoThreads } from '#native';
+import { errorOf } from '#pictures';
 import {
   assertInternal,
   checkFlag,
@@ -8,8 +9,11 @@ import {
   type DType,
   INTERNAL,
   type Internal,
+  keyOf,
+  pace,
   printAs,
   show,
+  steps,
   wrongType,
 } from '#support';
 import type { Path } from '../formats/paths.js';
@@ -24,8 +28,10 @@ import {
   type Field,
   type Fields,
   mapValues,
+  mapValuesAsync,
 } from '../storage/fields.js';
 import { type AnyColumn, ListColumn, rowOf } from '../storage/list-column.js';
+import { PictureColumn } from '../storage/picture-column.js';
 import { Storage } from '../storage/storage.js';
 import { encodeValue } from '../storage/values.js';
 import { derivedFingerprint } from './fingerprint.js';
@@ -51,12 +57,15 @@ export interface PackOptions {
   separator?: number | bigint;
 }
 
-let sharedCrew: Crew | undefined;
+/** Listing this many pictures holds the event loop for under a millisecond. */
+const PATHS_AT_ONCE = 512;
 
-/** The threads for what is read outside a loader. */
-function crewForReading(): Crew {
-  sharedCrew ??= addon().createCrew(Math.min(Math.max(availableParallelism(), 4), 16));
-  return sharedCrew;
+let sharedIoThreads: IoThreads | undefined;
+
+/** @internal The threads for what is read outside a loader. */
+export function ioThreadsForReading(): IoThreads {
+  sharedIoThreads ??= addon().createIoThreads(Math.min(Math.max(availableParallelism(), 4), 16));
+  return sharedIoThreads;
 }
 
 /** @internal */
@@ -64,11 +73,20 @@ export function fieldsOf(columns: Readonly<Record<string, AnyColumn>>): AnyField
   return mapValues(columns, ({ field }) => ({ dtype: field.dtype, shape: [...field.shape] }) as AnyField);
 }
 
+/** @internal What a data set's fields stand for, which its views keep. */
+export interface Meanings {
+  /** The field `image` is decoded from pictures. */
+  readonly hasPictures?: boolean;
+  /** For each field of labels that have names, those names. */
+  readonly classes: ReadonlyMap<string, readonly string[]>;
+}
+
 /** @internal What a data set is made from. `concat` leaves its columns and their owners until they are first needed. */
 export interface DatasetBody {
   readonly length: number;
   readonly fields: AnyFields;
   readonly fingerprint: string;
+  readonly meanings: Meanings;
   /** Its own, which closing it closes. */
   readonly storage: Storage;
   /** Those of the data sets that it is a view of. */
@@ -82,14 +100,15 @@ export function datasetOver<F extends AnyFields>(
   fingerprint: string,
   [storage, ...sources]: readonly [Storage, ...Storage[]],
   lineage = PLAIN,
+  meanings: Meanings = { classes: new Map() },
 ): Dataset<F> {
   const { length } = Object.values(columns)[0] as AnyColumn;
-  const body = { length, fields: fieldsOf(columns), fingerprint, storage };
+  const body = { length, fields: fieldsOf(columns), fingerprint, storage, meanings };
   return new Dataset(INTERNAL, { ...body, sources: () => sources, columns: () => columns }, lineage);
 }
 
 /**
- * Arrays of equal length, whose rows are the fields of each sample. `openDataset` or `openTable` makes one.
+ * Arrays of equal length, whose rows are the fields of each sample. `openDataset`, `openTable` or `openImages` makes one.
  *
  * `select`, `split`, `pack`, `concat` and `mix` give views, which copy no rows. A view need not be closed, and ends when a
  * data set that it was made of is closed.
@@ -99,6 +118,10 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   readonly length: number;
   /** The dtype and shape of each field of one sample. */
   readonly fields: F;
+  /** The name of each value of the field `label`. It is empty if they have no names. */
+  readonly classes: readonly string[];
+  /** @internal */
+  readonly meanings: Meanings;
   /** @internal */
   readonly fingerprint: string;
   /** @internal */
@@ -117,6 +140,8 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
     assertInternal(key, 'Dataset', 'openDataset');
     this.length = body.length;
     this.fields = body.fields as F;
+    this.classes = body.meanings.classes.get('label') ?? [];
+    this.meanings = body.meanings;
     this.fingerprint = body.fingerprint;
     this.lineage = lineage;
     this.storage = body.storage;
@@ -142,20 +167,51 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
 
   /**
    * Reads one sample, with a new typed array for each field, or a string. A scalar is an array of one value.
+   * A picture is decoded by sharp, with the crop that it has in epoch 0 of seed 0.
    *
    * @param index - From 0 to `length - 1`.
-   * @throws RangeError for another index. GpuError `CLOSED`, or `BAD_DATA` if the file cannot be read.
+   * @throws RangeError for another index. GpuError `CLOSED`, or `BAD_DATA` if the file cannot be read or the picture is broken.
    */
   async get(index: number): Promise<SampleOf<F>> {
     const sample = range(this.length, checkInteger('index', index, 0, this.length - 1), 1);
-    const crew = crewForReading();
-    const reads = Object.entries(this.columns).map(async ([name, column]) => [
-      name,
-      column instanceof Column
-        ? await column.read(crew, sample)
-        : rowOf(column.field, await column.read(crew, sample), 0, () => `${show(name)} of sample ${index}`),
-    ]);
-    return Object.fromEntries(await Promise.all(reads));
+    const ioThreads = ioThreadsForReading();
+    const read = async (column: AnyColumn, name: string) => {
+      if (column instanceof Column) return column.read(ioThreads, sample);
+      if (column instanceof ListColumn)
+        return rowOf(
+          column.field,
+          await column.read(ioThreads, sample),
+          0,
+          () => `${show(name)} of sample ${index}`,
+        );
+      const { values, items } = await column.decode(ioThreads, sample, keyOf(0, 0, 'pictures'));
+      const [error] = items.map(errorOf);
+      return error ? Promise.reject(error) : values;
+    };
+    return { ...(await mapValuesAsync(this.columns, read)) } as SampleOf<F>;
+  }
+
+  /**
+   * The paths of pictures, as `batch.extra.path` has them. No picture is opened.
+   *
+   * @param indices - By default all, in order.
+   * @throws TypeError unless it is a data set of pictures. RangeError for an index that is not a sample's. GpuError `CLOSED`.
+   */
+  async paths(indices?: Indices): Promise<string[]> {
+    const { columns, length } = indices === undefined ? this : this.select(indices);
+    const { image } = columns;
+    if (!(image instanceof PictureColumn)) throw new TypeError('Only pictures from openImages have paths');
+    const paths: string[] = [];
+    for (const first of steps(length, PATHS_AT_ONCE)) {
+      paths.push(
+        ...(await image.paths(
+          ioThreadsForReading(),
+          range(length, first, Math.min(PATHS_AT_ONCE, length - first)),
+        )),
+      );
+      await pace();
+    }
+    return paths;
   }
 
   /**
@@ -164,7 +220,7 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
    * @throws TypeError for another field. GpuError `CLOSED`, or `BAD_DATA` if the file cannot be read.
    */
   async lengths(field: keyof F & string): Promise<Int32Array> {
-    return await this.listColumn(field).lengths(crewForReading(), range(this.length));
+    return await this.listColumn(field).lengths(ioThreadsForReading(), range(this.length));
   }
 
   /**
@@ -230,7 +286,7 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
     const value = given === undefined ? undefined : encodeValue('separator', given, dtype);
     const separator = Buffer.alloc(elementCount(shape) * (value?.length ?? 0), value);
     const owners = [new Storage(), ...this.owners] as const;
-    const windows = column.pack(crewForReading(), length, stride, separator, owners);
+    const windows = column.pack(ioThreadsForReading(), length, stride, separator, owners);
     const identity = derivedFingerprint('pack', this.fingerprint, field, length, stride, digest(separator));
     const { inEpoch, varies = false, split: splitSources } = this.lineage;
     const packAlike = (rows: Dataset<AnyFields>) => rows.pack(field, { length, stride, separator: given });
@@ -287,7 +343,18 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
     this.anyColumn.checkOpen();
     const owners = [new Storage(), ...this.owners] as const;
     const columns = mapValues(this.columns, (column) => column.view(view, owners));
-    return datasetOver(columns, fingerprint, owners, lineage);
+    return datasetOver(columns, fingerprint, owners, lineage, this.meanings);
+  }
+
+  /** @internal The same choice of stored rows, in every epoch, from a data set that has other columns for those rows. */
+  over<G extends AnyFields>(stored: Dataset<G>): Dataset<G> {
+    const { overlap, varies = false, inEpoch, split: splitSources } = this.lineage;
+    return stored.viewOfRows(this.anyColumn, this.fingerprint, {
+      overlap,
+      varies,
+      inEpoch: inEpoch && ((id) => (this.at(id) === this ? undefined : this.at(id).over(stored))),
+      split: splitSources && ((dealing) => splitAlike(this, dealing).map((part) => part.over(stored))),
+    });
   }
 
   /** @internal The samples that a loader gets in an epoch. */
@@ -304,9 +371,10 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   }
 }
 
-printAs(Dataset, ({ length, fields, owners }) => {
+printAs(Dataset, ({ length, fields, owners, classes }) => {
   const state = owners.some(({ isClosed }) => isClosed) ? ', closed' : '';
-  return `${length} samples of ${describeFields(fields)}${state}`;
+  const inClasses = classes.length > 0 ? ` in ${classes.length} classes` : '';
+  return `${length} samples${inClasses} of ${describeFields(fields)}${state}`;
 });
 
 /** The user chose these samples by what `get` gives, so they do not vary. */

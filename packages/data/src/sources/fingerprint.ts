@@ -34,7 +34,10 @@ export async function contentFingerprint(
 ): Promise<string> {
   const content = new Map<string, string>();
   for (const [name, column] of Object.entries(columns))
-    content.set(name, await (column instanceof Column ? probeRows(column) : probeLists(column)));
+    content.set(
+      name,
+      await (column instanceof Column ? probeRows(column) : probeLists(column as ListColumn)),
+    );
   return fingerprint(Object.values(columns)[0]?.length, fields, content);
 }
 
@@ -49,14 +52,14 @@ async function probeRows(column: Column): Promise<string> {
   const width = Math.min(elementCount(layout.shape), PROBED_ELEMENTS);
   const rows = probedRows(length);
   const bytes = new Uint8Array(rows.count * width * dtypes[layout.dtype].bytes);
-  await column.gather(addon().createCrew(1), rows, bytes, { width });
+  await column.gather(addon().createIoThreads(1), rows, bytes, { width });
   return digest(bytes);
 }
 
 /** The same for rows of varying size, with their lengths. */
 async function probeLists(column: ListColumn): Promise<string> {
-  const crew = addon().createCrew(1);
+  const ioThreads = addon().createIoThreads(1);
   const rows = probedRows(column.length);
-  const starts = await column.readStarts(crew, rows, PROBED_ELEMENTS);
-  return digest(Buffer.concat([await column.lengths(crew, rows), starts].map(bytesOf)));
+  const starts = await column.readStarts(ioThreads, rows, PROBED_ELEMENTS);
+  return digest(Buffer.concat([await column.lengths(ioThreads, rows), starts].map(bytesOf)));
 }

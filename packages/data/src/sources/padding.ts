@@ -1,4 +1,4 @@
-import type { Crew } from '#native';
+import type { IoThreads } from '#native';
 import { checkKeys, isObject } from '#support';
 import type { Plan } from '../order/planner.js';
 import { type AnyFields, elementCount, fieldsWhere, isList, mapValues, zeroOf } from '../storage/fields.js';
@@ -28,12 +28,12 @@ export function checkPadValues(padValue: unknown, fields: AnyFields): Record<str
 /** Measures a plan's lists, and lays its batches out one after the other, each as wide as its own longest row. */
 export async function padLists(
   column: ListColumn,
-  crew: Crew,
+  ioThreads: IoThreads,
   plan: Plan,
   padding: Uint8Array,
 ): Promise<{ rows: PaddedRows; lengths: Int32Array; batches: Padding[] }> {
   const { dtype, shape: itemShape } = column.item;
-  const measured = await column.lengths(crew, plan.samples);
+  const measured = await column.lengths(ioThreads, plan.samples);
   const lengths = measured.length === plan.rows ? measured : new Int32Array(plan.rows);
   if (lengths !== measured) lengths.set(measured);
   const starts = new Float64Array(measured.length);

@@ -7,25 +7,25 @@ import type { Column, RowSource } from '../storage/column.js';
 import type { AnyFields, Field } from '../storage/fields.js';
 import type { Dataset } from './dataset.js';
 
-/** One field of a parcel, as values in host memory. */
+/** One field of a group, as values in host memory. */
 export interface HostRows extends Field {
   data: TypedArray;
 }
 
-/** One field of a parcel, as samples that are still in their column. Zeros follow them, up to the shape's first axis. */
+/** One field of a group, as samples that are still in their column. Zeros follow them, up to the shape's first axis. */
 export interface StoredRows extends Field {
   column: Column;
   samples: Selection;
-  /** The rows to allocate, which is the same for all parcels where it can be, so that pools have that size. */
+  /** The rows to allocate, which is the same for all groups of batches where it can be, so that pools have that size. */
   capacity: number;
 }
 
-/** One field of a parcel, as lists that are still in their column. It is one run of values, with a part for each batch. */
+/** One field of a group, as lists that are still in their column. It is one run of values, with a part for each batch. */
 export interface PaddedRows extends Omit<StoredRows, 'column'> {
   column: RowSource;
 }
 
-/** One field of a parcel that its source has made on the device, in the parcel's own room. */
+/** One field of a group that its source has made on the device, in the group's own memory. */
 export interface DeviceRows extends Field {
   buffer: DeviceBuffer;
 }
@@ -54,30 +54,28 @@ export interface BatchInfo {
 }
 
 /** Consecutive batches that are delivered together. If there are several, each field holds their rows end to end. */
-export interface Parcel {
+export interface BatchGroup {
   batches: BatchInfo[];
   fields: Record<string, Rows>;
   /** For each field of lists, the lengths of all its rows. */
   lengths?: Record<string, HostRows>;
-  /** What the fields need until they have been delivered. */
-  held?: Disposable;
 }
 
-/** A parcel's share of the device's memory. */
-export interface Room {
+/** A group's share of the device's memory. */
+export interface GroupMemory {
   /** Resolves when the memory may be taken. */
   admitted(): Promise<void>;
-  /** Books the time from now on to the source again. */
+  /** Has the loader's statistics count the time from now on as reading. */
   enter(stage: 'reading'): void;
-  /** Closes `buffer` with the parcel's batches. */
+  /** Closes `buffer` with the group's batches. */
   own<Buffer extends DeviceBuffer>(buffer: Buffer): Buffer;
 }
 
-/** Gives an epoch's next parcel, or undefined past its end. Calls overlap, and their order is that of the batches. */
-export type Reader = (room: Room) => Promise<Parcel | undefined>;
+/** Gives an epoch's next group, or undefined past its end. Calls overlap, and their order is that of the batches. */
+export type Reader = (memory: GroupMemory) => Promise<BatchGroup | undefined>;
 
 /** What a source adds to its loader's statistics. */
-export interface Tally {
+export interface SourceStats {
   /** Samples that were left out. */
   skipped: number;
   /** The time for which the source has held the event loop. */
@@ -86,7 +84,7 @@ export interface Tally {
   decoded?: Record<'hardware' | 'hybrid' | 'sharp', number>;
 }
 
-/** Turns one kind of data into parcels. Unless it decodes on the device, it knows nothing of that. */
+/** Turns one kind of data into groups of batches. Unless it decodes on the device, it knows nothing of that. */
 export interface Source {
   readonly fields: AnyFields;
   /** About how many items a row of each field of varying size takes in a batch, once `prepare` has found out. */
@@ -98,9 +96,9 @@ export interface Source {
   prepare?(): Promise<void>;
   /**
    * Starts an epoch. `signal` aborts when the loop ends, however it does.
-   * A source may put up to `batchesPerParcel` batches into a parcel.
+   * A source may put up to `batchesPerGroup` batches into a group.
    */
-  read(from: Position, signal: AbortSignal, batchesPerParcel: number): Reader;
+  read(from: Position, signal: AbortSignal, batchesPerGroup: number): Reader;
   /** Called when the consumer has had every batch of an epoch that began at `from`. It may fail the loop. */
   endEpoch?(from: Position, signal: AbortSignal): void | Promise<void>;
   close?(): Promise<void>;

@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { addon, type Crew, type IndexMap, type RowTable, type Segment, type Selection } from '#native';
+import { addon, type IndexMap, type IoThreads, type RowTable, type Segment, type Selection } from '#native';
 import { type DType, dtypes, GpuError, messageOf, type TypedArray } from '#support';
 import { allocateArray, byteLengthOf, elementCount, type Field, sum } from './fields.js';
 import type { Storage, StoredArray } from './storage.js';
@@ -108,9 +108,9 @@ export class Column extends BaseColumn {
     return new Column({ ...this.layout, segments }, this.tableWith(others), owners);
   }
 
-  /** Copies samples to `target` on the crew's threads, and zeroes the rest of it. The options are a `RowFormat`'s. */
+  /** Copies samples to `target` on `ioThreads`, and zeroes the rest of it. The options are a `RowFormat`'s. */
   async gather(
-    crew: Crew,
+    ioThreads: IoThreads,
     samples: Selection,
     target: ArrayBufferView,
     {
@@ -123,18 +123,18 @@ export class Column extends BaseColumn {
     this.checkOpen();
     const format = { dtype, width, byteLength, bypassCache };
     try {
-      await addon().gatherRows(crew, this.table, through(samples, this.maps), target, format);
+      await addon().gatherRows(ioThreads, this.table, through(samples, this.maps), target, format);
     } catch (cause) {
       throw unreadable(cause);
     }
   }
 
   /** The samples in a new typed array of `rows` rows. */
-  async read(crew: Crew, samples: Selection, rows = samples.count): Promise<TypedArray> {
+  async read(ioThreads: IoThreads, samples: Selection, rows = samples.count): Promise<TypedArray> {
     const { dtype, shape } = this.layout;
     const data = allocateArray({ dtype, shape: [rows, ...shape] });
     // The padding is zeros already, and takes no memory while it is left untouched.
-    await this.gather(crew, samples, data.subarray(0, samples.count * elementCount(shape)));
+    await this.gather(ioThreads, samples, data.subarray(0, samples.count * elementCount(shape)));
     return data;
   }
 }

@@ -1,4 +1,4 @@
-import { addon, type Crew, type ListSegment, type Places, type Selection } from '#native';
+import { addon, type IoThreads, type ListSegment, type Places, type Selection } from '#native';
 import { type DType, GpuError, type TypedArray } from '#support';
 import {
   BaseColumn,
@@ -20,13 +20,14 @@ import {
   type ListField,
   zeroOf,
 } from './fields.js';
+import type { PictureColumn } from './picture-column.js';
 import type { Storage } from './storage.js';
 
 /** Where the rows of a field of lists, strings or bytes lie. A segment's dtype is converted to the field's. */
 export type ListLayout = (ListField | ExtraField) & { segments: readonly ListSegment<DType>[] };
 
 export type AnyLayout = Layout | ListLayout;
-export type AnyColumn = Column | ListColumn;
+export type AnyColumn = Column | ListColumn | PictureColumn;
 
 /** Rows end to end. Row `i` is the values from `offsets[i]` up to `offsets[i + 1]`. */
 export interface JoinedRows {
@@ -64,12 +65,12 @@ export class ListColumn extends BaseColumn {
   }
 
   /** How many items each of the samples has. */
-  async lengths(crew: Crew, samples: Selection): Promise<Int32Array> {
+  async lengths(ioThreads: IoThreads, samples: Selection): Promise<Int32Array> {
     this.checkOpen();
     const lengths = allocateArray({ dtype: 'i32', shape: [samples.count] }) as Int32Array;
     const rows = through(samples, this.maps);
     try {
-      await addon().measureLists(crew, this.table, rows, elementCount(this.item.shape), lengths);
+      await addon().measureLists(ioThreads, this.table, rows, elementCount(this.item.shape), lengths);
     } catch (cause) {
       throw unreadable(cause);
     }
@@ -77,8 +78,8 @@ export class ListColumn extends BaseColumn {
   }
 
   /** The samples end to end, in a new typed array. */
-  async read(crew: Crew, samples: Selection): Promise<JoinedRows> {
-    const lengths = await this.lengths(crew, samples);
+  async read(ioThreads: IoThreads, samples: Selection): Promise<JoinedRows> {
+    const lengths = await this.lengths(ioThreads, samples);
     const width = elementCount(this.item.shape);
     const offsets = new Float64Array(samples.count + 1);
     let end = 0;
@@ -87,31 +88,31 @@ export class ListColumn extends BaseColumn {
       offsets[i + 1] = end;
     }
     const places = { lengths, starts: offsets, padding: zeroOf(this.item.dtype) };
-    return { values: await this.placed(places).read(crew, samples, end), offsets };
+    return { values: await this.placed(places).read(ioThreads, samples, end), offsets };
   }
 
   /** The first `width` values of each sample, with zeros after a shorter one. */
-  readStarts(crew: Crew, samples: Selection, width: number): Promise<TypedArray> {
+  readStarts(ioThreads: IoThreads, samples: Selection, width: number): Promise<TypedArray> {
     const layout = { dtype: this.item.dtype, shape: [width], segments: [] };
-    return new Column(layout, this.table, [], this).read(crew, samples);
+    return new Column(layout, this.table, [], this).read(ioThreads, samples);
   }
 
   /** Samples that have been measured, as one run of values in which each has its place. */
   placed(places: Places): RowSource {
     const { dtype, shape } = this.item;
-    const gather: RowSource['gather'] = async (crew, samples, target, options = {}) => {
+    const gather: RowSource['gather'] = async (ioThreads, samples, target, options = {}) => {
       this.checkOpen();
       const { byteLength = target.byteLength, bypassCache = false } = options;
       const format = { dtype, width: elementCount(shape), byteLength, bypassCache };
       try {
-        await addon().gatherLists(crew, this.table, through(samples, this.maps), target, format, places);
+        await addon().gatherLists(ioThreads, this.table, through(samples, this.maps), target, format, places);
       } catch (cause) {
         throw unreadable(cause);
       }
     };
-    const read: RowSource['read'] = async (crew, samples, count = 0) => {
+    const read: RowSource['read'] = async (ioThreads, samples, count = 0) => {
       const values = allocateArray({ dtype, shape: [count] });
-      await gather(crew, samples, values);
+      await gather(ioThreads, samples, values);
       return values;
     };
     return { gather, read };
@@ -119,10 +120,10 @@ export class ListColumn extends BaseColumn {
 
   /**
    * Windows of `length` items over the samples joined end to end, each sample followed by the values in `separator`.
-   * It returns when the crew has read the length of every sample.
+   * It returns when the I/O threads have read the length of every sample.
    */
   pack(
-    crew: Crew,
+    ioThreads: IoThreads,
     length: number,
     stride: number,
     separator: Uint8Array,
@@ -133,7 +134,7 @@ export class ListColumn extends BaseColumn {
     const format = { dtype, width: length * elementCount(shape), stride: stride * elementCount(shape) };
     try {
       const table = addon().packLists(
-        crew,
+        ioThreads,
         this.table,
         through(range(this.length), this.maps),
         format,

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { Device, type DeviceBuffer } from 'gpu-streams';
-import { addon, type Crew } from '#native';
+import { addon, type IoThreads } from '#native';
 import {
   checkInteger,
   checkOptions,
@@ -12,7 +12,7 @@ import {
   show,
   wrongType,
 } from '#support';
-import { Link } from '../delivery/link.js';
+import { Stager } from '../delivery/stager.js';
 import { CHUNK_BYTES, Uploader } from '../delivery/uploader.js';
 import type { Archive } from '../formats/archive.js';
 import { isArchive, openArchive, openArray, parseArray } from '../formats/array.js';
@@ -73,7 +73,7 @@ export async function loadTensors<On extends Device | undefined = undefined>(
     loading.buffers[Symbol.dispose]();
     throw error;
   } finally {
-    loading.link?.[Symbol.dispose]();
+    loading.stager?.[Symbol.dispose]();
   }
 }
 
@@ -93,9 +93,9 @@ class Loading {
   /** In the files' order. A name has its place from before its tensor arrives. */
   readonly tensors = new Map<string, DeviceBuffer | HostTensor | undefined>();
   readonly buffers = new Resources();
-  readonly link: Link | undefined;
+  readonly stager: Stager | undefined;
   readonly #uploader: Uploader | undefined;
-  readonly #crew: Crew = addon().createCrew(defaultThreads());
+  readonly #ioThreads: IoThreads = addon().createIoThreads(defaultThreads());
   readonly #signal: AbortSignal | undefined;
   readonly #maxDecodedBytes: number;
 
@@ -103,8 +103,8 @@ class Loading {
     if (device !== undefined && !(device instanceof Device)) throw wrongType('device', 'a Device', device);
     this.#signal = checkSignal(signal);
     this.#maxDecodedBytes = checkInteger('maxDecodedBytes', maxDecodedBytes, 0);
-    this.link = device && new Link(device, this.#crew);
-    this.#uploader = this.link && new Uploader(this.link, signal);
+    this.stager = device && new Stager(device, this.#ioThreads);
+    this.#uploader = this.stager && new Uploader(this.stager, signal);
   }
 
   /** With `wanted`, the file is a shard of an index, which names its tensors. */
@@ -158,8 +158,8 @@ class Loading {
     // Mapped pages that have been read would count as this process's memory.
     const evict = (first: number, count: number) =>
       addon().evictPages(region, offset + first * bytes, count * bytes);
-    if (this.link && this.#uploader) {
-      const buffer = this.buffers.own(await this.link.device.allocAsync(dtype, shape));
+    if (this.stager && this.#uploader) {
+      const buffer = this.buffers.own(await this.stager.device.allocAsync(dtype, shape));
       await this.#uploader.upload(buffer, values, evict);
       return buffer;
     }
@@ -167,7 +167,7 @@ class Loading {
     for (let first = 0; first < data.length; first += CHUNK_BYTES / bytes) {
       this.#signal?.throwIfAborted();
       const part = data.subarray(first, first + CHUNK_BYTES / bytes);
-      await values.gather(this.#crew, range(data.length, first, part.length), part);
+      await values.gather(this.#ioThreads, range(data.length, first, part.length), part);
       await evict(first, part.length);
     }
     return { dtype, shape, data };

@@ -114,6 +114,7 @@ struct LaunchConfig {
   X(cuMemFree_v2, Pointer) \
   X(cuMemHostAlloc, void**, size_t, unsigned) \
   X(cuMemFreeHost, void*) \
+  X(cuMemGetAddressRange_v2, Pointer*, size_t*, Pointer) \
   X(cuMemHostRegister_v2, void*, size_t, unsigned) \
   X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned) \
   X(cuMemHostUnregister, void*) \

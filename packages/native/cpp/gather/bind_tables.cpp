@@ -39,13 +39,14 @@ Reference joinTables(const Call& call, std::vector<Reference> references) {
   return wrap(call.env, joinedRows(tables));
 }
 
-Reference packLists(const Call& call, Reference crew, Reference table, Napi::Object rows, Napi::Object format,
-                    Bytes separator) {
+Reference packLists(const Call& call, Reference ioThreads, Reference table, Napi::Object rows,
+                    Napi::Object format, Bytes separator) {
   const auto region = std::make_shared<Region>(separator.size(), "the separator");
   std::copy(separator.begin(), separator.end(), region->writable(0, separator.size()));
   const Packing packing{
       integer(format, "width"), integer(format, "stride"), {region, dtypeOf(format), false}};
-  return wrap(call.env, packedRows(unwrap<RowTable>(table), toSelection(rows), packing, *unwrap<Crew>(crew)));
+  return wrap(call.env,
+              packedRows(unwrap<RowTable>(table), toSelection(rows), packing, *unwrap<IoThreads>(ioThreads)));
 }
 
 double tableLength(const Call&, Reference table) { return unwrap<RowTable>(table)->length(); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/crew.h"
+#include "gather/io_threads.h"
 #include "gather/row_table.h"
 #include "gather/selection.h"
 

@@ -18,8 +18,8 @@ Napi::Value releaseRows(const Call& call, std::vector<Reference> references) {
   return call.instance.jobs.run(call.env, [last = std::move(last)] {});
 }
 
-Reference createCrew(const Call& call, size_t threads) {
-  return wrap(call.env, std::make_shared<Crew>(std::max<size_t>(threads, 1)));
+Reference createIoThreads(const Call& call, size_t threads) {
+  return wrap(call.env, std::make_shared<IoThreads>(std::max<size_t>(threads, 1)));
 }
 
 // A target, and the memory behind it if core has mapped that.
@@ -38,27 +38,27 @@ std::vector<T> toVector(Napi::Value value) {
   return {array.Data(), array.Data() + array.ElementLength()};
 }
 
-Napi::Value gatherRows(const Call& call, Reference crew, Reference table, Napi::Object rows,
+Napi::Value gatherRows(const Call& call, Reference ioThreads, Reference table, Napi::Object rows,
                        Napi::TypedArray array, Napi::Object format) {
   const auto [target, held] = toTarget(call, array, format);
-  return runParts(call, crew, copyRows(unwrap<RowTable>(table), toSelection(rows), target), array, held);
+  return runParts(call, ioThreads, copyRows(unwrap<RowTable>(table), toSelection(rows), target), array, held);
 }
 
-Napi::Value measureLists(const Call& call, Reference crew, Reference table, Napi::Object rows,
+Napi::Value measureLists(const Call& call, Reference ioThreads, Reference table, Napi::Object rows,
                          size_t itemElements, Napi::Int32Array lengths) {
   Selection selection = toSelection(rows);
   if (selection.count() > lengths.ElementLength()) throw std::out_of_range("The selection does not fit");
-  return runParts(call, crew,
+  return runParts(call, ioThreads,
                   measureRows(unwrap<RowTable>(table), std::move(selection), itemElements, lengths.Data()),
                   lengths);
 }
 
-Napi::Value gatherLists(const Call& call, Reference crew, Reference table, Napi::Object rows,
+Napi::Value gatherLists(const Call& call, Reference ioThreads, Reference table, Napi::Object rows,
                         Napi::TypedArray array, Napi::Object format, Napi::Object given) {
   const auto [target, held] = toTarget(call, array, format);
   Places places{toVector<int32_t>(given.Get("lengths")), toVector<double>(given.Get("starts")),
                 toVector<uint8_t>(given.Get("padding"))};
-  return runParts(call, crew,
+  return runParts(call, ioThreads,
                   placeRows(unwrap<RowTable>(table), toSelection(rows), target, std::move(places)), array,
                   held);
 }
@@ -74,15 +74,15 @@ Napi::Value encodeValue(const Call& call, std::string name, Napi::TypedArray val
 
 }  // namespace
 
-Napi::Value runParts(const Call& call, Reference crewReference, Parts parts, Napi::Object pinned,
+Napi::Value runParts(const Call& call, Reference ioThreadsReference, Parts parts, Napi::Object pinned,
                      std::shared_ptr<Memory> held, Jobs::Finish finish) {
-  // The job itself only reports the outcome. The crew runs it once the parts are done.
+  // The job itself only reports the outcome. The I/O threads run it once the parts are done.
   const auto failure = std::make_shared<std::exception_ptr>();
   auto report = [failure, held] {
     if (*failure) std::rethrow_exception(*failure);
   };
-  const auto afterParts = [&, crew = unwrap<Crew>(crewReference)](std::function<void()> job) {
-    crew->submit(std::move(parts), [failure, job = std::move(job)](std::exception_ptr thrown) {
+  const auto afterParts = [&, ioThreads = unwrap<IoThreads>(ioThreadsReference)](std::function<void()> job) {
+    ioThreads->submit(std::move(parts), [failure, job = std::move(job)](std::exception_ptr thrown) {
       *failure = thrown;
       job();
     });
@@ -102,7 +102,7 @@ void gpu::exportGather(Napi::Env, Napi::Object exports) {
   GPU_EXPORT(checkFiles);
   GPU_EXPORT(diskBalance);
   GPU_EXPORT(releaseRows);
-  GPU_EXPORT(createCrew);
+  GPU_EXPORT(createIoThreads);
   GPU_EXPORT(gatherRows);
   GPU_EXPORT(measureLists);
   GPU_EXPORT(gatherLists);

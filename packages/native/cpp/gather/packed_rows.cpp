@@ -13,7 +13,7 @@ constexpr uint64_t kMarksPerPart = 1024;
 
 class PackedRows final : public RowTable {
  public:
-  PackedRows(RowTableRef lists, Selection selection, Packing packing, Crew& crew)
+  PackedRows(RowTableRef lists, Selection selection, Packing packing, IoThreads& ioThreads)
       : lists_(std::move(lists)),
         selection_(std::move(selection)),
         packing_(std::move(packing)),
@@ -22,8 +22,8 @@ class PackedRows final : public RowTable {
         marks_((selection_.count() + kListsPerMark - 1) / kListsPerMark + 1) {
     const auto measured = std::make_shared<std::promise<std::exception_ptr>>();
     auto outcome = measured->get_future();
-    crew.submit({marks_.size() / kMarksPerPart + 1, [this](size_t part) { measure(part); }},
-                [measured](std::exception_ptr failure) { measured->set_value(failure); });
+    ioThreads.submit({marks_.size() / kMarksPerPart + 1, [this](size_t part) { measure(part); }},
+                     [measured](std::exception_ptr failure) { measured->set_value(failure); });
     if (const auto failure = outcome.get()) std::rethrow_exception(failure);
     std::partial_sum(marks_.begin(), marks_.end(), marks_.begin());
   }
@@ -77,9 +77,10 @@ class PackedRows final : public RowTable {
 
 }  // namespace
 
-std::shared_ptr<RowTable> packedRows(RowTableRef lists, Selection selection, Packing packing, Crew& crew) {
+std::shared_ptr<RowTable> packedRows(RowTableRef lists, Selection selection, Packing packing,
+                                     IoThreads& ioThreads) {
   if (packing.width == 0 || packing.stride == 0) throw std::invalid_argument("A window cannot be empty");
-  return std::make_shared<PackedRows>(std::move(lists), std::move(selection), std::move(packing), crew);
+  return std::make_shared<PackedRows>(std::move(lists), std::move(selection), std::move(packing), ioThreads);
 }
 
 }  // namespace gpu::gather

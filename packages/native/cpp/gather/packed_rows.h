@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/crew.h"
+#include "gather/io_threads.h"
 #include "gather/row_table.h"
 #include "gather/selection.h"
 
@@ -15,7 +15,8 @@ struct Packing {
 };
 
 // Windows over the selected lists, joined end to end. What is left after the last whole window is dropped.
-// This waits while the crew reads the length of every list.
-std::shared_ptr<RowTable> packedRows(RowTableRef lists, Selection selection, Packing packing, Crew& crew);
+// This waits while the I/O threads read the length of every list.
+std::shared_ptr<RowTable> packedRows(RowTableRef lists, Selection selection, Packing packing,
+                                     IoThreads& ioThreads);
 
 }  // namespace gpu::gather

@@ -4,7 +4,7 @@
 
 #include "bindings/bind.h"
 #include "gather/convert.h"
-#include "gather/crew.h"
+#include "gather/io_threads.h"
 #include "gather/selection.h"
 
 namespace gpu::gather {
@@ -38,8 +38,9 @@ inline DType dtypeOf(Napi::Object object) {
 
 Selection toSelection(Napi::Object object);
 
-// Has the crew do the parts, and keeps `pinned` and `held` until it has. `finish` gives the promise's value.
-Napi::Value runParts(const Call& call, Reference crew, Parts parts, Napi::Object pinned,
+// Has the I/O threads do the parts, and keeps `pinned` and `held` until they have. `finish` gives the
+// promise's value.
+Napi::Value runParts(const Call& call, Reference ioThreads, Parts parts, Napi::Object pinned,
                      std::shared_ptr<Memory> held = nullptr, Jobs::Finish finish = {});
 
 void exportIndices(Napi::Object exports);

@@ -36,10 +36,10 @@ Napi::Value decodeJpegs(const Call& call, Id id, Napi::BigInt stream, Napi::Floa
     batch.sizes.push_back(pictures[i + 1]);
     batch.images.push_back({{address(pictures[i + 2])}, {static_cast<size_t>(pictures[i + 3])}});
   }
-  const auto isDecoded = std::make_shared<bool>();
+  const auto status = std::make_shared<Status>();
   auto work = [=, state = call.registry.share<JpegState>(id), stream = toHandle(stream),
-               batch = std::move(batch)]() mutable { *isDecoded = state->decode(batch, stream, slow); };
-  const auto finish = [isDecoded](Napi::Env env) { return Napi::Boolean::New(env, *isDecoded); };
+               batch = std::move(batch)]() mutable { *status = state->decode(batch, stream, slow); };
+  const auto finish = [status](Napi::Env env) { return Napi::Number::New(env, *status); };
   return call.instance.jobs.run(call.env, std::move(work), finish, {}, postToWaitingPool);
 }
 

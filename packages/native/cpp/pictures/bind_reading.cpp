@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <optional>
 
 #include "gather/references.h"
 #include "pictures/jpeg.h"
@@ -40,7 +41,7 @@ gather::Parts inParts(size_t count, std::function<void(size_t)> work) {
           }};
 }
 
-Napi::Value fileSizes(const Call& call, Reference crew, std::vector<Napi::Value> files) {
+Napi::Value fileSizes(const Call& call, Reference ioThreads, std::vector<Napi::Value> files) {
   std::vector<std::string> paths;
   for (const auto& file : files) paths.push_back(pathOf(file));
   const auto sizes = std::make_shared<std::vector<double>>(paths.size());
@@ -51,52 +52,102 @@ Napi::Value fileSizes(const Call& call, Reference crew, std::vector<Napi::Value>
   const auto finish = [sizes](Napi::Env env) {
     return toTypedArray<double>(env, sizes->data(), sizes->size());
   };
-  return runParts(call, crew, inParts(sizes->size(), measure), {}, nullptr, finish);
+  return runParts(call, ioThreads, inParts(sizes->size(), measure), {}, nullptr, finish);
 }
 
-struct Piece {
-  std::string path;
-  size_t offset;
+// The memory that starts with `array`. Only a mapped buffer may reach past the array's end.
+struct Target {
+  Target(const Call& call, Napi::TypedArray array, size_t bytes)
+      : data(bytesOf(array).data), size(bytes), held(exposedMemory(call.registry, data)) {
+    if (size > bytesOf(array).size && !held) throw std::out_of_range("The target reaches past its array");
+  }
+
+  uint8_t* place(size_t at, size_t bytes) const {
+    if (at + bytes > size) throw std::out_of_range("A picture reaches past its memory");
+    return data + at;
+  }
+
+  uint8_t* data;
   size_t size;
-  uint8_t* target;
+  std::shared_ptr<Memory> held;
 };
 
-bool read(const Piece& piece) {
-  const int descriptor = open(piece.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return false;
-  const Owned<int> file(descriptor, close);
-  for (size_t done = 0; done < piece.size;) {
-    const ssize_t count = pread(descriptor, piece.target + done, piece.size - done, piece.offset + done);
-    if (count > 0) done += count;
-    if (count == 0 || (count < 0 && errno != EINTR)) return false;
+// `FileRange` in src/pictures.ts.
+struct Range {
+  Range(Napi::Object range, const Target& memory)
+      : size(gather::integer(range, "size")), target(memory.place(gather::integer(range, "at"), size)) {
+    const auto number = [&](const char* name) {
+      const Napi::Value value = range.Get(name);
+      return value.IsNumber() ? std::optional(value.As<Napi::Number>().DoubleValue()) : std::nullopt;
+    };
+    const Napi::Value file = range.Get("file");
+    if (file.IsNumber()) descriptor = file.As<Napi::Number>();
+    if (!file.IsNumber() && !file.IsUndefined()) path = pathOf(file);
+    offset = number("offset").value_or(0);
+    if (const auto inode = number("ino")) version = {*inode, number("mtimeMs").value_or(0)};
   }
-  return true;
+
+  bool read() const {
+    if (path.empty()) return descriptor < 0 || readFrom(descriptor);
+    const int opened = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (opened < 0) return false;
+    const Owned<int> file(opened, close);
+    struct stat status;
+    if (version && (fstat(opened, &status) != 0 || version != versionOf(status))) return false;
+    return readFrom(opened);
+  }
+
+  bool readFrom(int file) const {
+    for (size_t done = 0; done < size;) {
+      const ssize_t count = pread(file, target + done, size - done, offset + done);
+      if (count > 0) done += count;
+      if (count == 0 || (count < 0 && errno != EINTR)) return false;
+    }
+    return true;
+  }
+
+  // The inode and time, as Node gives them.
+  static std::pair<double, double> versionOf(const struct stat& status) {
+    return {status.st_ino, status.st_mtim.tv_sec * 1e3 + status.st_mtim.tv_nsec / 1e6};
+  }
+
+  size_t size;
+  uint8_t* target;
+  size_t offset = 0;
+  std::string path;
+  int descriptor = -1;
+  std::optional<std::pair<double, double>> version;
+};
+
+std::vector<Range> toRanges(const std::vector<Napi::Value>& ranges, const Target& target) {
+  std::vector<Range> result;
+  for (const auto& range : ranges) result.emplace_back(range.As<Napi::Object>(), target);
+  return result;
 }
 
-Napi::Value readPictures(const Call& call, Reference crew, Napi::Value from, Napi::Float64Array places,
-                         Napi::TypedArray target, size_t targetBytes) {
-  const auto [data, size] = bytesOf(target);
-  const auto held = exposedMemory(call.registry, data);
-  if (targetBytes > size && !held) throw std::out_of_range("The target reaches past its array");
-  const bool isInMemory = from.IsTypedArray();
-  const ByteSpan memory = isInMemory ? bytesOf(from.As<Napi::TypedArray>()) : ByteSpan{};
-  std::vector<Piece> pieces;
-  for (uint32_t i = 0; i < places.ElementLength() / 3; ++i) {
-    const size_t offset = places[3 * i], bytes = places[3 * i + 1], at = places[3 * i + 2];
-    if (at + bytes > targetBytes || (isInMemory && offset + bytes > memory.size)) {
-      throw std::out_of_range("A picture reaches past its memory");
-    }
-    pieces.push_back({isInMemory ? "" : pathOf(from.As<Napi::Array>().Get(i)), offset, bytes, data + at});
-  }
-  const auto surveys = std::make_shared<std::vector<Survey>>(pieces.size());
-  const auto work = [=, pieces = std::move(pieces)](size_t i) {
-    const Piece& piece = pieces[i];
-    if (isInMemory) std::copy_n(memory.data + piece.offset, piece.size, piece.target);
-    if (isInMemory || read(piece)) (*surveys)[i] = survey(piece.target, piece.size);
+Napi::Value readPictures(const Call& call, Reference ioThreads, std::vector<Napi::Value> given,
+                         Napi::TypedArray array, size_t bytes) {
+  const Target target(call, array, bytes);
+  const auto surveys = std::make_shared<std::vector<Survey>>(given.size());
+  const auto work = [surveys, ranges = toRanges(given, target)](size_t i) {
+    if (ranges[i].read()) (*surveys)[i] = survey(ranges[i].target, ranges[i].size);
   };
-  const Napi::Value pinned = Fields(call.env)("from", from)("target", target);
   const auto finish = [surveys](Napi::Env env) { return toJs(env, *surveys); };
-  return runParts(call, crew, inParts(surveys->size(), work), pinned.As<Napi::Object>(), held, finish);
+  return runParts(call, ioThreads, inParts(given.size(), work), array, target.held, finish);
+}
+
+Napi::Value readRanges(const Call& call, Reference ioThreads, std::vector<Napi::Value> given,
+                       Napi::TypedArray array, size_t bytes) {
+  const Target target(call, array, bytes);
+  const auto work = [ranges = toRanges(given, target)](size_t i) {
+    if (!ranges[i].read()) throw std::runtime_error("Cannot read a decoded picture");
+  };
+  return runParts(call, ioThreads, {given.size(), work}, array, target.held);
+}
+
+void placeBytes(const Call& call, Napi::TypedArray source, Napi::TypedArray array, size_t at, size_t bytes) {
+  const auto [data, size] = bytesOf(source);
+  std::copy_n(data, size, Target(call, array, bytes).place(at, size));
 }
 
 Napi::Value surveyPicture(const Call& call, Napi::TypedArray bytes) {
@@ -109,6 +160,8 @@ Napi::Value surveyPicture(const Call& call, Napi::TypedArray bytes) {
 void exportReading(Napi::Object exports) {
   GPU_EXPORT(fileSizes);
   GPU_EXPORT(readPictures);
+  GPU_EXPORT(readRanges);
+  GPU_EXPORT(placeBytes);
   GPU_EXPORT(surveyPicture);
 }
 

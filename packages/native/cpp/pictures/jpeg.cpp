@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <string_view>
 
 #include "pictures/scan.h"
@@ -24,6 +25,7 @@ struct Span {
   }
 };
 
+// 0 if it names none.
 int32_t orientationIn(Span tiff) {
   const bool isLittle = tiff.startsWith("II");
   const auto word = [&](size_t at) { return tiff.word(at, isLittle); };
@@ -34,7 +36,17 @@ int32_t orientationIn(Span tiff) {
     const uint32_t value = word(at + 2) == 4 ? number(at + 8) : word(at + 8);
     return value >= 1 && value <= 8 ? value : 1;
   }
-  return 1;
+  return 0;
+}
+
+int32_t orientationInXmp(Span xmp) {
+  constexpr std::string_view kName = "tiff:Orientation";
+  const std::string_view text(reinterpret_cast<const char*>(xmp.data), xmp.size);
+  const size_t at = text.find(kName);
+  if (at == text.npos) return 0;
+  const Span value = xmp.from(at + kName.size());
+  const uint32_t digit = value.startsWith("=\"") ? value[2] : value.startsWith(">") ? value[1] : 0;
+  return digit >= '1' && digit <= '8' ? digit - '0' : 0;
 }
 
 // Takes in the segments that come before the first scan.
@@ -44,13 +56,11 @@ class Header {
 
   // False for a segment that no plain JPEG has.
   bool add(uint8_t marker, Span body) {
-    const bool isFrame = marker >= 0xc0 && marker <= 0xc2;
-    if (isFrame && body[5] == 4) result.kind = Kind::kFourInks;
     if (marker == 0xc0) return addFrame(body);
     if (marker == 0xc4) return addHuffmanTables(body);
     if (marker == 0xdb) addQuantizers(body);
     if (marker == 0xdd) interval_ = body.word(0);
-    if (marker == 0xe1 && body.startsWith({"Exif\0\0", 6})) addExif(body.from(6));
+    if (marker == 0xe1) addMetadata(body);
     if (marker == 0xee && body.startsWith("Adobe")) isRgb_ |= body[11] != 1;
     return marker == 0xdb || marker == 0xdd || marker == 0xfe || (marker >= 0xe0 && marker <= 0xef);
   }
@@ -109,16 +119,19 @@ class Header {
     isOdd_ |= body.size > 0;
   }
 
-  void addExif(Span tiff) {
-    if (!hasExif_) result.orientation = orientationIn(tiff);
-    hasExif_ = true;
+  // As in Pillow, XMP's orientation counts only if EXIF has none.
+  void addMetadata(Span body) {
+    if (body.startsWith({"Exif\0\0", 6}) && !exif_) exif_ = orientationIn(body.from(6));
+    if (body.startsWith("http://ns.adobe.com/xap/1.0/")) xmp_ = orientationInXmp(body);
+    result.orientation = exif_.value_or(0) > 0 ? *exif_ : std::max(xmp_, 1);
   }
 
   Span frame_{};
   HuffmanTable tables_[2][2];
   bool hasQuantizer_[4] = {};
   size_t interval_ = 0;
-  bool hasExif_ = false;
+  std::optional<int32_t> exif_;
+  int32_t xmp_ = 0;
   bool isRgb_ = false;
   bool isOdd_ = false;
 };

@@ -6,7 +6,7 @@
 namespace gpu::pictures {
 
 // As `JpegKind` in src/pictures.ts.
-enum class Kind : int32_t { kOther, kPlain, kFourInks, kCutShort, kDamaged };
+enum class Kind : int32_t { kOther, kPlain, kCutShort, kDamaged };
 
 // What a file's bytes say about it, without decoding. The numbers are only for a plain JPEG: a baseline one
 // in grey or YCbCr, which nvJPEG decodes as libjpeg does.

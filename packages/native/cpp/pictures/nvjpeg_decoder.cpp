@@ -1,9 +1,11 @@
 #include "pictures/nvjpeg_decoder.h"
 
 #include <optional>
+#include <utility>
 
 #include "cuda/api.h"
 #include "runtime/driver_gate.h"
+#include "runtime/owned.h"
 
 namespace gpu::pictures {
 namespace {
@@ -16,20 +18,28 @@ int allocateOnDevice(void** pointer, size_t bytes) {
   return cuda::api().cuMemAlloc_v2(reinterpret_cast<cuda::Pointer*>(pointer), std::max<size_t>(bytes, 1));
 }
 
-int freeOnDevice(void* pointer) {
-  SlowCall freeing;
-  return pointer ? cuda::api().cuMemFree_v2(reinterpret_cast<cuda::Pointer>(pointer)) : 0;
-}
-
 int allocatePinned(void** pointer, size_t bytes, unsigned flags) {
   SlowCall allocating;
   return cuda::api().cuMemHostAlloc(pointer, std::max<size_t>(bytes, 1), flags);
 }
 
-int freePinned(void* pointer) {
+int freeNow(void* pointer, bool isPinned) {
   SlowCall freeing;
-  return pointer ? cuda::api().cuMemFreeHost(pointer) : 0;
+  return isPinned ? cuda::api().cuMemFreeHost(pointer)
+                  : cuda::api().cuMemFree_v2(reinterpret_cast<cuda::Pointer>(pointer));
 }
+
+// That of the state whose call this thread is making.
+thread_local Outgrown* outgrown = nullptr;
+
+template <bool kIsPinned>
+int release(void* pointer) {
+  if (pointer && !outgrown) return freeNow(pointer, kIsPinned);
+  if (pointer) outgrown->add(pointer, kIsPinned);
+  return 0;
+}
+
+constexpr size_t kMaxOutgrownBytes = 512 << 20;
 
 // Room to grow in, so that buffers are seldom replaced.
 constexpr size_t kPadding = 16 << 20;
@@ -41,11 +51,24 @@ Error failure(const char* operation, Status status) {
 
 }  // namespace
 
+void Outgrown::add(void* pointer, bool isPinned) {
+  size_t bytes = 0;
+  cuda::api().cuMemGetAddressRange_v2(nullptr, &bytes, reinterpret_cast<cuda::Pointer>(pointer));
+  bytes_ += bytes;
+  buffers_.emplace_back(pointer, isPinned);
+}
+
+void Outgrown::free(size_t unlessUnderBytes) {
+  if (bytes_ < unlessUnderBytes) return;
+  for (const auto& [pointer, isPinned] : std::exchange(buffers_, {})) freeNow(pointer, isPinned);
+  bytes_ = 0;
+}
+
 JpegEngine::JpegEngine(const std::vector<std::string>& libraries, std::shared_ptr<Device> device,
                        bool isHardware)
     : api(libraries), device(std::move(device)), isHardware(isHardware) {
-  static DeviceAllocator onDevice{allocateOnDevice, freeOnDevice};
-  static PinnedAllocator pinned{allocatePinned, freePinned};
+  static DeviceAllocator onDevice{allocateOnDevice, release<false>};
+  static PinnedAllocator pinned{allocatePinned, release<true>};
   // Interpolating colour, as libjpeg does, is free on the hybrid back end but slows the hardware sixfold.
   const unsigned flags = isHardware ? 0 : kInterpolateColour;
   this->device->withContext([&] {
@@ -62,10 +85,14 @@ JpegEngine::~JpegEngine() {
 }
 
 JpegState::~JpegState() {
-  if (state_) engine_->device->withContext([this] { engine_->api.nvjpegJpegStateDestroy(state_); });
+  if (state_)
+    engine_->device->withContext([this] {
+      engine_->api.nvjpegJpegStateDestroy(state_);
+      outgrown_.free();
+    });
 }
 
-bool JpegState::decode(JpegBatch& batch, Handle stream, bool slow) {
+Status JpegState::decode(JpegBatch& batch, Handle stream, bool slow) {
   std::unique_lock turn(engine_->turn, std::defer_lock);
   if (engine_->isHardware) turn.lock();
   std::optional<SlowCall> gatesShut;
@@ -75,6 +102,8 @@ bool JpegState::decode(JpegBatch& batch, Handle stream, bool slow) {
   const size_t count = batch.data.size();
   Status status = 0;
   engine_->device->withContext([&] {
+    outgrown_.free(kMaxOutgrownBytes);
+    const Owned<Outgrown*> collecting(outgrown = &outgrown_, [](Outgrown*) { outgrown = nullptr; });
     if (!state_) status = api.nvjpegJpegStateCreate(handle, &state_);
     if (status != 0) throw failure("nvjpegJpegStateCreate", status);
     if (count != preparedFor_)
@@ -87,7 +116,7 @@ bool JpegState::decode(JpegBatch& batch, Handle stream, bool slow) {
   });
   preparedFor_ = status == 0 ? count : 0;
   if (status == kOutOfMemory) throw failure("nvjpegDecodeBatched", status);
-  return status == 0;
+  return status;
 }
 
 }  // namespace gpu::pictures

@@ -27,6 +27,19 @@ struct JpegBatch {
   std::vector<Image> images;
 };
 
+// Buffers that nvJPEG has outgrown. Freeing one waits for all kernels and holds up every launch meanwhile, so
+// they are kept until they add up to much.
+class Outgrown {
+ public:
+  void add(void* pointer, bool isPinned);
+  // Needs the context.
+  void free(size_t unlessUnderBytes = 0);
+
+ private:
+  std::vector<std::pair<void*, bool>> buffers_;
+  size_t bytes_ = 0;
+};
+
 // The working memory of calls. One call's work must end before the next call, and before this is destroyed:
 // otherwise the hardware can wait for ever, and soon does on a card that other processes use.
 class JpegState final : public Resource {
@@ -35,13 +48,14 @@ class JpegState final : public Resource {
   ~JpegState() override;
 
   // Enqueues the decoding, and on the hardware also waits for it, so that streams can share one state there.
-  // False if nvJPEG refuses one of the pictures, and so decodes none for sure.
-  bool decode(JpegBatch& batch, Handle stream, bool slow);
+  // The status is not 0 if nvJPEG refuses one of the pictures, and so decodes none for sure.
+  Status decode(JpegBatch& batch, Handle stream, bool slow);
 
  private:
   const std::shared_ptr<JpegEngine> engine_;
   RawState state_ = nullptr;
   size_t preparedFor_ = 0;
+  Outgrown outgrown_;
 };
 
 }  // namespace gpu::pictures

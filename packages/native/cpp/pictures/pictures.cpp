@@ -19,7 +19,7 @@ using gather::integer;
 
 Axis toAxis(Napi::Object axis) {
   const auto number = [&](const char* name) { return axis.Get(name).As<Napi::Number>(); };
-  return {number("first"), number("count"), number("origin"), number("step")};
+  return {number("first"), number("count"), number("origin"), number("step"), number("begin"), number("end")};
 }
 
 void resamplePicture(const Call&, Napi::Object picture, Napi::Object x, Napi::Object y, Napi::Object shape,
@@ -28,9 +28,10 @@ void resamplePicture(const Call&, Napi::Object picture, Napi::Object x, Napi::Ob
   const Pixels source{pixels.data, integer(picture, "width"), integer(picture, "height"),
                       integer(picture, "channels")};
   const auto levels = shape.Get("levels").As<Napi::TypedArray>();
-  const Form form{integer(shape, "width"),    integer(shape, "height"),
-                  integer(shape, "channels"), shape.Get("isPlanar").As<Napi::Boolean>(),
-                  bytesOf(levels).data,       levels.ElementSize()};
+  const Form form{integer(shape, "width"),        integer(shape, "height"),
+                  integer(shape, "channels"),     gather::flag(shape, "isPlanar"),
+                  gather::flag(shape, "isCubic"), int32_t(integer(shape, "background")),
+                  bytesOf(levels).data,           levels.ElementSize()};
   const auto [data, size] = bytesOf(target);
   if (source.channels < 3 || pixels.size != source.width * source.height * source.channels ||
       levels.ElementLength() != 256 * form.channels ||

@@ -26,11 +26,12 @@ void relax() {
 #endif
 }
 
-// Shares out one copy at a time among helpers from the thread pool. Unlike gather's crew it takes no lock and
-// queues nothing, because its caller is a JavaScript thread and a whole copy may last only 10 microseconds.
+// Shares out one copy at a time among helpers from the thread pool. Unlike gather's IoThreads it takes no
+// lock and queues nothing, because its caller is a JavaScript thread and a whole copy may last only 10
+// microseconds.
 class CopyCrew {
  public:
-  // Returns false, having done nothing, if another thread is using the crew.
+  // Returns false, having done nothing, if another thread is using the helpers.
   bool tryCopy(const HostCopy& copy, unsigned threads, size_t partBytes) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     copy_ = copy;

@@ -1,10 +1,11 @@
 import type { Device, DeviceBuffer, DType, Stream } from 'gpu-streams';
 import type { Batch } from 'gpu-streams/data';
 import type { Model, TensorInfo } from 'gpu-streams/models';
+import { loadOps } from 'gpu-streams/ops';
 import { formatShape } from '../../text.js';
-import { compileConvert, isFloat, type Scaling } from './convert.js';
 import type { Input } from './input.js';
 import type { Link } from './links.js';
+import { isFloat } from './links.js';
 import type { InferOptions } from './options.js';
 
 type Shape = readonly (number | null)[];
@@ -56,15 +57,22 @@ async function createFeed(
   const isPixels =
     field.dtype === 'u8' && isFloat(dtype) && !isList && Boolean(mean || std || field.shape[1]);
   const scaling = isPixels || mean || std ? scalingOf(shape, isPixels ? 255 : 1, mean, std) : undefined;
-  const convert =
-    (scaling || field.dtype !== dtype) && (await compileConvert(model.device, field.dtype, dtype, scaling));
+  const ops = (scaling || field.dtype !== dtype) && (await loadOps(model.device));
 
   async function feed(batch: DeviceBatch, stream: Stream): Promise<[string, DeviceBuffer]> {
     let values = isMask ? maskOf(batch, name, stream) : (batch.data[name] as DeviceBuffer);
-    if (convert) {
+    if (ops) {
       const converted = batch.alloc(dtype, values.shape);
-      const fits = await convert(stream, converted, values);
-      if (!fits)
+      const { channels = 1, stride = 1, ...numbers } = scaling ?? {};
+      const byChannel = [values.length / channels / stride, channels, stride];
+      using misfits = model.device.alloc('u32', 1);
+      ops.convert(stream, values.reshape(byChannel), dtype, {
+        ...numbers,
+        axis: 1,
+        misfits,
+        into: converted.reshape(byChannel),
+      });
+      if ((await stream.read(misfits))[0])
         throw misfit(
           `has a value that is no ${dtype} in rows ${batch.indices[0]} to ${batch.indices.at(-1)}`,
         );
@@ -100,16 +108,14 @@ function shapeFor(sample: Shape, wanted: Shape): Shape | undefined {
 }
 
 /** `(x / range - mean) / std`. The channels are the first axis, or else the last. */
-function scalingOf(shape: Shape, range: number, mean = [0], std = [1]): Scaling {
+function scalingOf(shape: Shape, range: number, mean = [0], std = [1]) {
   const channels = Math.max(mean.length, std.length);
   const stride = shape[0] === channels ? product(shape.slice(1)) : 1;
   const isChannels = channels === 1 || shape[0] === channels || shape.at(-1) === channels;
   if (!isChannels || [mean, std].some(({ length }) => length > 1 && length < channels))
     throw new Error(`--mean and --std need one value, or one for each channel of ${formatShape(shape)}`);
   if (std.includes(0)) throw new Error('--std cannot be 0');
-  const each = (compute: (mean: number, std: number) => number) =>
-    Array.from({ length: channels }, (_, i) => compute(mean[i % mean.length] ?? 0, std[i % std.length] ?? 1));
-  return { scales: each((_, s) => 1 / (range * s)), shifts: each((m, s) => -m / s), stride };
+  return { channels, stride, mean: mean.map((each) => each * range), std: std.map((each) => each * range) };
 }
 
 /** 1 for each item of a list, and 0 for its padding. */

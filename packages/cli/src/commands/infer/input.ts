@@ -3,7 +3,6 @@ import {
   type AnyFields,
   type Dataset,
   type FileSource,
-  type ImageDataset,
   openDataset,
   openImages,
   openTable,
@@ -11,13 +10,12 @@ import {
 } from 'gpu-streams/data';
 import type { Model, TensorInfo } from 'gpu-streams/models';
 import { formatShape } from '../../text.js';
-import { isFloat } from './convert.js';
-import { type Link, linkFields, named, parseFeeds } from './links.js';
+import { isFloat, type Link, linkFields, named, parseFeeds } from './links.js';
 import type { InferOptions } from './options.js';
 
 /** An open data set, and how it feeds the model. */
 export interface Input extends AsyncDisposable {
-  dataset: Dataset<AnyFields> | ImageDataset;
+  dataset: Dataset<AnyFields>;
   links: Link[];
   /** The paths and globs that it was opened from. */
   patterns: string[];
@@ -43,7 +41,7 @@ export async function openInput(
   const patterns = arrays ? Object.values(arrays).flatMap(({ path }) => path) : args;
 
   let rows: Dataset<AnyFields> | undefined;
-  let images: ImageDataset | undefined;
+  let images: Dataset<AnyFields> | undefined;
   async function close() {
     await images?.close();
     await rows?.close();

@@ -60,3 +60,5 @@ export function linkFields({ inputs }: Model, all: AnyFields, chosen: Map<string
   }
   return links;
 }
+
+export const isFloat = (dtype: string) => dtype.includes('f');

@@ -29,7 +29,7 @@ async function probePackage(name: string, neededFor: string): Promise<OptionalPa
 async function probeNvjpeg(): Promise<OptionalPart> {
   const part = { name: 'nvjpeg', neededFor: 'decoding JPEGs on CUDA' };
   try {
-    const { path, version } = await (await import('gpu-streams/data')).findJpegDecoder();
+    const { path, version } = await (await import('gpu-streams/pictures')).findJpegDecoder();
     return { ...part, available: true, detail: `${version} (${path})` };
   } catch (error) {
     const { reason, remedy } = error as GpuError;

@@ -1,9 +1,9 @@
-import { addon, type Crew } from '#native';
+import { addon, type IoThreads } from '#native';
 import { type DType, isGpuError, type TypedArray } from '#support';
 import { Column, range, rowsOf } from '../../storage/column.js';
 import { Storage } from '../../storage/storage.js';
 
-let sharedCrew: Crew | undefined;
+let sharedIoThreads: IoThreads | undefined;
 
 /** Converts values by the rules of a gather. If one does not fit `to`, the result is the index of the first such. */
 export async function convertValues(
@@ -23,10 +23,10 @@ export async function convertValues(
     columnMajor: false,
   };
   const column = Column.over({ ...rowsOf(array), dtype: to }, [storage]);
-  sharedCrew ??= addon().createCrew(1);
-  const crew = sharedCrew;
+  sharedIoThreads ??= addon().createIoThreads(1);
+  const ioThreads = sharedIoThreads;
   const convertFirst = (count: number) =>
-    column.read(crew, range(values.length, 0, count)).catch((error) => {
+    column.read(ioThreads, range(values.length, 0, count)).catch((error) => {
       if (!isGpuError(error, 'BAD_DATA')) throw error;
     });
 

@@ -1,4 +1,3 @@
-import type { Crew, Selection } from '#native';
 import { abortable } from '#support';
 import type { Paths } from '../../formats/paths.js';
 import { type ByteString, toByteString, toFilePath } from '../../formats/picture-names.js';
@@ -7,6 +6,7 @@ import { CacheError } from '../../storage/cache/folder.js';
 import type { ProgressOptions } from '../../storage/cache/progress.js';
 import type { Column } from '../../storage/column.js';
 import type { ListColumn } from '../../storage/list-column.js';
+import type { PictureStore } from '../../storage/picture-column.js';
 import { Storage } from '../../storage/storage.js';
 import { mapTable, TABLE_VERSION } from '../../storage/stored-table.js';
 import type { Dataset } from '../dataset.js';
@@ -16,26 +16,13 @@ import { INDEX_VERSION, type IndexMeta } from './index-format.js';
 import { Indexer } from './indexer.js';
 import type { Root } from './survey.js';
 
-/** Where one picture's bytes are. */
-export interface Located {
-  /** For people. A shard's picture has the shard's path, a slash and the member's name. */
-  path: string;
-  /** The absolute path to open. */
-  file: Buffer | string;
-  offset: number;
-  /** It is `undefined` for the whole file. */
-  size: number | undefined;
-  label: number | undefined;
-}
-
 /** The pictures of some folders, files or tar shards, none of which has been opened. */
 export interface Catalogue {
   /** A row for each picture. It has an i32 field `label` only if they have labels, and its other fields are private. */
   rows: Dataset;
-  /** The names of the class folders by label. It is empty if there are none. */
-  classes: readonly string[];
-  /** Finds samples of `rows` or of a view of it. */
-  locate(rows: Dataset, crew: Crew, samples: Selection): Promise<Located[]>;
+  store: PictureStore;
+  /** The classes of these folders and of the other splits beside them, if those were asked for and add any. */
+  allClasses: readonly string[] | undefined;
 }
 
 const OPERATION = 'openImages';
@@ -43,7 +30,11 @@ const PATHS_PER_CALL = 512;
 const WARNING = { type: 'GpuStreamsWarning', code: 'GPU_STREAMS_PICTURES' };
 
 /** Opens the index of the pictures at `paths`, which a worker thread makes unless the cache has it. */
-export async function openCatalogue(paths: Paths, options: ProgressOptions = {}): Promise<Catalogue> {
+export async function openCatalogue(
+  paths: Paths,
+  options: ProgressOptions,
+  withSplits: boolean,
+): Promise<Catalogue> {
   options.signal?.throwIfAborted();
   await using indexer = new Indexer(options);
   await abortable(sendPaths(paths, indexer), options.signal);
@@ -70,8 +61,15 @@ export async function openCatalogue(paths: Paths, options: ProgressOptions = {})
     });
     const { classes, fingerprint, warnings } = meta as IndexMeta;
     for (const warning of warnings) process.emitWarning(warning, WARNING);
-    const rows = await datasetOf([{ origin, layouts }], storage, { operation: OPERATION, fingerprint });
-    return { rows: rows as Dataset, classes, locate: locatorOf(roots) };
+    const meanings = { classes: new Map(classes.length > 0 ? [['label', classes]] : []) };
+    const rows = (await datasetOf([{ origin, layouts }], storage, {
+      operation: OPERATION,
+      fingerprint,
+      meanings,
+    })) as Dataset;
+    const allClasses =
+      withSplits && classes.length > 0 ? await indexer.call('classesOfSplits', classes) : undefined;
+    return { rows, store: storeOf(roots, rows), allClasses };
   } catch (error) {
     await storage[Symbol.asyncDispose]();
     throw error;
@@ -87,30 +85,32 @@ async function sendPaths(paths: Paths, indexer: Indexer): Promise<void> {
   await indexer.call('add', part);
 }
 
-function locatorOf(roots: readonly Root[]): Catalogue['locate'] {
+function storeOf(roots: readonly Root[], { columns, length }: Dataset): PictureStore {
   const withSlash = (path: ByteString) => (path.endsWith('/') ? path : `${path}/`);
-  const starts = roots.map(({ kind, given, real }) => ({
-    shard: kind === 'shard' ? toFilePath(real) : undefined,
+  const starts = roots.map(({ kind, given, real, version }) => ({
+    shard: version && { path: toFilePath(real), version },
     folder: withSlash(real),
     shown: kind === 'files' ? '' : toFilePath(withSlash(given)).toString(),
   }));
-  return async ({ columns }, crew, samples) => {
-    const [{ values, offsets }, places, labels] = await Promise.all([
-      (columns.name as unknown as ListColumn).read(crew, samples),
-      (columns.place as Column).read(crew, samples) as Promise<Float64Array>,
-      (columns.label as Column | undefined)?.read(crew, samples) as Promise<Int32Array> | undefined,
+  const read: PictureStore['read'] = async (ioThreads, rows) => {
+    const [{ values, offsets }, places] = await Promise.all([
+      (columns.name as ListColumn).read(ioThreads, rows),
+      (columns.place as Column).read(ioThreads, rows) as Promise<Float64Array>,
     ]);
     const names = Buffer.from(values.buffer, values.byteOffset, values.byteLength).toString('latin1');
-    return Array.from({ length: samples.count }, (_, i) => {
-      const { shard, folder, shown } = starts[places[3 * i] as number] as (typeof starts)[number];
+    return Array.from({ length: rows.count }, (_, i) => {
+      const [root = 0, offset = 0, size = 0] = places.subarray(3 * i, 3 * i + 3);
+      const { shard, folder, shown } = starts[root] as (typeof starts)[number];
       const name = names.slice(offsets[i], offsets[i + 1]);
-      return {
-        path: shown + toFilePath(name).toString(),
-        file: shard ?? toFilePath(name.startsWith('/') ? name : folder + name),
-        offset: places[3 * i + 1] as number,
-        size: shard === undefined ? undefined : places[3 * i + 2],
-        label: labels?.[i],
-      };
+      const picture = shard
+        ? { path: shard.path, part: { offset, size, ...shard.version } }
+        : { path: toFilePath(name.startsWith('/') ? name : folder + name) };
+      return { path: shown + toFilePath(name).toString(), picture };
     });
+  };
+  return {
+    length,
+    read,
+    paths: async (ioThreads, rows) => (await read(ioThreads, rows)).map(({ path }) => path),
   };
 }

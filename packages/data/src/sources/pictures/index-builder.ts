@@ -107,12 +107,12 @@ export class IndexBuilder {
     }
     if (!hasClasses) return this.#add(number, top.pictures, (name) => ({ name }));
     for (const name of classes) this.#labels.addClass(name);
-    if (top.pictures.length > 0)
-      this.#warn(
-        'loose',
-        `${shown(root.real)} has class folders, so the pictures beside them are left out: ${top.pictures.length}, ` +
-          `such as ${shown(top.pictures[0] as ByteString)}. A glob of the files takes them, without labels`,
-      );
+    const [loose] = top.pictures;
+    if (loose === undefined) return;
+    const reason = `${shown(root.real)} has class folders, and beside them ${top.pictures.length} without a class, such as ${shown(loose)}`;
+    const remedy =
+      'Move those pictures into a class or away. A glob such as "FOLDER/**/*" takes all the files, without labels';
+    throw new GpuError('BAD_DATA', reason, { operation: 'openImages', remedy });
   }
 
   async #addShard(number: number, { real }: Root): Promise<void> {

@@ -1,7 +1,7 @@
 // The index is a stored table in the cache, with one more file that says when it is out of date.
 
 /** Goes up with any change to what is stored, or to which pictures are listed in what order. */
-export const INDEX_VERSION = 1;
+export const INDEX_VERSION = 2;
 
 export const INDEX_FIELDS = {
   /** The picture's path from its root. */

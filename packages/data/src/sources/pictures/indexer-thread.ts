@@ -3,6 +3,7 @@
 import type { ByteString } from '../../formats/picture-names.js';
 import type { Progress } from '../../storage/cache/progress.js';
 import { IndexBuilder, isCurrent } from './index-builder.js';
+import { classesOfSplits } from './splits.js';
 import { Survey } from './survey.js';
 
 export type Calls = typeof calls;
@@ -20,6 +21,7 @@ const calls = {
   survey: async () => ({ roots: survey.roots, key: survey.key }),
 
   isCurrent,
+  classesOfSplits: async (own: readonly string[]) => classesOfSplits(survey.roots, own),
 
   build: (folder: string, report: Report) => new IndexBuilder(survey, folder, report).build(),
 };

@@ -36,7 +36,8 @@ export class Indexer implements AsyncDisposable {
       stop.signal.throwIfAborted();
       return result as Awaited<ReturnType<Calls[Name]>>;
     } catch (error) {
-      if (stop.signal.aborted || (error as Error).name === 'RangeError') throw error;
+      if (stop.signal.aborted || error instanceof GpuError || (error as Error).name === 'RangeError')
+        throw error;
       throw new GpuError('BAD_DATA', messageOf(error), { operation: 'openImages' });
     } finally {
       stopListening?.();

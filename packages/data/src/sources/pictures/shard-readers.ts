@@ -25,7 +25,7 @@ export class ShardReaders {
     this.totalBytes = sum(shards.map(({ real }) => statSync(toFilePath(real)).size));
     this.#waiting = shards.values();
     const wanted = Math.floor(this.totalBytes / BYTES_PER_THREAD) + 1;
-    this.#threads = Math.min(wanted, shards.length, availableParallelism(), MAX_THREADS);
+    this.#threads = Math.min(wanted, shards.length || 1, availableParallelism(), MAX_THREADS);
     this.#pool = new WorkerPool(new URL('./shard-thread.js', import.meta.url), {
       threads: this.#threads,
       idleMs: Infinity,

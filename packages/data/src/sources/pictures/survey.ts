@@ -23,6 +23,8 @@ export interface Root {
   given: ByteString;
   /** Absolute, and with no links in it. */
   real: ByteString;
+  /** Of a shard: which file its index is good for. */
+  version?: { ino: number; mtimeMs: number };
 }
 
 export class Survey {
@@ -62,7 +64,8 @@ export class Survey {
         if (shards.length === 0) this.#addRoot('folder', given, stats.ino);
         for (const shard of shards) await this.#addOne(`${given.replace(/\/$/, '')}/${shard}`);
       } else if (!stats.isFile()) throw new Error('it is not a regular file');
-      else if (await isShard(given)) this.#addRoot('shard', given);
+      else if (await isShard(given))
+        this.#addRoot('shard', given).version = { ino: stats.ino, mtimeMs: stats.mtimeMs };
       else {
         const last = this.roots.at(-1);
         const root = last?.kind === 'files' ? last : this.#addRoot('files', '.');

@@ -4,7 +4,7 @@ import type { Batching } from '../../order/order.js';
 import type { Position } from '../../order/position.js';
 import type { AnyFields } from '../../storage/fields.js';
 import { checkPadValues } from '../padding.js';
-import type { Parcel, Reader, Tally } from '../source.js';
+import type { BatchGroup, Reader, SourceStats } from '../source.js';
 import { type Collate, Collator } from './collator.js';
 import { Draft, SampleList, Stack } from './draft.js';
 import { copySample, Extras, type FieldWriter, type Sample, writersOf } from './sample.js';
@@ -29,7 +29,7 @@ export class Assembler {
   readonly #collator: Collator | undefined;
   readonly #skipper: Skipper;
 
-  constructor(fields: AnyFields, settings: SampleSettings, tally: Tally) {
+  constructor(fields: AnyFields, settings: SampleSettings, stats: SourceStats) {
     this.#settings = settings;
     this.#writers = writersOf(fields);
     this.#declared = new Set(this.#writers.map(({ name }) => name));
@@ -39,7 +39,7 @@ export class Assembler {
     const { lastBatch, shard } = settings;
     const mayPad = lastBatch === 'pad' || (shard.uneven === 'pad' && shard.world > 1);
     this.#collator = settings.collate && new Collator(settings.collate, units, mayPad);
-    this.#skipper = new Skipper(settings.onError, tally);
+    this.#skipper = new Skipper(settings.onError, stats);
   }
 
   /** Refuses a batch whose samples no array could list. */
@@ -69,8 +69,8 @@ export class Assembler {
     this.#skipper.checkEpoch(from.batch === 0 && from.offset === 0, this.#settings.shard.world > 1);
   }
 
-  /** The parcel has no batch if all its samples were skipped and no other rank expects it. */
-  async #assemble(draft: OwnDraft, signal: AbortSignal): Promise<Parcel> {
+  /** The group has no batch if all its samples were skipped and no other rank expects it. */
+  async #assemble(draft: OwnDraft, signal: AbortSignal): Promise<BatchGroup> {
     const filled = draft.indices.length;
     const kept = draft.failures.length > 0 ? await this.#skipFailures(draft, signal) : undefined;
     const indices = kept ? kept.map((row) => draft.indices[row] as number) : draft.indices;

@@ -1,5 +1,5 @@
 import { isThenable, now, pace, Queue } from '#support';
-import type { Tally } from '../source.js';
+import type { SourceStats } from '../source.js';
 import type { Draft } from './draft.js';
 
 /** Reading the clock costs as much as a quick call, so it is read after a run of them that takes about this long. */
@@ -25,17 +25,17 @@ export class CallQueue {
   readonly #concurrency: number;
   readonly #stopsAtFailure: boolean;
   readonly #signal: AbortSignal;
-  readonly #tally: Tally;
+  readonly #stats: SourceStats;
   readonly #jobs = new Queue<Job>();
   #running = 0;
   #isPumping = false;
   #run = 1;
 
-  constructor(concurrency: number, stopsAtFailure: boolean, signal: AbortSignal, tally: Tally) {
+  constructor(concurrency: number, stopsAtFailure: boolean, signal: AbortSignal, stats: SourceStats) {
     this.#concurrency = concurrency;
     this.#stopsAtFailure = stopsAtFailure;
     this.#signal = signal;
-    this.#tally = tally;
+    this.#stats = stats;
   }
 
   /** Resolves once each row of `draft` has what `call` gave or threw. After an abort it may never resolve. */
@@ -62,7 +62,7 @@ export class CallQueue {
       const start = now();
       this.#advance(this.#jobs.at(0));
       const elapsed = now() - start;
-      this.#tally.sourceMilliseconds += elapsed;
+      this.#stats.sourceMilliseconds += elapsed;
       this.#run = elapsed < RUN_MS ? Math.min(2 * this.#run, MAX_RUN) : 1;
     }
     this.#isPumping = false;

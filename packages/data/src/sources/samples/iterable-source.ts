@@ -6,7 +6,7 @@ import { checkReached, type Position } from '../../order/position.js';
 import { shuffleThrough } from '../../order/shuffle-buffer.js';
 import type { AnyFields } from '../../storage/fields.js';
 import { fingerprint } from '../fingerprint.js';
-import type { Reader, Source, Tally } from '../source.js';
+import type { Reader, Source, SourceStats } from '../source.js';
 import { Assembler, type SampleSettings } from './assembler.js';
 import { Passes } from './passes.js';
 import { checkFields, type Sample } from './sample.js';
@@ -34,7 +34,7 @@ export class IterableSource implements Source {
   readonly #settings: Settings;
   readonly #assembler: Assembler;
 
-  constructor(source: AnyIterable<unknown>, declared: unknown, settings: Settings, tally: Tally) {
+  constructor(source: AnyIterable<unknown>, declared: unknown, settings: Settings, stats: SourceStats) {
     this.fields = checkFields(declared);
     const identity = fingerprint(undefined, this.fields);
     const unknown = () => undefined;
@@ -44,9 +44,9 @@ export class IterableSource implements Source {
       length: unknown,
       batches: unknown,
     };
-    this.#passes = new Passes(source, tally);
+    this.#passes = new Passes(source, stats);
     this.#settings = settings;
-    this.#assembler = new Assembler(this.fields, settings, tally);
+    this.#assembler = new Assembler(this.fields, settings, stats);
   }
 
   read(from: Position, signal: AbortSignal): Reader {

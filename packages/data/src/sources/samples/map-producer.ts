@@ -1,9 +1,11 @@
 import { availableParallelism } from 'node:os';
-import type { Crew, Selection } from '#native';
+import type { IoThreads, Selection } from '#native';
+import { errorOf } from '#pictures';
 import { isObject, keyOf, pace } from '#support';
 import { WorkerPool } from '#worker-pool';
 import { Column } from '../../storage/column.js';
-import type { AnyFields } from '../../storage/fields.js';
+import { type AnyFields, mapValuesAsync } from '../../storage/fields.js';
+import { ListColumn } from '../../storage/list-column.js';
 import type { Dataset } from '../dataset.js';
 import { derivedFingerprint, fingerprint } from '../fingerprint.js';
 import type { MappedDataset } from '../mapped-dataset.js';
@@ -21,16 +23,20 @@ export class MapProducer implements Producer<Dataset<AnyFields>> {
   readonly samples: Dataset<AnyFields>;
   readonly fields: AnyFields;
   readonly #mapped: MappedDataset<AnyFields>;
-  readonly #crew: Crew;
+  readonly #ioThreads: IoThreads;
   readonly #threads: number;
   readonly #keepsForm: boolean;
   readonly #workers: WorkerPool<WorkerTask, Outcome[]>;
 
-  constructor(mapped: MappedDataset<AnyFields>, { concurrency, collate }: ProducerSettings, crew: Crew) {
+  constructor(
+    mapped: MappedDataset<AnyFields>,
+    { concurrency, collate }: ProducerSettings,
+    ioThreads: IoThreads,
+  ) {
     this.samples = mapped.dataset;
     this.fields = mapped.fields;
     this.#mapped = mapped;
-    this.#crew = crew;
+    this.#ioThreads = ioThreads;
     this.#threads = Math.min(concurrency, availableParallelism());
     this.#keepsForm = collate !== undefined;
     this.#workers = new WorkerPool(new URL('./map-worker-thread.js', import.meta.url), {
@@ -57,36 +63,42 @@ export class MapProducer implements Producer<Dataset<AnyFields>> {
       samples: Selection,
       start: number,
       count: number,
-    ): Promise<MapTask> => {
+    ): Promise<{ task: MapTask; errors: (Error | undefined)[] }> => {
       this.samples.storage.checkOpen();
       const part = { ...samples, first: samples.first + start * samples.step, count };
-      const reads = Object.entries(dataset.columns).map(async ([name, column]) => [
-        name,
-        column instanceof Column
-          ? await column.read(this.#crew, part)
-          : { field: column.field, ...(await column.read(this.#crew, part)) },
-      ]);
+      let errors: (Error | undefined)[] = [];
+      const rows = await mapValuesAsync(dataset.columns, async (column) => {
+        if (column instanceof Column) return column.read(this.#ioThreads, part);
+        if (column instanceof ListColumn)
+          return { field: column.field, ...(await column.read(this.#ioThreads, part)) };
+        const { values, items } = await column.decode(this.#ioThreads, part, keyOf(seed, epoch, 'pictures'));
+        errors = items.map(errorOf);
+        return values;
+      });
       const indices = Float64Array.from({ length: count }, (_, i) => draft.indices[start + i] as number);
-      return { epoch, key, indices, rows: Object.fromEntries(await Promise.all(reads)) };
+      return { task: { epoch, key, indices, rows }, errors };
     };
+
     if (typeof transform === 'function') {
-      return async (draft, samples) =>
-        calls.fill(draft, mapperOf(transform, await taskOf(draft, samples, 0, samples.count)));
+      return async (draft, samples) => {
+        const { task, errors } = await taskOf(draft, samples, 0, samples.count);
+        const map = mapperOf(transform, task);
+        return calls.fill(draft, (row) => (errors[row] ? Promise.reject(errors[row]) : map(row)));
+      };
     }
     const fields = this.#keepsForm ? undefined : this.fields;
     return async (draft, samples) => {
       const size = Math.min(Math.ceil(samples.count / this.#threads), MAX_TASK_SAMPLES);
       const runFrom = async (start: number) => {
-        const task = await taskOf(draft, samples, start, Math.min(size, samples.count - start));
+        const { task, errors } = await taskOf(draft, samples, start, Math.min(size, samples.count - start));
         const transferList = Object.values(task.rows).map(
           (rows) => ('field' in rows ? rows.values : rows).buffer as ArrayBuffer,
         );
         const options = { signal, transferList, imports: [transform] };
-        await takeOutcomes(
-          draft,
-          start,
-          await this.#workers.run({ ...task, module: transform, fields }, options),
-        );
+        const outcomes = await this.#workers.run({ ...task, module: transform, fields }, options);
+        for (const [i, error] of errors.entries())
+          if (error) outcomes[i] = { error, code: undefined, isMisfit: false };
+        await takeOutcomes(draft, start, outcomes);
       };
       const runs = [];
       for (let start = 0; start < samples.count; start += size) runs.push(runFrom(start));

@@ -8,7 +8,7 @@ import {
   now,
   openSource,
 } from '#support';
-import type { Tally } from '../source.js';
+import type { SourceStats } from '../source.js';
 
 type Step = IteratorResult<unknown>;
 
@@ -20,13 +20,13 @@ function usedUp(evidence: string): GpuError {
 /** Starts each epoch's pass over a user's iterable. One that can be read only once never gives an empty second pass. */
 export class Passes {
   readonly #source: AnyIterable<unknown>;
-  readonly #tally: Tally;
+  readonly #stats: SourceStats;
   #isUsedUp = false;
   #hasGivenAny = false;
 
-  constructor(source: AnyIterable<unknown>, tally: Tally) {
+  constructor(source: AnyIterable<unknown>, stats: SourceStats) {
     this.#source = source;
-    this.#tally = tally;
+    this.#stats = stats;
   }
 
   begin(): ItemSource<unknown> {
@@ -44,7 +44,7 @@ export class Passes {
     const next = () => {
       const start = now();
       const step = iterator.next();
-      this.#tally.sourceMilliseconds += now() - start;
+      this.#stats.sourceMilliseconds += now() - start;
       if (!isFirst) return step;
       isFirst = false;
       return isThenable(step) ? Promise.resolve(step as Promise<Step>).then(checkFirst) : checkFirst(step);

@@ -3,7 +3,7 @@ import { abortable } from '#support';
 import { Planner, type Samples, type Sampling } from '../../order/planner.js';
 import type { Position } from '../../order/position.js';
 import type { AnyFields } from '../../storage/fields.js';
-import type { Reader, Source, Tally } from '../source.js';
+import type { Reader, Source, SourceStats } from '../source.js';
 import { Assembler, type SampleSettings } from './assembler.js';
 import { CallQueue } from './call-queue.js';
 import type { Draft } from './draft.js';
@@ -36,25 +36,25 @@ export class SampleSource<S extends Samples<S>> implements Source {
   readonly outline: Planner<S>;
   readonly #producer: Producer<S>;
   readonly #settings: ProducerSettings;
-  readonly #tally: Tally;
+  readonly #stats: SourceStats;
   readonly #assembler: Assembler;
 
-  constructor(producer: Producer<S>, settings: ProducerSettings, tally: Tally) {
+  constructor(producer: Producer<S>, settings: ProducerSettings, stats: SourceStats) {
     Assembler.checkSize(
       Math.min(settings.batchSize, Math.ceil(producer.samples.length / settings.shard.world)),
     );
     this.#producer = producer;
     this.#settings = settings;
-    this.#tally = tally;
+    this.#stats = stats;
     this.outline = new Planner(producer.samples, (samples) => producer.fingerprintOf(samples), settings);
-    this.#assembler = new Assembler(producer.fields, settings, tally);
+    this.#assembler = new Assembler(producer.fields, settings, stats);
     this.fields = producer.fields;
   }
 
   read(from: Position, signal: AbortSignal): Reader {
     const { concurrency, onError, seed } = this.#settings;
     const plans = this.outline.plan(from, signal);
-    const calls = new CallQueue(concurrency, onError === 'throw', signal, this.#tally);
+    const calls = new CallQueue(concurrency, onError === 'throw', signal, this.#stats);
     const fill = this.#producer.start({
       samples: this.outline.samplesIn(from),
       epoch: from.epoch,

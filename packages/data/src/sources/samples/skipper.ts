@@ -1,5 +1,5 @@
 import { abortable, GpuError, isObject, messageOf } from '#support';
-import type { Tally } from '../source.js';
+import type { SourceStats } from '../source.js';
 import type { Failure } from './draft.js';
 
 /** What becomes of a sample that fails. A function skips it, unless the function throws. */
@@ -25,14 +25,14 @@ export class SampleError {
 /** Applies the option `onError`, and sees to it that `'skip'` never hides a source that does not work at all. */
 export class Skipper {
   readonly #onError: OnError;
-  readonly #tally: Tally;
+  readonly #stats: SourceStats;
   #hasKeptAny = false;
   #hasWarned = false;
   #firstSkipped: (Failure & { index: number }) | undefined;
 
-  constructor(onError: OnError, tally: Tally) {
+  constructor(onError: OnError, stats: SourceStats) {
     this.#onError = onError;
-    this.#tally = tally;
+    this.#stats = stats;
   }
 
   /** Returns if the sample is to be left out. */
@@ -46,7 +46,7 @@ export class Skipper {
       this.#firstSkipped ??= { ...failure, index };
       if (isMisfit) this.#warn(`onError: 'skip' leaves out a sample that does not fit. ${messageOf(error)}`);
     }
-    this.#tally.skipped++;
+    this.#stats.skipped++;
   }
 
   noteKept(): void {

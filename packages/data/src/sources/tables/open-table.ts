@@ -11,7 +11,7 @@ import { TABLE_VERSION } from '../../storage/stored-table.js';
 import type { Dataset } from '../dataset.js';
 import { datasetOf } from '../dataset-of.js';
 import { expandPaths } from '../path-lists.js';
-import { noteClasses } from './classes.js';
+import { classesOf } from './classes.js';
 import { DescribedFile, refusalOf } from './described-file.js';
 import { type FileWork, forEachFile } from './for-each-file.js';
 import { mapEntry } from './map-entry.js';
@@ -53,9 +53,10 @@ export async function openTable<F extends AnyFields = AnyFields>(
   const files = await forEachFile(found, { stage: 'indexing', threads, signal, onProgress }, describe);
   const fields = planFields(files, columns, nulls);
 
+  const meanings = { classes: classesOf(files, fields) };
+
   const storage = new Storage();
   try {
-    noteClasses(storage, files, fields);
     const parts = await forEachFile(
       found,
       { stage: 'converting', threads, signal, onProgress },
@@ -64,7 +65,7 @@ export async function openTable<F extends AnyFields = AnyFields>(
         layouts: await openColumns(work, files[i] as DescribedFile, fields, storage),
       }),
     );
-    return (await datasetOf(parts, storage, { operation })) as Dataset<F>;
+    return (await datasetOf(parts, storage, { operation, meanings })) as Dataset<F>;
   } catch (error) {
     await storage[Symbol.asyncDispose]();
     throw error;
