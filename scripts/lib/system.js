@@ -46,6 +46,7 @@ export const TEST_TOOLS = [
     apt: ['python3-numpy'],
     present: () => ['/usr/bin/python3', 'python3'].some((python) => probe(python, '-c', 'import numpy')),
   },
+  program('ffmpeg', 'ffmpeg'),
   program('Open MPI', 'mpirun', 'openmpi-bin'),
   {
     what: 'Fashion-MNIST',

@@ -1,5 +1,7 @@
 """ONNX models for the tests and benchmarks. Each public function writes model.onnx into a folder."""
 
+from pathlib import Path
+
 import numpy
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -70,6 +72,14 @@ def embedder(folder):
     g("ReduceSum", g("Mul", vectors, weights), g.axes(1), name="embedding", keepdims=0)
     inputs = [(name, INT64, ["batch", "length"]) for name in ("input_ids", "attention_mask")]
     g.save(folder, inputs, [("embedding", FLOAT, ["batch", 3])])
+
+
+def colours(folder: Path) -> None:
+    """Scores a picture's mean colour as red, green, blue, cyan, magenta and yellow."""
+    g = _Graph()
+    weights = numpy.hstack([2 * numpy.eye(3) - 1, 1 - 2 * numpy.eye(3)])
+    g("MatMul", g("Flatten", g("GlobalAveragePool", "image")), g.constant(weights), name="logits")
+    g.save(folder, [("image", FLOAT, ["batch", 3, 224, 224])], [("logits", FLOAT, ["batch", 6])])
 
 
 def _copier(dtype, shape):

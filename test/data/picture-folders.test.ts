@@ -78,12 +78,12 @@ print(json.dumps([folder.classes, folder.samples]))`;
       expect((await list(path)).from(root)).toEqual(['a/1.jpg 0']);
   });
 
-  test('leaves out the pictures beside class folders, and warns at each opening', async () => {
-    const root = tree(['cover.png', 'cat/1.jpg']);
-    for (const { from, warnings } of [await list(root), await list(root)]) {
-      expect(from(root)).toEqual(['cat/1.jpg 0']);
-      expect(warnings).toEqual([expect.stringMatching(/left out: 1, such as "cover.png"/)]);
-    }
+  test('with pictures beside its class folders is an error', async () => {
+    await expect(list(tree(['cover.png', 'cat/1.jpg']))).rejects.toMatchObject({
+      code: 'BAD_DATA',
+      reason: expect.stringMatching(/1 without a class, such as "cover.png"/),
+      remedy: expect.stringContaining('glob'),
+    });
   });
 
   test('may have names that are not UTF-8', async () => {

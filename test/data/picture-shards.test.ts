@@ -49,6 +49,23 @@ describe('a shard', () => {
     expect([classes, warnings]).toEqual([[], []]);
   });
 
+  test("follows WebDataset's rules for repeated keys, capitals and metadata", async () => {
+    const first = ['__meta__/thumb.png', ['1.png', 'first'], ['1.cls', '4'], '2.PNG', ['2.CLS', '5']];
+    const shard = await shardOf([...first, ['1.cls', '6'], ['1.png', 'second'], '2.jpg', ['2.cls', '7']]);
+    const { from, pictures } = await list(shard);
+    expect(from(shard)).toEqual(['1.png 4', '2.PNG 5', '1.png 6', '2.jpg 7']);
+    expect(pictures.map(contentOf)).toEqual(['first', '2.PNG', 'second', '2.jpg']);
+  });
+
+  test('with extended names that are not UTF-8 keeps their samples apart', async () => {
+    const members = [1, 2].flatMap((label) => [`é${label}.png`, [`é${label}.cls`, `${label}`]]);
+    const text = (await tarOf(members))
+      .toString('latin1')
+      .replace(/(?<=path=)\xc3\xa9(\d)/g, (_, i) => `ab${'\xe8\xe9'[i - 1]}`);
+    const { pictures } = await list(save(Buffer.from(text, 'latin1')));
+    expect(pictures.map(({ label }) => label)).toEqual([1, 2]);
+  });
+
   test('with several pictures for a key gives each as a sample, and warns', async () => {
     const members = ['1.left.jpg', '1.right.jpg', ['1.cls', '4'], 'cat.1.jpg', ['cat.1.cls', '5']];
     const shard = await shardOf(members);

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cropOf } from '../../packages/pictures/dist/crop.js';
 import { randomStreams } from '../../packages/support/dist/index.js';
-import { pythonWith } from '../support/conda.ts';
+import { pythonEnv, pythonWith } from '../support/conda.ts';
 import { imagesOf, load, meanDistance, onEachPath, useOneCache } from './support/pictures.ts';
 
 const python = pythonWith('torchvision', 'skimage');
@@ -19,6 +19,7 @@ describe.skipIf(!python)(`beside torchvision${python ? '' : ', which no Python h
     folder = mkdtempSync(join(tmpdir(), 'gpu-streams-'));
     execFileSync(python, [fileURLToPath(new URL('./support/reference.py', import.meta.url))], {
       cwd: folder,
+      env: pythonEnv(),
     });
   }, 180_000);
   afterAll(() => rmSync(folder, { recursive: true, force: true }));

@@ -75,3 +75,14 @@ export function fillTransparentGif(file: Buffer, rgba: Uint8Array): void {
   const colour = file.subarray(start, start + bytes).subarray(3 * index, 3 * index + 3);
   for (let pixel = 0; pixel < rgba.length; pixel += 4) if (rgba[pixel + 3] === 0) rgba.set(colour, pixel);
 }
+
+/** libvips fails on a TIFF whose orientation or unit of resolution is 0, as some scanners write. Pillow takes that for 1. */
+export function mendTiff(file: Buffer): void {
+  const view = new DataView(file.buffer, file.byteOffset, file.length);
+  const word = (at: number) => (at + 2 <= file.length ? view.getUint16(at, file[0] === 0x49) : -1);
+  if (word(2) !== 42 || file.length < 8) return;
+  const directory = view.getUint32(4, file[0] === 0x49);
+  for (let entry = 0, at = directory + 2; entry < word(directory); entry++, at += 12)
+    if ((word(at) === 274 || word(at) === 296) && word(at + 2) === 3 && word(at + 8) === 0)
+      view.setUint16(at + 8, 1, file[0] === 0x49);
+}

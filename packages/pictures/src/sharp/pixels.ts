@@ -2,14 +2,14 @@
 import type sharp from 'sharp';
 import { addon, JpegKind, type Pixels } from '#native';
 import { messageOf } from '#support';
-import { decodeBmp, decodeNetpbm, fillTransparentGif } from './formats.js';
+import { decodeBmp, decodeNetpbm, fillTransparentGif, mendTiff } from './formats.js';
 import { orientationBesideExif } from './orientation.js';
 
 type Sharp = typeof sharp;
 
 /** Warnings about what some cameras and editors write, which does no harm to the pixels. */
 const HARMLESS =
-  /extraneous bytes before marker|Invalid SOS parameters|unknown JFIF revision|bad ICC marker|iCCP|Unknown field with tag|incorrect count for field|IFD looping|Ignoring extra entries|ExtraSamples|Bogus "StripByteCounts"|Bad value \d+ for "(ResolutionUnit|Orientation)"|not sorted in ascending order|ASCII value for tag|Incompatible type for|wrong data type/i;
+  /extraneous bytes before marker|Invalid SOS parameters|unknown JFIF revision|bad ICC marker|iCCP|Unknown field with tag|incorrect count for field|IFD looping|Ignoring extra entries|ExtraSamples|Bogus "StripByteCounts"|not sorted in ascending order|ASCII value for tag|Incompatible type for|wrong data type/i;
 
 /** For each of EXIF's orientations from 2 on, whether to mirror the picture, and by how much to turn it then. */
 const TURNS = [
@@ -32,6 +32,8 @@ export async function decodePixels(open: Sharp, bytes: Uint8Array, maxPixels: nu
   const start = file.toString('latin1', 0, 3);
   if (start.startsWith('BM')) return decodeBmp(file, checkSize);
   if (/^P[1-6][\s#]/.test(start)) return decodeNetpbm(file, checkSize);
+
+  if (start === 'II*' || start === 'MM\0') mendTiff(file);
 
   const [kind, width = 0, height = 0, orientation] = addon().surveyPicture(bytes);
   if (kind === JpegKind.cutShort) throw new Error('it is cut short');
@@ -64,7 +66,7 @@ async function decodeWithSharp(
 
   const turn = TURNS[orientationBesideExif(metadata) - 2];
   const complaints: string[] = [];
-  const decode = (failOn: 'warning' | 'error' | 'none') => {
+  const decode = (failOn: 'warning' | 'error') => {
     const picture = open(file, { failOn, ignoreIcc: true, autoOrient: !turn, limitInputPixels: false });
     if (turn) picture.flop(turn[0]).rotate(turn[1]);
     if (space === 'cmyk') picture.pipelineColourspace('cmyk').toColourspace('cmyk');
@@ -75,12 +77,7 @@ async function decodeWithSharp(
   };
   const { data, info } = await decode('warning').catch(async (error) => {
     if (![messageOf(error), ...complaints].some((message) => HARMLESS.test(message))) throw error;
-    complaints.length = 0;
-    // libtiff calls a bad tag an error, but tells of every fault. libjpeg tells only of its first.
-    const result = await decode(format === 'tiff' ? 'none' : 'error');
-    const harmful = format === 'tiff' && complaints.find((message) => !HARMLESS.test(message));
-    if (harmful) throw new Error(harmful);
-    return result;
+    return decode('error');
   });
   const pixels = { data, width: info.width, height: info.height, channels: info.channels };
   if (space === 'cmyk') inksToLight(pixels);
