@@ -92,12 +92,13 @@ onEachCompiler('convert', ({ open }) => {
       [1, 20, 100],
       [0.5, 2, 4],
     ];
-    const values = range(90, (i) => (i * 7) % 256);
+    const values = range(720, (i) => (i * 7) % 256);
     for (const [shape, stride, axis] of [
-      [[2, 3, 3, 5], 15],
-      [[2, 5, 3, 3], 1],
-      [[2, 3, 5, 3], 1, -1],
-      [[3, 30], 30, 0],
+      [[2, 3, 3, 40], 120],
+      [[16, 5, 3, 3], 1],
+      [[16, 3, 5, 3], 1, -1],
+      [[16, 3, 15], 15],
+      [[3, 240], 240, 0],
     ]) {
       const y = ops.convert(stream, upload(stream, values, dtype, shape), 'f32', { mean, std, axis });
       const channelOf = (i) => Math.floor(i / stride) % 3;

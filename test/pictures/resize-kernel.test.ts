@@ -81,9 +81,9 @@ test('groups keep their order and their limit, and an even list is cut evenly', 
 test.for([['grey'], [[1, 1]], [[2, 1]], [[1, 2]], [[2, 2]], [[4, 1]]])(
   "the warm-up's JPEG with subsampling %j is whole",
   async ([subsampling]) => {
-    const { info } = await sharp(blankJpeg(256, subsampling).bytes)
+    const { info } = await sharp(blankJpeg([256, 64, subsampling]))
       .raw()
       .toBuffer({ resolveWithObject: true });
-    expect(info).toMatchObject({ width: 256, height: 256 });
+    expect(info).toMatchObject({ width: 256, height: 64 });
   },
 );

@@ -95,7 +95,7 @@ async function holds(bench: Bench, decoder: ImageDecoder, file: Buffer) {
   using word = device.alloc('u32', 1);
   await other.fill(word, 1);
   let longest = 0;
-  for (const width of bench.quick ? [100] : [100, 700, 1500, 3000, 4032, 5700, 9000]) {
+  for (const width of bench.quick ? [100] : [100, 700, 1500, 3000, 4032, 9000]) {
     const picture = await sharp(file).resize(width).jpeg({ quality: 95 }).toBuffer();
     const spinning = work.spin(LONG_KERNEL_MS);
     let isRunning = true;

@@ -7,22 +7,27 @@ import type { IoThreads } from './gather.js';
 export const JpegKind = { other: 0, plain: 1, cutShort: 2, damaged: 3 } as const;
 
 /**
- * The numbers in one file's survey: its kind, and for a plain JPEG its width, its height, EXIF's number for its
- * orientation, and the pixels across and down that share one sample of colour.
+ * Where the numbers of one file's survey are. All but `kind` are only for a plain JPEG. `orientation` is EXIF's number,
+ * and `across` by `down` pixels share one sample of colour.
  */
-export const SURVEY_LENGTH = 6;
+export const SURVEY = {
+  kind: 0,
+  width: 1,
+  height: 2,
+  orientation: 3,
+  across: 4,
+  down: 5,
+  length: 6,
+} as const;
 
-/** Some bytes of a file, and where they go in memory. */
-export interface FileRange {
-  /** A path or a descriptor. Without one, the bytes are in their place already. */
-  file?: Uint8Array | string | number;
-  offset?: number;
-  size: number;
-  at: number;
-  /** With these, a file that has another inode or time is not read. */
-  ino?: number;
-  mtimeMs?: number;
-}
+/**
+ * Five numbers for each of some files: the offset and size of some bytes, where they go in memory, and unless those are 0
+ * the inode and time that the file must have.
+ */
+type Places = Float64Array;
+
+/** A path or a descriptor. Without one, the bytes are in their place already. */
+type Files = readonly (Uint8Array | string | number | undefined)[];
 
 /** Rows of pixels whose first three channels are red, green and blue. */
 export interface Pixels {
@@ -67,19 +72,22 @@ export interface PicturesAddon {
   /** Reads ranges, and surveys each as a picture. One that cannot be read is of the kind `other`. `target` is as for `gatherRows`. */
   readPictures(
     ioThreads: IoThreads,
-    ranges: readonly FileRange[],
+    files: Files,
+    places: Places,
     target: ArrayBufferView,
     targetBytes: number,
   ): Promise<Int32Array>;
   /** Only reads them, and rejects unless all can be read. */
   readRanges(
     ioThreads: IoThreads,
-    ranges: readonly FileRange[],
+    files: Files,
+    places: Places,
     target: ArrayBufferView,
     targetBytes: number,
   ): Promise<void>;
-  /** Copies an array to byte `at` of such a target. */
-  placeBytes(bytes: Uint8Array, target: ArrayBufferView, at: number, targetBytes: number): void;
+  /** Copies arrays to addresses in host memory before it returns, since JavaScript could detach them later. */
+  placeArrays(arrays: readonly Uint8Array[], addresses: readonly number[], threads: number): void;
+  surveyPlaced(address: number, size: number): Int32Array;
   surveyPicture(bytes: Uint8Array): Int32Array;
   /** Decodes a JPEG in colour with the libvips that sharp has loaded. False if it is grey, or libvips warns of anything. */
   decodePlainJpeg(jpeg: Uint8Array, width: number, height: number, pixels: Uint8Array): boolean;

@@ -14,7 +14,7 @@ export interface IntoOptions<D extends DType = FloatDType> {
 }
 
 /** The longest axis that an operation runs along. */
-const MAX_WIDTH = 2 ** 31 - 2 ** 12;
+const MAX_WIDTH = 2 ** 31 - 2 ** 14;
 
 export const nextPowerOfTwo = (count: number) => (count > 1 ? 2 ** (32 - Math.clz32(count - 1)) : 1);
 

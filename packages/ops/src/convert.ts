@@ -16,8 +16,9 @@ export interface ConvertOptions<D extends DType = DType> extends IntoOptions<D> 
 }
 
 const DTYPES = Object.keys(dtypes) as DType[];
-/** These become floats four at a time. */
+/** These become floats eight at a time. */
 const COMMON: readonly DType[] = ['u8', ...FLOATS];
+const UNSCALED = { table: [0, 1], stride: 1 };
 const OPTIONS = ['into', 'mean', 'std', 'axis', 'misfits'];
 const SIGNATURE = [
   'out void*',
@@ -66,41 +67,45 @@ export const CONVERT = `
     }
   }
 
-  void store_four(__global void* y, size_t i, int type, const float* values) {
-    if (type == F32) {
-      float4 four;
-      four.x = values[0], four.y = values[1], four.z = values[2], four.w = values[3];
-      ((__global float4*)y)[i] = four;
-    } else {
-      ulong bits = 0;
-      for (int j = 0; j < 4; j++) bits |= (ulong)to_bits(values[j], type) << 16 * j;
-      ((__global ulong*)y)[i] = bits;
+  void store_eight(__global void* y, size_t i, int type, const float* values) {
+    uint words[8];
+    for (int j = 0; j < 8; j++) words[j] = as_uint(values[j]);
+    if (type != F32) for (int j = 0; j < 4; j++) words[j] = to_bits(values[2 * j], type) | (uint)to_bits(values[2 * j + 1], type) << 16;
+    for (int j = 0; j < (type == F32 ? 2 : 1); j++) {
+      uint4 four;
+      four.x = words[4 * j], four.y = words[4 * j + 1], four.z = words[4 * j + 2], four.w = words[4 * j + 3];
+      ((__global uint4*)y)[type == F32 ? i + j : i / 2] = four;
     }
   }
 
   ${forEachDType(
     'convert',
     `${PARAMETERS('float')} {
-      const size_t first = 4 * get_global_id(0);
+      const size_t i = 2 * get_global_id(0), first = 4 * i;
       if (first >= count) return;
-      const int isWhole = first + 4 <= count && (((ulong)x | (ulong)y) & 15) == 0;
-      float values[4];
-      if (isWhole) load_four(values, x, first / 4, TYPE);
-      else for (int j = 0; j < 4; j++) {
-        const size_t i = min((ulong)(first + j), count - 1);
-        values[j] = TYPE == U8 ? ((__global const uchar*)x)[i] : load(x, i, TYPE);
+      float values[8];
+      // The usual case: eight aligned values of one channel, which need no check.
+      if (first + 8 <= count && !misfits && (((ulong)x | (ulong)y) & 15) == 0 && (channels == 1 || stride % 8 == 0)) {
+        load_four(values, x, i, TYPE);
+        load_four(values + 4, x, i + 1, TYPE);
+        if (scaling) {
+          const uint channel = channels == 1 ? 0 : count >> 32 ? first / stride % channels : (uint)first / (uint)stride % channels;
+          for (int j = 0; j < 8; j++) values[j] = (values[j] - scaling[2 * channel]) * scaling[2 * channel + 1];
+        }
+        if (yType == F32) store_eight(y, i, F32, values);
+        else if (yType == F16) store_eight(y, i, F16, values);
+        else store_eight(y, i, BF16, values);
+        return;
       }
-      ulong left = 0;
-      uint channel = 0;
-      if (scaling) left = stride - first % stride, channel = first / stride % channels;
-      for (int j = 0; j < 4; j++) {
-        const int wasFinite = !isinf(values[j]);
-        if (scaling) values[j] = (values[j] - scaling[2 * channel]) * scaling[2 * channel + 1];
-        if (misfits && first + j < count && wasFinite && overflows(values[j], yType)) *misfits = 1;
+      ulong left = stride - first % stride;
+      uint channel = first / stride % channels;
+      for (size_t at = first; at < first + 8 && at < count; at++) {
+        const float given = TYPE == U8 ? ((__global const uchar*)x)[at] : load(x, at, TYPE);
+        const float value = scaling ? (given - scaling[2 * channel]) * scaling[2 * channel + 1] : given;
+        if (misfits && !isinf(given) && overflows(value, yType)) *misfits = 1;
+        store(y, at, yType, value);
         if (--left == 0) left = stride, channel = channel + 1 == channels ? 0 : channel + 1;
       }
-      if (isWhole) store_four(y, first / 4, yType, values);
-      else for (int j = 0; j < 4; j++) if (first + j < count) store(y, first + j, yType, values[j]);
     }`,
     COMMON,
   )}
@@ -168,7 +173,7 @@ export function convert(
     throw new RangeError(expectation('misfits', 'a buffer of one u32', misfits.shape));
   const isScaled = mean !== undefined || std !== undefined;
   if (isScaled && !isToFloat) throw new TypeError('mean and std need a dtype of floats');
-  const { table, stride } = scalingOf(shape, mean, std, axis);
+  const { table, stride } = isScaled ? scalingOf(shape, mean, std, axis) : UNSCALED;
 
   const isCommon = COMMON.includes(x.dtype) && isToFloat && dtype !== 'f64';
   if (!isCommon && !context.has('convert_any'))
@@ -176,11 +181,15 @@ export function convert(
       operation: 'convert',
     });
   const kernel = context.kernel(isCommon ? `convert_${x.dtype}` : 'convert_any', SIGNATURE);
-  const size = { threads: isCommon ? Math.ceil(length / 4) : length, exact: false };
+  const size = { threads: isCommon ? Math.ceil(length / 8) : length, exact: false };
   return context.output({ into, allowed: [dtype], shape, others: misfits ? [x, misfits] : [x] }, (y) => {
-    using scaling = isScaled ? stream.upload((isCommon ? Float32Array : Float64Array).from(table)) : null;
+    const scaling = isScaled ? stream.upload((isCommon ? Float32Array : Float64Array).from(table)) : null;
     const numbers = [length, stride, table.length / 2, CODES[x.dtype], CODES[dtype]] as const;
-    stream.launch(kernel, size, [y, x, scaling, misfits ?? null, ...numbers]);
+    try {
+      stream.launch(kernel, size, [y, x, scaling, misfits ?? null, ...numbers]);
+    } finally {
+      scaling?.close();
+    }
   });
 }
 

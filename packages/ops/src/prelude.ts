@@ -23,9 +23,11 @@ export const PRELUDE = `
   enum { ${Object.keys(CODES).join(', ').toUpperCase()} };
 
   #ifdef ON_CUDA
+  #define EXP native_exp
   float from_f16(ushort bits) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits)); return x; }
   ushort to_f16(float x) { ushort bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; }
   #else
+  #define EXP exp
   float from_f16(ushort bits) { return vload_half(0, (const half*)&bits); }
   ushort to_f16(float x) { ushort bits; vstore_half_rte(x, 0, (half*)&bits); return bits; }
   #endif

@@ -1,11 +1,16 @@
-import { rowKernels } from './by-row.js';
+import { eachEight, rowKernels, storeEach } from './by-row.js';
 
+// One pass finds both the greatest value and the sum, which is scaled down whenever a greater value comes.
 export const SOFTMAX = rowKernels(
   'softmax',
-  `float most = -INFINITY, sum = 0;
-  EACH_VALUE most = fmax(most, load(x, row + i, TYPE));
-  most = reduce(room, most, 1);
-  EACH_VALUE sum += exp(load(x, row + i, TYPE) - most);
-  const float scale = 1.0f / reduce(room, sum, 0);
-  EACH_VALUE store(y, row + i, yType, exp(load(x, row + i, TYPE) - most) * scale);`,
+  `float most = -FLT_MAX, sum = 0;
+  ${eachEight(
+    '-INFINITY',
+    `const float before = most;
+    for (int j = 0; j < 8; j++) most = fmax(most, values[j]);
+    sum *= EXP(before - most);
+    for (int j = 0; j < 8; j++) sum += EXP(values[j] - most);`,
+  )}
+  const float greatest = reduce(room, most, 1), scale = 1.0f / reduce(room, sum * EXP(most - greatest), 0);
+  ${storeEach('EXP(value - greatest) * scale')}`,
 );

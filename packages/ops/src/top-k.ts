@@ -51,10 +51,11 @@ export const TOP_K = `
     const uint lane = get_local_id(0), lanes = get_local_size(0);
     for (uint length = 2; length <= size; length *= 2) {
       // Past the length of a run, only the first run of each stretch of that length is kept.
-      const uint kept = min(length, run), shift = 31 - clz(kept), pairs = size / length * kept / 2;
+      const uint kept = min(length, run), shift = 31 - clz(kept), span = min(length / 2, run);
+      const uint stretches = size >> (31 - clz(length)), pairs = stretches * kept / 2;
       barrier(CLK_LOCAL_MEM_FENCE);
-      for (uint i = lane; i < (length > run ? size / length * run : pairs); i += lanes) {
-        const uint span = length > run ? run : length / 2, start = i / span * length, at = i & (span - 1);
+      for (uint i = lane; i < stretches * span; i += lanes) {
+        const uint start = (i >> (31 - clz(span))) * length, at = i & (span - 1);
         order(keys, start + at, start + length / 2 + span - 1 - at);
       }
       for (uint gap = length > run ? run / 2 : length / 4; gap > 0; gap /= 2) {

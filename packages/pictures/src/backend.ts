@@ -35,8 +35,10 @@ export interface DecodeItem<Picture = EncodedPicture | Frame> {
   readonly index: number;
   /** What to call it in an error. */
   name(): string;
-  /** Its size when upright, and what decoded it. */
-  decoded?: { width: number; height: number; by?: DecoderName };
+  /** Its size when upright. */
+  decoded?: { width: number; height: number } | undefined;
+  /** What decoded it. A frame has none. */
+  decoder?: DecoderName | undefined;
   /** Why it is broken. */
   fault?: string;
 }

@@ -56,8 +56,8 @@ export function cropOf(recipe: Recipe, width: number, height: number, random: ()
 }
 
 function mirrored(axis: Axis, size: number): Axis {
-  const { origin, step, begin, end } = axis;
-  return { ...axis, origin: origin + size * step, step: -step, begin: size - end, end: size - begin };
+  const { first, count, origin, step, begin, end } = axis;
+  return { first, count, origin: origin + size * step, step: -step, begin: size - end, end: size - begin };
 }
 
 /** `count` pixels from `first` on become the `size` pixels of the sample from `begin` on. */

@@ -124,17 +124,20 @@ function resize(kernel: Kernel, ...[stream, pixels, pictures, batch]: Parameters
   const reals = new Float32Array(words.buffer);
   const randomOf = randomStreams(batch.key);
   const putAxis = (at: number, stride: number, { count, begin, end, origin, step }: Axis) => {
-    words.set([stride, count, begin, end], at);
-    reals.set([origin, step], at + 4);
+    words[at] = stride;
+    words[at + 1] = count;
+    words[at + 2] = begin;
+    words[at + 3] = end;
+    reals[at + 4] = origin;
+    reals[at + 5] = step;
   };
   for (const [i, picture] of pictures.entries()) {
     const { item } = picture;
-    const { corner, xStride, yStride, ...size } = upright(picture);
+    const { corner, xStride, yStride, size } = upright(picture);
     const { x, y } = cropOf(batch.recipe, size.width, size.height, randomOf(item.index));
-    words.set(
-      [item.row, corner + x.first * xStride + y.first * yStride, Number(picture.channels > 1)],
-      i * WORDS,
-    );
+    words[i * WORDS] = item.row;
+    words[i * WORDS + 1] = corner + x.first * xStride + y.first * yStride;
+    words[i * WORDS + 2] = Number(picture.channels > 1);
     putAxis(i * WORDS + 3, xStride, x);
     putAxis(i * WORDS + 3 + AXIS_WORDS, yStride, y);
     item.decoded = size;
@@ -167,6 +170,6 @@ function upright({ start, width, height, channels, orientation }: StoredPixels) 
   const between = (goesUp ? -channels : channels) * width;
   const corner = start - (goesLeft ? along * (width - 1) : 0) - (goesUp ? between * (height - 1) : 0);
   return orientation >= 5
-    ? { corner, xStride: between, yStride: along, width: height, height: width }
-    : { corner, xStride: along, yStride: between, width, height };
+    ? { corner, xStride: between, yStride: along, size: { width: height, height: width } }
+    : { corner, xStride: along, yStride: between, size: { width, height } };
 }

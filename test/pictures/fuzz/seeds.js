@@ -12,7 +12,7 @@ const noise = (side) =>
 
 /** A blank picture of 16 blocks, with a restart marker after each. */
 function withRestarts() {
-  const { bytes } = blankJpeg(32, 'grey');
+  const bytes = blankJpeg([32, 32, 'grey']);
   const scan = bytes.indexOf(Buffer.of(0xff, 0xda));
   const blocks = Array.from({ length: 16 }, (_, i) =>
     Buffer.of(...Array(15).fill(0), 1, 0xff, i < 15 ? 0xd0 + (i % 8) : 0xd9),
@@ -35,7 +35,7 @@ const seeds = await Promise.all([
   noise(8).toColourspace('cmyk').jpeg().toBuffer(),
   noise(8).withMetadata({ orientation: 6 }).jpeg().toBuffer(),
   noise(8).withXmp('<x tiff:Orientation="3"/>').jpeg().toBuffer(),
-  blankJpeg(32, [4, 1]).bytes,
+  blankJpeg([32, 32, [4, 1]]),
   withRestarts(),
 ]);
 const [folder] = process.argv.slice(2);

@@ -68,7 +68,7 @@ export class PictureColumn extends BaseColumn {
 
   async items(ioThreads: IoThreads, samples: Selection): Promise<PictureItem[]> {
     const found = await this.#askParts(samples, async ({ store, recipe }, rows) =>
-      (await store.read(ioThreads, rows)).map((each) => ({ ...each, recipe })),
+      (await store.read(ioThreads, rows)).map(({ path, picture }) => ({ path, picture, recipe })),
     );
     const indices = addon().selectedIndices(samples);
     return found.map(({ path, picture, recipe }, row) => {
@@ -79,6 +79,8 @@ export class PictureColumn extends BaseColumn {
         index,
         recipe,
         path,
+        decoded: undefined,
+        decoder: undefined,
         name: () => (path ? show(path) : `the picture of sample ${index}`),
       };
     });

@@ -9,6 +9,7 @@
 #include "pictures/jpeg.h"
 #include "pictures/pictures.h"
 #include "runtime/owned.h"
+#include "runtime/parallel_copy.h"
 
 namespace gpu::pictures {
 namespace {
@@ -72,19 +73,15 @@ struct Target {
   std::shared_ptr<Memory> held;
 };
 
-// `FileRange` in src/pictures.ts.
+// A file, and its numbers among the `places` of src/pictures.ts.
 struct Range {
-  Range(Napi::Object range, const Target& memory)
-      : size(gather::integer(range, "size")), target(memory.place(gather::integer(range, "at"), size)) {
-    const auto number = [&](const char* name) {
-      const Napi::Value value = range.Get(name);
-      return value.IsNumber() ? std::optional(value.As<Napi::Number>().DoubleValue()) : std::nullopt;
-    };
-    const Napi::Value file = range.Get("file");
+  static constexpr size_t kNumbers = 5;
+
+  Range(Napi::Value file, const double* numbers, const Target& memory)
+      : offset(numbers[0]), size(numbers[1]), target(memory.place(numbers[2], size)) {
     if (file.IsNumber()) descriptor = file.As<Napi::Number>();
     if (!file.IsNumber() && !file.IsUndefined()) path = pathOf(file);
-    offset = number("offset").value_or(0);
-    if (const auto inode = number("ino")) version = {*inode, number("mtimeMs").value_or(0)};
+    if (numbers[3] > 0) version = {numbers[3], numbers[4]};
   }
 
   bool read() const {
@@ -111,43 +108,58 @@ struct Range {
     return {status.st_ino, status.st_mtim.tv_sec * 1e3 + status.st_mtim.tv_nsec / 1e6};
   }
 
+  size_t offset;
   size_t size;
   uint8_t* target;
-  size_t offset = 0;
   std::string path;
   int descriptor = -1;
   std::optional<std::pair<double, double>> version;
 };
 
-std::vector<Range> toRanges(const std::vector<Napi::Value>& ranges, const Target& target) {
-  std::vector<Range> result;
-  for (const auto& range : ranges) result.emplace_back(range.As<Napi::Object>(), target);
-  return result;
+std::vector<Range> toRanges(const std::vector<Napi::Value>& files, Napi::Float64Array places,
+                            const Target& target) {
+  if (places.ElementLength() != Range::kNumbers * files.size())
+    throw std::out_of_range("A file has no place");
+  std::vector<Range> ranges;
+  for (size_t i = 0; i < files.size(); ++i)
+    ranges.emplace_back(files[i], places.Data() + Range::kNumbers * i, target);
+  return ranges;
 }
 
-Napi::Value readPictures(const Call& call, Reference ioThreads, std::vector<Napi::Value> given,
-                         Napi::TypedArray array, size_t bytes) {
+Napi::Value readPictures(const Call& call, Reference ioThreads, std::vector<Napi::Value> files,
+                         Napi::Float64Array places, Napi::TypedArray array, size_t bytes) {
   const Target target(call, array, bytes);
-  const auto surveys = std::make_shared<std::vector<Survey>>(given.size());
-  const auto work = [surveys, ranges = toRanges(given, target)](size_t i) {
+  const auto surveys = std::make_shared<std::vector<Survey>>(files.size());
+  const auto work = [surveys, ranges = toRanges(files, places, target)](size_t i) {
     if (ranges[i].read()) (*surveys)[i] = survey(ranges[i].target, ranges[i].size);
   };
   const auto finish = [surveys](Napi::Env env) { return toJs(env, *surveys); };
-  return runParts(call, ioThreads, inParts(given.size(), work), array, target.held, finish);
+  return runParts(call, ioThreads, inParts(files.size(), work), array, target.held, finish);
 }
 
-Napi::Value readRanges(const Call& call, Reference ioThreads, std::vector<Napi::Value> given,
-                       Napi::TypedArray array, size_t bytes) {
+Napi::Value readRanges(const Call& call, Reference ioThreads, std::vector<Napi::Value> files,
+                       Napi::Float64Array places, Napi::TypedArray array, size_t bytes) {
   const Target target(call, array, bytes);
-  const auto work = [ranges = toRanges(given, target)](size_t i) {
+  const auto work = [ranges = toRanges(files, places, target)](size_t i) {
     if (!ranges[i].read()) throw std::runtime_error("Cannot read a decoded picture");
   };
-  return runParts(call, ioThreads, {given.size(), work}, array, target.held);
+  return runParts(call, ioThreads, inParts(files.size(), work), array, target.held);
 }
 
-void placeBytes(const Call& call, Napi::TypedArray source, Napi::TypedArray array, size_t at, size_t bytes) {
-  const auto [data, size] = bytesOf(source);
-  std::copy_n(data, size, Target(call, array, bytes).place(at, size));
+uint8_t* toPointer(double address) { return reinterpret_cast<uint8_t*>(static_cast<uintptr_t>(address)); }
+
+void placeArrays(const Call&, std::vector<Napi::TypedArray> arrays, std::vector<double> addresses,
+                 unsigned threads) {
+  std::vector<HostCopy> copies;
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    const auto [data, size] = bytesOf(arrays[i]);
+    copies.push_back({toPointer(addresses.at(i)), data, size});
+  }
+  copyInParallel(copies, threads);
+}
+
+Napi::Value surveyPlaced(const Call& call, double address, size_t size) {
+  return toJs(call.env, {survey(toPointer(address), size)});
 }
 
 Napi::Value surveyPicture(const Call& call, Napi::TypedArray bytes) {
@@ -161,7 +173,8 @@ void exportReading(Napi::Object exports) {
   GPU_EXPORT(fileSizes);
   GPU_EXPORT(readPictures);
   GPU_EXPORT(readRanges);
-  GPU_EXPORT(placeBytes);
+  GPU_EXPORT(placeArrays);
+  GPU_EXPORT(surveyPlaced);
   GPU_EXPORT(surveyPicture);
 }
 

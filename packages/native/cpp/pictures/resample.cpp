@@ -65,8 +65,7 @@ void filterLine(const float* line, size_t channels, const Filter& filter, WholeL
       std::memcpy(&pixel, line + (first + i) * channels, sizeof pixel);
       sum += *weight++ * pixel;
     }
-    const WholeLanes levels = __builtin_convertvector(sum, WholeLanes);
-    *row++ = levels < 0 ? 0 : levels > 255 ? 255 : levels;
+    *row++ = __builtin_convertvector(sum, WholeLanes);
   }
 }
 
@@ -78,9 +77,9 @@ void lookUp(const std::vector<WholeLanes>& row, const Form& form, Value* __restr
   const bool isGrey = form.channels == 1;
   for (const WholeLanes& rgb : row) {
     if (isGrey) {
-      *target = levels[(19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16];
+      *target = levels[std::min((19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16, 255)];
     } else {
-      for (int c = 0; c < 3; ++c) target[c * plane] = levels[256 * c + rgb[c]];
+      for (int c = 0; c < 3; ++c) target[c * plane] = levels[256 * c + std::min(rgb[c], 255)];
     }
     target += step;
   }
@@ -110,6 +109,9 @@ void resampleTo(const Pixels& source, Axis x, Axis y, const Form& form, Value* t
         if (*weight != 0) addRow(line.data(), source.data + pixel * channels, line.size() - 1, *weight);
       }
       filter(line.data(), channels, across, row.data() + x.begin);
+      if (form.isCubic) {
+        for (WholeLanes& rgb : row) rgb = rgb < 0 ? 0 : rgb > 255 ? 255 : rgb;
+      }
     }
     lookUp(isShown ? row : padding, form, target);
     target += form.width * (form.isPlanar ? 1 : form.channels);

@@ -29,15 +29,13 @@ void relax() {
 // Shares out one copy at a time among helpers from the thread pool. Unlike gather's IoThreads it takes no
 // lock and queues nothing, because its caller is a JavaScript thread and a whole copy may last only 10
 // microseconds.
-class CopyCrew {
+class CopyHelpers {
  public:
   // Returns false, having done nothing, if another thread is using the helpers.
-  bool tryCopy(const HostCopy& copy, unsigned threads, size_t partBytes) {
+  bool tryCopy(size_t parts, const std::function<HostCopy(size_t)>& partOf, unsigned threads) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
-    copy_ = copy;
-    partBytes_ = partBytes;
-    skew_ = reinterpret_cast<uintptr_t>(copy.to) % partBytes;
-    parts_ = (skew_ + copy.bytes + partBytes - 1) / partBytes;
+    partOf_ = &partOf;
+    parts_ = parts;
     const size_t width = std::min<size_t>({threads, kMostThreads, parts_});
     width_ = width;
     unfinished_ = parts_;
@@ -64,10 +62,7 @@ class CopyCrew {
       if (left == 0) return false;
     } while (!unclaimed_.compare_exchange_weak(left, left - 1));
     // The caller cannot return, and so the members cannot change, until this part is finished.
-    const size_t part = parts_ - left;
-    const size_t start = std::max(part * partBytes_, skew_) - skew_;
-    const size_t end = std::min((part + 1) * partBytes_ - skew_, copy_.bytes);
-    copyAlone({copy_.to + start, copy_.from + start, end - start, copy_.streaming});
+    copyAlone((*partOf_)(parts_ - left));
     --unfinished_;
     return true;
   }
@@ -91,16 +86,14 @@ class CopyCrew {
 
   std::atomic<bool> busy_{false};
   std::atomic<bool> recruited_[kMostThreads]{};
-  HostCopy copy_;
-  size_t partBytes_ = 0;
-  size_t skew_ = 0;  // How far the target starts into its first part.
+  const std::function<HostCopy(size_t)>* partOf_ = nullptr;
   size_t parts_ = 0;
   std::atomic<size_t> width_{0};
   alignas(gather::kCacheLine) std::atomic<size_t> unclaimed_{0};
   alignas(gather::kCacheLine) std::atomic<size_t> unfinished_{0};
 };
 
-CopyCrew crew;  // It has no destructor, so helpers may outlive the process's static objects.
+CopyHelpers helpers;  // It has no destructor, so helpers may outlive the process's static objects.
 
 }  // namespace
 
@@ -114,7 +107,23 @@ void copyAlone(const HostCopy& copy) {
 }
 
 void copyInParallel(const HostCopy& copy, unsigned threads, size_t partBytes) {
-  if (threads < 2 || copy.bytes <= partBytes || !crew.tryCopy(copy, threads, partBytes)) copyAlone(copy);
+  if (threads < 2 || copy.bytes <= partBytes) return copyAlone(copy);
+  const size_t skew =
+      reinterpret_cast<uintptr_t>(copy.to) % partBytes;  // How far the target starts into its first part.
+  const auto partOf = [&](size_t part) {
+    const size_t start = std::max(part * partBytes, skew) - skew;
+    const size_t end = std::min((part + 1) * partBytes - skew, copy.bytes);
+    return HostCopy{copy.to + start, copy.from + start, end - start, copy.streaming};
+  };
+  if (!helpers.tryCopy((skew + copy.bytes + partBytes - 1) / partBytes, std::cref(partOf), threads))
+    copyAlone(copy);
+}
+
+void copyInParallel(const std::vector<HostCopy>& copies, unsigned threads) {
+  if (!helpers.tryCopy(
+          copies.size(), [&](size_t i) { return copies[i]; }, threads)) {
+    std::for_each(copies.begin(), copies.end(), copyAlone);
+  }
 }
 
 }  // namespace gpu

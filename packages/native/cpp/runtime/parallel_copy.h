@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace gpu {
 
@@ -21,5 +22,8 @@ void copyAlone(const HostCopy& copy);
 // a GPU can, so it takes several to keep up. The caller is one of them, and never waits for another to start.
 // A thread takes `partBytes` at a time, at multiples of that in the target.
 void copyInParallel(const HostCopy& copy, unsigned threads, size_t partBytes);
+
+// The same for many small copies, of which a thread takes one at a time.
+void copyInParallel(const std::vector<HostCopy>& copies, unsigned threads);
 
 }  // namespace gpu

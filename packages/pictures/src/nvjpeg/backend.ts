@@ -1,7 +1,6 @@
-import type { Device, SharedBuffer, Stream } from 'gpu-streams';
-import { fillShared } from '#foreign';
-import { addon, type FileRange, JpegKind, SURVEY_LENGTH } from '#native';
-import { finishAll, limitConcurrency, pace, steps, UNCLEARED, whenDropped } from '#support';
+import type { Device, Stream } from 'gpu-streams';
+import { addon, JpegKind, SURVEY } from '#native';
+import { finishAll, limitConcurrency, UNCLEARED, whenDropped } from '#support';
 import {
   type Backend,
   type BackendSettings,
@@ -16,25 +15,20 @@ import type { Recipe } from '../options.js';
 import { loadResize, type StoredPixels } from '../resize-kernel.js';
 import { chooseEngine, ENGINES, type EngineName, queuesOf } from './engines.js';
 import { type Jpeg, pixelBytesOf } from './queues.js';
+import { type Candidate, stage } from './staging.js';
 import { isWarm, WARM_FILE_BYTES, warmUp } from './warm-up.js';
 
 /** A larger file is left to sharp, to spare page-locked memory. */
 const MAX_FILE_BYTES = 2 ** 27;
 /** Groups of files that are being read, decoded or resized at a time. */
 const GROUPS_AT_ONCE = 4;
-const COPY_SLICE_BYTES = 2 ** 20;
-const MAX_HARDWARE_SIDE = 16_384;
+/** The hardware's buffers take some 60 bytes for each pixel of the widest picture by the tallest. */
+const MAX_HARDWARE_SIDE = 8192;
 /**
  * The hardware repeats each sample of colour where libjpeg interpolates. That differs by under a level on average in a
  * photograph, but by four in one of 32 by 32 pixels.
  */
 const MIN_SUBSAMPLED_SIDE = 192;
-
-/** A picture of unknown format, and the size of its file. */
-interface Candidate {
-  item: DecodeItem<EncodedPicture>;
-  size: number;
-}
 
 /** Decodes plain JPEGs on a CUDA device, straight into the batch's buffer. */
 export class NvjpegBackend implements Backend {
@@ -89,6 +83,7 @@ export class NvjpegBackend implements Backend {
       const { picture } = item;
       return {
         item,
+        at: 0,
         size: isFile(picture) ? (picture.part?.size ?? (sizes.next().value as number)) : picture.length,
       };
     });
@@ -102,38 +97,27 @@ export class NvjpegBackend implements Backend {
     batch.signal?.throwIfAborted();
     const device = this.#device;
     let end = 0;
-    const ranges = group.map(({ item: { picture }, size }): FileRange => {
-      end += alignUp(size);
-      const file = isFile(picture) ? { file: picture.path, ...picture.part } : {};
-      return { ...file, size, at: end - alignUp(size) };
-    });
-    // From page-locked memory the hardware decodes twice as fast.
+    for (const candidate of group) {
+      candidate.at = end;
+      end += alignUp(candidate.size);
+    }
     using bytes = await device.allocShared('u8', poolSizeFor(end), UNCLEARED);
-    const surveys = await this.#read(group, ranges, bytes);
+    const surveys = await stage(group, bytes, this.#mapStream as Stream, this.#settings.ioThreads);
 
     const jpegs: Record<EngineName, (Jpeg & StoredPixels)[]> = { hardware: [], hybrid: [] };
-    for (const [i, { item }] of group.entries()) {
-      const survey = surveys.subarray(i * SURVEY_LENGTH);
-      const { at, size } = ranges[i] as FileRange;
-      const [kind, width = 0, height = 0, orientation = 1, across = 1, down = 1] = survey;
-      const jpeg = {
-        item,
-        at,
-        size,
-        start: 0,
-        width,
-        height,
-        channels: 3,
-        orientation,
-        shared: across * down,
-      };
+    for (const [i, { item, at, size }] of group.entries()) {
+      const numberOf = (name: keyof typeof SURVEY) => surveys[i * SURVEY.length + SURVEY[name]] as number;
+      const [width, height, across] = [numberOf('width'), numberOf('height'), numberOf('across')];
       // libjpeg does not interpolate colour in the narrowest pictures, and nvJPEG does.
-      if (kind !== JpegKind.plain || width * height > batch.recipe.maxPixels || width <= 4) continue;
+      if (numberOf('kind') !== JpegKind.plain || width * height > batch.recipe.maxPixels || width <= 4)
+        continue;
+      const [orientation, shared] = [numberOf('orientation'), across * numberOf('down')];
+      const jpeg = { item, at, size, start: 0, width, height, channels: 3, orientation };
       // This depends only on the picture, so that every run gives the same pixels.
       const suitsHardware =
         across !== 4 &&
         Math.max(width, height) <= MAX_HARDWARE_SIDE &&
-        (jpeg.shared === 1 || Math.min(width, height) >= MIN_SUBSAMPLED_SIDE);
+        (shared === 1 || Math.min(width, height) >= MIN_SUBSAMPLED_SIDE);
       const engine = suitsHardware ? preferred : 'hybrid';
       if (!this.#settings.warmsUp || isWarm(jpeg, engine === preferred)) jpegs[engine].push(jpeg);
     }
@@ -142,44 +126,11 @@ export class NvjpegBackend implements Backend {
     const decodeWith = async (by: EngineName) => {
       for (const part of groupsOf(jpegs[by], pixelBytesOf, maxPixelBytes(device)))
         await queuesOf(device)[by].decode(part, bytes, batch.signal, (stream, pixels, decoded) => {
-          const resized = resize(stream, pixels, decoded, batch);
-          for (const { item } of decoded) Object.assign(item.decoded as object, { by });
-          return resized;
+          for (const { item } of decoded) item.decoder = by;
+          return resize(stream, pixels, decoded, batch);
         });
     };
     await finishAll(ENGINES.map(decodeWith));
-  }
-
-  /** Brings the pictures into `bytes`, and gives their surveys. */
-  async #read(group: readonly Candidate[], ranges: FileRange[], bytes: SharedBuffer): Promise<Int32Array> {
-    const stream = this.#mapStream as Stream;
-    const { result } = await fillShared(bytes, [stream, stream], async (mapped) => {
-      // Other threads must not read the user's arrays, which JavaScript could detach meanwhile.
-      for (const [
-        i,
-        {
-          item: { picture },
-          size,
-        },
-      ] of group.entries()) {
-        if (isFile(picture)) continue;
-        const range = ranges[i] as FileRange;
-        for (const done of steps(size, COPY_SLICE_BYTES)) {
-          if (picture.length !== size) range.size = 0;
-          else
-            addon().placeBytes(
-              picture.subarray(done, done + COPY_SLICE_BYTES),
-              mapped,
-              range.at + done,
-              bytes.byteLength,
-            );
-          const turn = pace();
-          if (turn) await turn;
-        }
-      }
-      return addon().readPictures(this.#settings.ioThreads, ranges, mapped, bytes.byteLength);
-    });
-    return result;
   }
 }
 

@@ -1,11 +1,14 @@
 /** The pixels across and down that share one sample of colour. Grey has none. */
 export type Subsampling = readonly [across: number, down: number] | 'grey';
 
+/** A picture whose sides are multiples of 32. */
+export type Blank = readonly [width: number, height: number, subsampling: Subsampling];
+
 /**
- * A square baseline JPEG whose side is a multiple of 32. Each Huffman table has the one code 0, so the compressed data are
+ * A baseline JPEG. Each Huffman table has the one code 0, so the compressed data are
  * all zeros: one bit for a block's mean, and two for each of its 63 other coefficients.
  */
-export function blankJpeg(side: number, subsampling: Subsampling): { bytes: Buffer; shared: number } {
+export function blankJpeg([width, height, subsampling]: Blank): Buffer {
   const [across, down] = subsampling === 'grey' ? [1, 1] : subsampling;
   const ids = subsampling === 'grey' ? [1] : [1, 2, 3];
   const word = (value: number) => [value >> 8, value & 255];
@@ -15,13 +18,13 @@ export function blankJpeg(side: number, subsampling: Subsampling): { bytes: Buff
   const header = [
     ...[0xff, 0xd8],
     ...segment(0xdb, 0, ...Array(64).fill(1)),
-    ...segment(0xc0, 8, ...word(side), ...word(side), ids.length, ...components),
+    ...segment(0xc0, 8, ...word(height), ...word(width), ids.length, ...components),
     ...[...huffmanTable(0), ...huffmanTable(1)],
     ...segment(0xda, ids.length, ...ids.flatMap((id) => [id, 0]), 0, 63, 0),
   ];
-  const blocks = (side / 8) ** 2 * (1 + (ids.length - 1) / (across * down));
+  const blocks = ((width * height) / 64) * (1 + (ids.length - 1) / (across * down));
   const bytes = Buffer.alloc(header.length + Math.ceil((127 * blocks) / 8) + 2);
   bytes.set(header);
   bytes.set([0xff, 0xd9], bytes.length - 2);
-  return { bytes, shared: across * down };
+  return bytes;
 }

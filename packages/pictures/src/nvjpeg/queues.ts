@@ -3,7 +3,7 @@ import { callForeign, type ForeignDevice, type ForeignTarget, foreignDevice } fr
 import { addon } from '#native';
 import { GpuError, isGpuError, limitConcurrency, UNCLEARED } from '#support';
 import { alignUp, poolSizeFor } from '../grouping.js';
-import { blankJpeg, type Subsampling } from './blank-jpeg.js';
+import { type Blank, blankJpeg } from './blank-jpeg.js';
 import type { EngineName } from './engines.js';
 
 /** A plain JPEG in page-locked memory. */
@@ -13,14 +13,11 @@ export interface Jpeg {
   size: number;
   width: number;
   height: number;
-  /** How many pixels share one sample of colour. */
-  shared: number;
   /** Where its pixels go in the call's buffer, which the call decides. */
   start: number;
 }
 
 export const pixelBytesOf = ({ width, height }: Jpeg) => alignUp(3 * width * height);
-export const samplesOf = ({ width, height, shared }: Jpeg) => width * height * (1 + 2 / shared);
 
 /** A stream for one call at a time, and nvJPEG's working memory. */
 interface Queue {
@@ -40,8 +37,8 @@ const MIN_PICTURES_TO_SLEEP = 16;
 /** A picture that is decoded this often in one call has been through each of the hardware's buffers. */
 const HARDWARE_BUFFERS = 32;
 
-/** What those buffers grow with. */
-const DEMANDS: readonly ((jpeg: Jpeg) => number)[] = [({ size }) => size, samplesOf];
+/** What those buffers grow with. Each holds the widest picture at the height of the tallest, whatever the subsampling. */
+const DEMANDS = ['size', 'width', 'height'] as const;
 
 /** The calls to one engine. All decoders of a device share them, and so its streams and working memory. */
 export class JpegQueues {
@@ -99,7 +96,7 @@ export class JpegQueues {
         if ((await this.#decode(queue, part, bytes, (pixels) => finish(queue.stream, pixels, part))) === 0)
           return;
         // Its status does not tell a bad picture from a failure of its own, but a good picture does.
-        if (part.length === 1) return this.#decodeBlanks(queue, 256, [1, 1], 1);
+        if (part.length === 1) return this.#decodeBlanks(queue, [256, 256, [1, 1]], 1);
         await attempt(part.slice(0, part.length >> 1));
         await attempt(part.slice(part.length >> 1));
       };
@@ -108,18 +105,18 @@ export class JpegQueues {
   }
 
   /** Decodes `count` pictures that are known to be good, and so rejects with `DRIVER` if nvJPEG does not work. */
-  decodeBlanks(side: number, subsampling: Subsampling, count: number): Promise<void> {
-    return this.#withQueue((queue) => this.#decodeBlanks(queue, side, subsampling, count));
+  decodeBlanks(blank: Blank, count: number): Promise<void> {
+    return this.#withQueue((queue) => this.#decodeBlanks(queue, blank, count));
   }
 
-  async #decodeBlanks(queue: Queue, side: number, subsampling: Subsampling, count: number): Promise<void> {
-    const { bytes: file, shared } = blankJpeg(side, subsampling);
+  async #decodeBlanks(queue: Queue, blank: Blank, count: number): Promise<void> {
+    const file = blankJpeg(blank);
     using bytes = await this.#device.allocShared('u8', poolSizeFor(file.length), UNCLEARED);
     await queue.stream.write(bytes.subarray(0, file.length), file, { borrow: true });
-    const blank = { at: 0, size: file.length, width: side, height: side, shared, start: 0 };
+    const jpeg = { at: 0, size: file.length, width: blank[0], height: blank[1], start: 0 };
     const status = await this.#decode(
       queue,
-      Array.from({ length: count }, () => ({ ...blank })),
+      Array.from({ length: count }, () => ({ ...jpeg })),
       bytes,
     );
     if (status === 0) return;
@@ -189,10 +186,10 @@ export class JpegQueues {
     pixels: DeviceBuffer,
   ): Promise<void> {
     const setters = new Set<Jpeg>();
-    for (const [i, demandOf] of DEMANDS.entries()) {
-      const largest = jpegs.reduce((a, b) => (demandOf(b) > demandOf(a) ? b : a));
-      if (demandOf(largest) <= (this.#records[i] as number)) continue;
-      this.#records[i] = demandOf(largest);
+    for (const [i, demand] of DEMANDS.entries()) {
+      const largest = jpegs.reduce((a, b) => (b[demand] > a[demand] ? b : a));
+      if (largest[demand] <= (this.#records[i] as number)) continue;
+      this.#records[i] = largest[demand];
       setters.add(largest);
     }
     if (setters.size === 0) return;
@@ -209,7 +206,7 @@ export class JpegQueues {
     isSlow = queue.isNew,
   ): Promise<number> {
     queue.isNew = false;
-    const start = ({ stream }: ForeignTarget) => {
+    const start = ({ stream, stayAwakeFor }: ForeignTarget) => {
       const [from, to] = [Number(bytes.pointer), Number(pixels.pointer)];
       const table = new Float64Array(4 * jpegs.length);
       let at = 0;
@@ -219,7 +216,9 @@ export class JpegQueues {
         table[at++] = to + jpeg.start;
         table[at++] = 3 * jpeg.width;
       }
-      return addon().decodeJpegs(queue.state, stream, table, isSlow);
+      const decoding = addon().decodeJpegs(queue.state, stream, table, isSlow);
+      if (jpegs.length < MIN_PICTURES_TO_SLEEP) stayAwakeFor(decoding);
+      return decoding;
     };
     const name = `decode JPEGs (${this.#name})`;
     return callForeign(

@@ -5,19 +5,18 @@ import { finishAll, UNCLEARED } from '#support';
 import { maxPixelBytes } from '../grouping.js';
 import type { Subsampling } from './blank-jpeg.js';
 import { type EngineName, queuesOf } from './engines.js';
-import { type Jpeg, QUEUES, samplesOf } from './queues.js';
+import { type Jpeg, QUEUES } from './queues.js';
 
 /** The sides of the largest picture of each engine. Beside the hardware, the hybrid engine gets only the odd small one. */
-const SIDES = { preferred: 3584, other: 1024 };
-export const WARM_FILE_BYTES = 9 * 2 ** 20;
+const SIDES = { preferred: 4096, other: 1024 };
+export const WARM_FILE_BYTES = 11 * 2 ** 20;
 const SUBSAMPLINGS: readonly Subsampling[] = ['grey', [1, 1], [2, 1], [1, 2], [2, 2], [4, 1]];
 /** The hybrid engine has other kernels for large batches. */
 const BATCH_SIZES = [1, 128];
 
-/** Whether the warm-up has made room for this picture. Its sides are rounded up as the engines' buffers may be. */
-export function isWarm(jpeg: Jpeg, isPreferred: boolean): boolean {
-  const padded = { ...jpeg, width: jpeg.width + 64, height: jpeg.height + 64 };
-  return samplesOf(padded) <= 3 * SIDES[isPreferred ? 'preferred' : 'other'] ** 2;
+/** Whether the warm-up has made room for this picture. */
+export function isWarm({ width, height }: Jpeg, isPreferred: boolean): boolean {
+  return Math.max(width, height) <= SIDES[isPreferred ? 'preferred' : 'other'];
 }
 
 export async function warmUp(device: Device, preferred: EngineName): Promise<void> {
@@ -25,9 +24,10 @@ export async function warmUp(device: Device, preferred: EngineName): Promise<voi
     const queues = queuesOf(device)[name];
     const inEachQueue = (...picture: Parameters<typeof queues.decodeBlanks>) =>
       finishAll(Array.from({ length: QUEUES }, () => queues.decodeBlanks(...picture)));
-    await inEachQueue(SIDES[name === preferred ? 'preferred' : 'other'], [1, 1], 1);
+    const side = SIDES[name === preferred ? 'preferred' : 'other'];
+    await inEachQueue([side, side, [1, 1]], 1);
     for (const subsampling of SUBSAMPLINGS.filter((each) => name === 'hybrid' || each[0] !== 4))
-      for (const count of BATCH_SIZES) await inEachQueue(256, subsampling, count);
+      for (const count of BATCH_SIZES) await inEachQueue([256, 256, subsampling], count);
   }
   // Page-locking takes the driver's lock too, so the pool gets a block of each size now.
   for (let bytes = 2 ** 20; bytes <= maxPixelBytes(device) / 4; bytes *= 2)

@@ -100,12 +100,9 @@ export class SharpBackend implements Backend {
   async #decodeTo(items: readonly Item[], batch: Batch, destination: Destination): Promise<void> {
     const run = async (part: readonly Item[], isRetry: boolean): Promise<void> => {
       const [first] = part as [Item];
-      if (
-        await this.#processes.use(first.name, batch.signal, (child) =>
-          this.#ask(child, part, batch, destination),
-        )
-      )
-        return;
+      const ask = (child: Child) => this.#ask(child, part, batch, destination);
+      const answer = await this.#processes.use(first.name, batch.signal, ask);
+      if (answer) return answer.reading;
       // The process may have been killed for other reasons, so each picture gets a second try, alone.
       if (isRetry) first.fault = 'the process that decoded it died, twice';
       else await finishAll(part.map((item) => run([item], true)));
@@ -114,13 +111,14 @@ export class SharpBackend implements Backend {
     await finishAll(Array.from(steps(items.length, size), (at) => run(items.slice(at, at + size), false)));
   }
 
-  /** False if the process died before it answered. */
-  async #ask(child: Child, items: readonly Item[], batch: Batch, to: Destination): Promise<boolean> {
+  /** Gives the reading of the samples, or undefined if the process died before it answered. */
+  async #ask(child: Child, items: readonly Item[], batch: Batch, to: Destination) {
     const { recipe, key, signal } = batch;
     const { fd } = child.memory;
     const size = sampleBytes(recipe);
     const pictures: PictureTask[] = [];
-    let end = items.length * size;
+    const start = await child.nextArea();
+    let end = start + items.length * size;
     for (const { picture, index } of items) {
       if (isFile(picture)) {
         const { path, part } = picture;
@@ -134,8 +132,8 @@ export class SharpBackend implements Backend {
       pictures.push({ path: undefined, part: { offset: end, size: written }, index });
       end += written;
     }
-    const reply = await child.ask<Reply>({ recipe, key: String(key), pictures });
-    if (!reply) return false;
+    const reply = await child.ask<Reply>({ start, recipe, key: String(key), pictures });
+    if (!reply) return undefined;
     if ('code' in reply)
       throw new GpuError(
         reply.code,
@@ -144,13 +142,21 @@ export class SharpBackend implements Backend {
       );
     signal?.throwIfAborted();
 
-    const ranges = items.flatMap((item, i) => {
+    const places = items.flatMap((item, i) => {
       const outcome = reply.outcomes[i] as Outcome;
       if (typeof outcome === 'string') item.fault = outcome;
-      else item.decoded = { ...outcome, by: 'sharp' };
-      return item.decoded ? [{ file: fd, offset: i * size, size, at: to.rowOf(item) * size }] : [];
+      else [item.decoded, item.decoder] = [outcome, 'sharp'];
+      return item.decoded ? [start + i * size, size, to.rowOf(item) * size, 0, 0] : [];
     });
-    await addon().readRanges(this.#settings.ioThreads, ranges, to.start, to.byteLength);
-    return true;
+    const files = Array(places.length / 5).fill(fd);
+    const reading = addon().readRanges(
+      this.#settings.ioThreads,
+      files,
+      Float64Array.from(places),
+      to.start,
+      to.byteLength,
+    );
+    child.keepAreaFor(reading);
+    return { reading };
   }
 }

@@ -88,7 +88,7 @@ async function serve(): Promise<void> {
         if (isGpuError(error, 'BAD_DATA')) return { code: 'BAD_DATA', reason: error.message };
         outcomes.push(messageOf(error));
       }
-      if (writeSync(MEMORY_FD, sample, 0, sample.length, i * sample.length) < sample.length)
+      if (writeSync(MEMORY_FD, sample, 0, sample.length, task.start + i * sample.length) < sample.length)
         throw new Error('there is no memory for a decoded picture');
     }
     return { outcomes };

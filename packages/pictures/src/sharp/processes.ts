@@ -19,12 +19,17 @@ const ENVIRONMENT = {
   MALLOC_TRIM_THRESHOLD_: String(2 ** 26),
 };
 
+/** More than a task's pictures and samples can take. Only the pages that are written take memory. */
+const AREA_BYTES = 2 ** 36;
+
 /** One decoding process, and the file in memory that it shares. It keeps the event loop alive only while it is asked. */
 export class Child {
   readonly memory = addon().createMemoryFile();
-  /** While it is, its file stays open whatever becomes of the process. */
-  #isInUse = true;
-  #isFileClosed = false;
+  /** The file has two areas, so that the process can go on in one while the other's samples are being read. */
+  readonly #reads: [Promise<unknown>, Promise<unknown>] = [Promise.resolve(), Promise.resolve()];
+  #area = 0;
+  /** Tasks and reads that need the file, whatever becomes of the process. */
+  #users = 1;
   #hasEnded = false;
   #socket: Socket | undefined;
   #listener: ((line: string | undefined) => void) | undefined;
@@ -40,24 +45,37 @@ export class Child {
     const socket = new Socket({ fd });
     this.#socket = socket;
     socket.on('close', () => this.end());
-    socket.setTimeout(IDLE_MS, () => this.#isInUse || this.end());
+    socket.setTimeout(IDLE_MS, () => this.#users > 0 || this.end());
     // An error closes the socket, which is all that there is to know.
     createInterface({ input: socket.on('error', () => {}) })
       .on('error', () => {})
       .on('line', (line) => this.#listener?.(line));
-    if (this.#hasEnded) this.end();
+    if (this.#hasEnded) socket.destroy();
     return this.ask();
   }
 
   /** Takes it for one task, unless it has ended. */
   acquire(): boolean {
-    this.#isInUse = !this.#hasEnded;
-    return this.#isInUse;
+    if (!this.#hasEnded) this.#users++;
+    return !this.#hasEnded;
   }
 
   release(): void {
-    this.#isInUse = false;
-    if (this.#hasEnded) this.end();
+    if (--this.#users === 0 && this.#hasEnded) addon().closeMemoryFile(this.memory.id);
+  }
+
+  /** Resolves with where the next task's area starts, once that is free. */
+  async nextArea(): Promise<number> {
+    this.#area ^= 1;
+    await this.#reads[this.#area];
+    return this.#area * AREA_BYTES;
+  }
+
+  /** Keeps the latest area until `reading` has settled. */
+  keepAreaFor(reading: Promise<unknown>): void {
+    const release = () => this.release();
+    this.#users++;
+    this.#reads[this.#area] = reading.then(release, release);
   }
 
   /** The next message, or undefined if the process ends first. */
@@ -73,10 +91,9 @@ export class Child {
   }
 
   end(): void {
-    this.#hasEnded = true;
     // The file is closed first, so that it is the process that frees its pages, and not the event loop.
-    if (!this.#isInUse && !this.#isFileClosed) addon().closeMemoryFile(this.memory.id);
-    this.#isFileClosed ||= !this.#isInUse;
+    if (!this.#hasEnded && this.#users === 0) addon().closeMemoryFile(this.memory.id);
+    this.#hasEnded = true;
     this.#socket?.destroy();
     this.#listener?.(undefined);
   }

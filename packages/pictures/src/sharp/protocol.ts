@@ -16,8 +16,9 @@ export interface PictureTask {
   index: number;
 }
 
-/** The samples of a task go to the start of the file in memory, end to end. */
 export interface Task {
+  /** Where in the file in memory its samples go, end to end. */
+  start: number;
   recipe: Recipe;
   key: string;
   pictures: PictureTask[];

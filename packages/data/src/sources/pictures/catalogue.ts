@@ -99,11 +99,11 @@ function storeOf(roots: readonly Root[], { columns, length }: Dataset): PictureS
     ]);
     const names = Buffer.from(values.buffer, values.byteOffset, values.byteLength).toString('latin1');
     return Array.from({ length: rows.count }, (_, i) => {
-      const [root = 0, offset = 0, size = 0] = places.subarray(3 * i, 3 * i + 3);
-      const { shard, folder, shown } = starts[root] as (typeof starts)[number];
+      const [offset, size] = [places[3 * i + 1] as number, places[3 * i + 2] as number];
+      const { shard, folder, shown } = starts[places[3 * i] as number] as (typeof starts)[number];
       const name = names.slice(offsets[i], offsets[i + 1]);
       const picture = shard
-        ? { path: shard.path, part: { offset, size, ...shard.version } }
+        ? { path: shard.path, part: { offset, size, ino: shard.version.ino, mtimeMs: shard.version.mtimeMs } }
         : { path: toFilePath(name.startsWith('/') ? name : folder + name) };
       return { path: shown + toFilePath(name).toString(), picture };
     });

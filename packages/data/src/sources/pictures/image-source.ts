@@ -90,8 +90,8 @@ export class ImageSource implements Source {
     await forEachRecipe(items, (recipe, own) => this.#decoder.decode(own, { recipe, target, key, signal }));
 
     for (const item of items) {
-      const { row, index, decoded } = item;
-      if (decoded?.by) this.#decoded[decoded.by]++;
+      const { row, index, decoder } = item;
+      if (decoder) this.#decoded[decoder]++;
       else await this.#skipper.skip({ row, error: errorOf(item), isMisfit: false }, index, signal);
     }
     const kept = items.filter(({ decoded }) => decoded);
