@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import { GpuError, messageOf } from '#support';
-import { runBuild } from './commands/build/run.js';
+import { runBuild } from './commands/build.js';
 import { type InferOptions, withInferOptions } from './commands/infer/options.js';
 import { formatInfer } from './commands/infer/report.js';
 import { formatInfo, runInfo } from './commands/info/run.js';

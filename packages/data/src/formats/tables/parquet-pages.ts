@@ -1,4 +1,5 @@
-// The library's own reader holds a whole row group as JavaScript values, so only its decoders are used.
+// Only the library's decoders are used, because its public readers hold a whole row group as JavaScript values. For one of
+// 50 million tokens, parquetRead took 1,236 MiB and parquetScan 961, where reading by pages takes 140 and is faster.
 
 import { crc32 } from 'node:zlib';
 import type {
