@@ -187,7 +187,9 @@ await withModels(
       });
       writeFileSync(join(launchers, 'python3'), `#!/bin/sh\nexec "${python.trim()}" "$@"\n`, { mode: 0o755 });
       const loadWith = async (LD_PRELOAD) => {
-        const env = { PATH: launchers, VIRTUAL_ENV: undefined, CONDA_PREFIX: undefined, LD_PRELOAD };
+        // A sanitized addon would need its runtime preloaded too.
+        const unset = { VIRTUAL_ENV: undefined, CONDA_PREFIX: undefined, GPU_STREAMS_ADDON: undefined };
+        const env = { ...unset, PATH: launchers, LD_PRELOAD };
         return (await runScript(LOAD, { device: info.id, args: [paths.mixed, JSON.stringify(options)], env }))
           .stdout;
       };

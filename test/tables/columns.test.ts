@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { DataLoader } from 'gpu-streams/data';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { classesOf } from '../../packages/data/dist/sources/tables/classes.js';
 import { columnsOf, python, read, tableFolder, tableOf } from './support/tables.ts';
 
 const { at, put, runPython } = tableFolder();
@@ -156,7 +155,7 @@ describe.skipIf(!python).for(['parquet', 'arrow'])('%s (needs pyarrow)', (format
     expect(Object.keys((await tableOf(file('pictures'), { columns: ['image.bytes'] })).fields)).toEqual([
       'image.bytes',
     ]);
-    expect(classesOf(table.select([1]), 'label')).toEqual(['cat', 'dog']);
+    expect(table.select([1]).classes).toEqual(['cat', 'dog']);
     await expect(tableOf([file('pictures'), file('swapped')])).rejects.toThrow(
       "column 'label' has other classes",
     );

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { DataLoader, openTable } from 'gpu-streams/data';
 import { afterAll, onTestFinished, vi } from 'vitest';
-import { pythonWith } from '../../support/conda.ts';
+import { pythonEnv, pythonWith } from '../../support/conda.ts';
 
 export const python = pythonWith('pyarrow', 'numpy');
 
@@ -33,13 +33,13 @@ def both(name, table):
     pq.write_table(table, name + '.parquet')
     ipc(name + '.arrow', table)
 `;
-      execFileSync(python, ['-c', start + code], { cwd: folder });
+      execFileSync(python, ['-c', start + code], { cwd: folder, env: pythonEnv() });
     },
   };
 }
 
 export function runSupport(script, ...args) {
-  execFileSync(python, [fileURLToPath(new URL(script, import.meta.url)), ...args]);
+  execFileSync(python, [fileURLToPath(new URL(script, import.meta.url)), ...args], { env: pythonEnv() });
 }
 
 export const jsonLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join('');

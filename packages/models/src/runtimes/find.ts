@@ -18,13 +18,19 @@ export async function findOnnxRuntime(named = process.env.GPU_STREAMS_ONNXRUNTIM
   const remedy =
     'Run "npm install onnxruntime-node", or name a libonnxruntime.so with the option library or GPU_STREAMS_ONNXRUNTIME';
   if (named) return namedLibrary(named, 'libonnxruntime', remedy);
-  const packages = createRequire(import.meta.url).resolve.paths('onnxruntime-node') ?? [];
-  for (const folder of packages) {
-    const steps = ['onnxruntime-node/bin', /^napi-v/, `linux/${process.arch}`, libraryFile('libonnxruntime')];
-    const [found] = await findPaths(folder, ...steps);
-    if (found) return realpath(found);
-  }
+  const folder = packageFolder('onnxruntime-node');
+  const steps = ['bin', /^napi-v/, `linux/${process.arch}`, libraryFile('libonnxruntime')];
+  const [found] = folder ? await findPaths(folder, ...steps) : [];
+  if (found) return realpath(found);
   throw refusal('UNSUPPORTED', 'ONNX Runtime was not found', { remedy });
+}
+
+function packageFolder(name: string): string | undefined {
+  try {
+    return dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
+  } catch {
+    return undefined;
+  }
 }
 
 /** The folder of libtorch: the one that is named, or that of the active Python environment's PyTorch. */

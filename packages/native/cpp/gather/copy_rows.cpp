@@ -26,7 +26,7 @@ size_t copyValues(uint8_t* to, const Row& row, size_t count, const Row& next, co
   if (!(store.dtype == target.dtype)) return target.dtype.convert(to, row.data(), count, store.dtype, swaps);
   if (swaps) {
     copySwapped(to, row.data(), count * size, size);
-  } else {
+  } else if (count > 0) {
     std::memcpy(to, row.data(), count * size);
   }
   return count;
