@@ -127,8 +127,8 @@ test('an empty file adds no rows if its name says that it is JSON Lines', async 
 });
 
 test.for([
-  ['{"a": 1}\n\n{"a": null}', "in line 3, column 'a' has a null in row 1"],
-  ['{"a": 1}\n{}', "in line 2, column 'a' has a null in row 1"],
+  ['{"a": 1}\n\n{"a": null}', "line 3: column 'a' has a null in row 1"],
+  ['{"a": 1}\n{}', "line 2: column 'a' has a null in row 1"],
   ['{"a": 1}\n{"a": 2', 'line 2 is not valid JSON'],
   ['{"a": 01.0}', 'line 1 is not valid JSON'],
   ['{\n  "a": 1\n}', 'each row must be one line'],

@@ -1,4 +1,4 @@
-import { type DType, isObject, messageOf } from '#support';
+import { type DType, inContext, isObject } from '#support';
 import type { ColumnBuilder } from './column-builder.js';
 import { FOR_TYPES, FOR_VALUES, literalOf, numberOf, visitRows } from './json-rows.js';
 import { JsonType } from './json-schema.js';
@@ -23,7 +23,7 @@ export function openJsonLines(file: TableFile): TableReader {
         try {
           for (const column of columns) column.add(row, 0, 0);
         } catch (cause) {
-          throw new Error(`in line ${line}, ${messageOf(cause)}`, { cause });
+          throw inContext('BAD_DATA', `line ${line}`, cause, 'openTable');
         }
       };
       for await (const _ of visitRows(file, FOR_VALUES, addRow)) {
