@@ -36,6 +36,49 @@ onEachDevice('pool.batcher', ({ open }) => {
     expect(batches).toEqual([[21], [0, 1, 2, 3], [4, 5]]);
   });
 
+  test('ends a batch before its count times its largest size would pass maxCost', async () => {
+    const { batcher, batches } = await setUp({ sizeOf: (item) => item, maxCost: 12 });
+    const items = [1, 1, 1, 1, 4, 2, 3, 1, 12, 0, 6, 2, 7];
+    expect(await Promise.all(items.map((item) => batcher.run(item)))).toEqual(items.map((item) => 2 * item));
+    expect(batches).toEqual([[1, 1, 1, 1], [4, 2, 3], [1], [12], [0, 6], [2], [7]]);
+  });
+
+  test('refuses an item whose size is too large or cannot be had, and no other', async () => {
+    const { batcher, batches } = await setUp({ sizeOf: (item) => item.valueOf(), maxCost: 12 });
+    expect(await outcomesOf([1, 13, Number.NaN, null, 2].map((item) => batcher.run(item)))).toEqual([
+      2,
+      "Expected the item's size to be an integer from 0 to 12, but got 13",
+      expect.stringMatching(/but got NaN/),
+      expect.stringMatching(/valueOf/),
+      4,
+    ]);
+    expect(batches).toEqual([[1, 2]]);
+    await expect(setUp({ maxCost: 12 })).rejects.toThrow(/sizeOf to be given with maxCost/);
+    await expect(setUp({ sizeOf: Number })).rejects.toThrow(/maxCost to be a number/);
+  });
+
+  test('counts the items and batches that its work was given, and their wait', async () => {
+    const { batcher, occupy } = await setUp();
+    const before = batcher.stats();
+    const gate = await occupy();
+    const leaving = new AbortController();
+    const start = performance.now();
+    const runs = [...range(5, (item) => batcher.run(item)), failureOf(batcher.run(5, leaving))];
+    const allJoined = performance.now();
+    await new Promise((resolve) => setTimeout(resolve, 10));
+    leaving.abort();
+    const shortest = performance.now() - allJoined;
+    gate.release();
+    await Promise.all(runs);
+    const { waitMs, ...counts } = batcher.stats();
+    expect([before, counts]).toEqual([
+      { items: 0, batches: 0, waitMs: 0 },
+      { items: 5, batches: 2 },
+    ]);
+    expect(waitMs).toBeGreaterThanOrEqual(5 * shortest);
+    expect(waitMs).toBeLessThanOrEqual(5 * (performance.now() - start));
+  });
+
   test('lets items join for as long as the batch waits for a stream', async () => {
     const { batcher, batches, occupy } = await setUp();
     const gate = await occupy();

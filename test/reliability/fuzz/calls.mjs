@@ -154,7 +154,7 @@ export function callsOn(objects) {
     'pool.batcher': [
       (work, options, ...given) => pool.batcher(work, options).run(1, ...given),
       (items) => items,
-      { maxSize: 2, maxQueued: 2, priority: 0, onDiscard: nothing },
+      { maxSize: 2, sizeOf: () => 1, maxCost: 2, maxQueued: 2, priority: 0, onDiscard: nothing },
       abort,
     ],
     'pool.pipeline': [(...given) => drain(pool.pipeline(...given)), [1], { ...stage, ...abort }],

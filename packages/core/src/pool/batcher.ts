@@ -4,15 +4,12 @@ import {
   abortable,
   assertInternal,
   checkFunction,
-  checkInteger,
-  checkOptionalFunction,
-  checkOptions,
-  checkPriority,
   closedError,
   GpuError,
   type GpuErrorCode,
   giveBack,
   type Internal,
+  now,
   onAbort,
   pace,
   printAs,
@@ -21,6 +18,7 @@ import {
 } from '#support';
 import type { Stream } from '../api/stream.js';
 import { inThisContext } from '../engine/scope.js';
+import { type BatcherOptions, type BatcherSettings, settingsOf } from './batcher-options.js';
 import type { JobContext } from './options.js';
 import type { StreamPool } from './pool.js';
 
@@ -31,20 +29,15 @@ export type BatchWork<Item, Result> = (
   context: JobContext,
 ) => readonly (Result | Error)[] | PromiseLike<readonly (Result | Error)[]>;
 
-/** The options of `pool.batcher`. */
-export interface BatcherOptions<Result = unknown> {
-  /** The most items in one batch. */
-  maxSize: number;
-  /** The most items that wait for a stream, or `Infinity`. Default: 64 full batches. */
-  maxQueued?: number | undefined;
-  /** The priority of the batches among the pool's jobs. Default: 0. */
-  priority?: number | undefined;
-  /** Gets a result that will never be delivered, so that what it holds can be freed. */
-  onDiscard?: ((result: Result) => void) | undefined;
+/** What a batcher has done so far. An item that is tried again, after its batch has failed, counts again. */
+export interface BatcherStats {
+  /** How many items the work has been given. */
+  items: number;
+  /** How many times the work has been called. */
+  batches: number;
+  /** The time that those items waited for a stream, added up. */
+  waitMs: number;
 }
-
-const OPTIONS = ['maxSize', 'maxQueued', 'priority', 'onDiscard'];
-const DEFAULT_QUEUED_BATCHES = 64;
 
 /** Failures that no item can have caused, so that smaller batches would fail too. */
 const HOPELESS: readonly GpuErrorCode[] = ['CANCELLED', 'CLOSED', 'DEADLOCK', 'DEVICE_FAULT'];
@@ -52,7 +45,10 @@ const HOPELESS: readonly GpuErrorCode[] = ['CANCELLED', 'CLOSED', 'DEADLOCK', 'D
 /** One call of `run` that has not settled. */
 interface Request<Item, Result> {
   readonly item: Item;
+  readonly size: number;
   batch: Batch<Item, Result>;
+  /** When it joined that batch. */
+  joinedAt: number;
   resolve(result: Result): void;
   reject(error: unknown): void;
 }
@@ -64,6 +60,8 @@ class Batch<Item, Result> {
   readonly abandoned = new AbortController();
   /** Whether the work has been called with its items. */
   started = false;
+  /** The largest size of the items that have joined it. */
+  largest = 0;
 }
 
 /**
@@ -75,9 +73,8 @@ export class Batcher<Item, Result> implements AsyncDisposable {
   readonly maxSize: number;
   readonly #pool: StreamPool;
   readonly #work: BatchWork<Item, Result>;
-  readonly #maxQueued: number;
-  readonly #priority: number;
-  readonly #onDiscard: ((result: Result) => void) | undefined;
+  readonly #settings: BatcherSettings<Result, Item>;
+  readonly #stats: BatcherStats = { items: 0, batches: 0, waitMs: 0 };
   readonly #isInsideJob: () => boolean;
   readonly #underWay = new Set<Promise<void>>();
   #open: Batch<Item, Result> | undefined;
@@ -90,20 +87,15 @@ export class Batcher<Item, Result> implements AsyncDisposable {
     pool: StreamPool,
     isInsideJob: () => boolean,
     work: BatchWork<Item, Result>,
-    options: BatcherOptions<Result>,
+    options: BatcherOptions<Result, Item>,
   ) {
     assertInternal(key, 'Batcher', 'pool.batcher');
-    const { maxSize, maxQueued, priority = 0, onDiscard } = checkOptions('batcher', options, OPTIONS);
+    this.#settings = settingsOf(options);
+    this.maxSize = this.#settings.maxSize;
     this.#pool = pool;
     this.#isInsideJob = isInsideJob;
     // A batch serves many callers, so it must not see the context of the one that happened to begin it.
     this.#work = inThisContext(checkFunction('work', work));
-    this.maxSize = checkInteger('maxSize', maxSize, 1);
-    if (maxQueued !== undefined && maxQueued !== Infinity) checkInteger('maxQueued', maxQueued, 1);
-    this.#maxQueued = maxQueued ?? DEFAULT_QUEUED_BATCHES * this.maxSize;
-    this.#priority = checkPriority(priority);
-    checkOptionalFunction('onDiscard', onDiscard);
-    this.#onDiscard = onDiscard && inThisContext(onDiscard);
   }
 
   /** How many items wait for a stream. */
@@ -121,15 +113,16 @@ export class Batcher<Item, Result> implements AsyncDisposable {
    * If a batch fails, each half of it is tried again, until the error reaches only the items that cause it.
    *
    * @param options Its `signal` ends this wait, and takes the item out of a batch that has not started.
-   * @throws Rejects with `OVERFLOW` if `maxQueued` items wait, `CLOSED` if the batcher or its pool is closed, or the
-   * error of the work.
+   * @throws Rejects with `OVERFLOW` if `maxQueued` items wait, `CLOSED` if the batcher or its pool is closed, a
+   * `RangeError` if the item's size is above `maxCost`, or the error of the work.
    */
   run(item: Item, options?: AbortOptions): Promise<Result> {
     return new Promise((resolve, reject) => {
       const signal = signalOf('run', options);
       signal?.throwIfAborted();
+      const size = this.#settings.sizeOf(item);
       if (this.#closed || this.#pool.closed) throw closedError(this.#closed ? 'batcher' : 'pool', 'run');
-      if (this.#queued >= this.#maxQueued) {
+      if (this.#queued >= this.#settings.maxQueued) {
         throw new GpuError('OVERFLOW', `${this.#queued} items already wait for a stream`, {
           operation: 'run',
         });
@@ -138,7 +131,7 @@ export class Batcher<Item, Result> implements AsyncDisposable {
       // A job's item gets a batch of its own, so that the pool sees the job wait and can report a deadlock.
       const shares = !this.#isInsideJob();
       const open = shares ? this.#open : undefined;
-      const batch = open && open.requests.size < this.maxSize ? open : new Batch<Item, Result>();
+      const batch = open && this.#hasRoom(open, size) ? open : new Batch<Item, Result>();
       const leaving =
         <T>(settle: (outcome: T) => void) =>
         (outcome: T) => {
@@ -146,13 +139,18 @@ export class Batcher<Item, Result> implements AsyncDisposable {
           this.#leave(request);
           settle(outcome);
         };
-      const request = { item, batch, resolve: leaving(resolve), reject: leaving(reject) };
+      const request = { item, size, batch, joinedAt: 0, resolve: leaving(resolve), reject: leaving(reject) };
       const stopListening = signal && onAbort(signal, () => this.#withdraw(request, signal.reason));
       this.#join(request, batch);
       if (batch === open) return;
       if (shares) this.#open = batch;
       this.#submit(batch);
     });
+  }
+
+  /** Counts the items and batches so far, and the time that they waited. Never throws. */
+  stats(): BatcherStats {
+    return { ...this.#stats };
   }
 
   /**
@@ -176,9 +174,16 @@ export class Batcher<Item, Result> implements AsyncDisposable {
     return this.close();
   }
 
+  #hasRoom({ requests, largest }: Batch<Item, Result>, size: number): boolean {
+    const count = requests.size + 1;
+    return count <= this.maxSize && count * Math.max(largest, size) <= this.#settings.maxCost;
+  }
+
   #join(request: Request<Item, Result>, batch: Batch<Item, Result>): void {
     request.batch = batch;
+    request.joinedAt = now();
     batch.requests.add(request);
+    batch.largest = Math.max(batch.largest, request.size);
     this.#queued++;
   }
 
@@ -213,14 +218,16 @@ export class Batcher<Item, Result> implements AsyncDisposable {
       asked = [...batch.requests];
       batch.started = true;
       this.#queued -= asked.length;
+      if (asked.length === 0) return [];
+      this.#count(asked);
       const items = asked.map(({ item }) => item);
-      return items.length === 0 ? [] : this.#work(items, stream, context);
+      return this.#work(items, stream, context);
     };
     const onDiscard = (results: unknown) => this.#discard(results);
 
     try {
       const results = await this.#pool.run(job, {
-        priority: this.#priority,
+        priority: this.#settings.priority,
         signal: batch.abandoned.signal,
         onDiscard,
       });
@@ -231,6 +238,13 @@ export class Batcher<Item, Result> implements AsyncDisposable {
       if (isHopeless || asked.length === 1 || this.#pool.closed) this.#fail(batch, error);
       else this.#retryInHalves(batch);
     }
+  }
+
+  #count(asked: readonly Request<Item, Result>[]): void {
+    const start = now();
+    this.#stats.batches++;
+    this.#stats.items += asked.length;
+    for (const { joinedAt } of asked) this.#stats.waitMs += start - joinedAt;
   }
 
   async #deliver(
@@ -268,7 +282,7 @@ export class Batcher<Item, Result> implements AsyncDisposable {
 
   #discard(results: unknown): void {
     if (!Array.isArray(results)) return;
-    for (const result of results) if (!isError(result)) giveBack(this.#onDiscard, result);
+    for (const result of results) if (!isError(result)) giveBack(this.#settings.onDiscard, result);
   }
 }
 

@@ -1,4 +1,5 @@
-export { Batcher, type BatcherOptions, type BatchWork } from './batcher.js';
+export { Batcher, type BatcherStats, type BatchWork } from './batcher.js';
+export type { BatcherOptions } from './batcher-options.js';
 export type {
   JobContext,
   MapContext,

@@ -20,7 +20,8 @@ import {
   signalOf,
 } from '#support';
 import type { Device } from '../device/device.js';
-import { Batcher, type BatcherOptions, type BatchWork } from './batcher.js';
+import { Batcher, type BatchWork } from './batcher.js';
+import type { BatcherOptions } from './batcher-options.js';
 import { Job } from './job.js';
 import { JobRunner } from './job-runner.js';
 import type { MapOptions, MapWork, PoolCloseOptions, PoolOptions, PoolWork, RunOptions } from './options.js';
@@ -155,7 +156,7 @@ export class StreamPool implements AsyncDisposable {
    */
   batcher<Item, Result>(
     work: BatchWork<Item, Result>,
-    options: BatcherOptions<Result>,
+    options: BatcherOptions<Result, Item>,
   ): Batcher<Item, Result> {
     if (this.closed) throw closedError('pool', 'batcher');
     return new Batcher(INTERNAL, this, () => this.#runner.isCalledByOwnJob, work, options);
