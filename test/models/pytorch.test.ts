@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadModel } from 'gpu-streams/models';
 import { expect, test } from 'vitest';
@@ -152,13 +152,21 @@ await withModels(
         expect(await failureOf(load(path))).toEqual(refusal('WRONG_DEVICE', message));
     });
 
-    test.runIf(target === 'cpu' && LACKED_ISA)(
-      'refuses a model whose instructions this processor lacks',
-      async () => {
-        const path = withMetadata('AOTI_CPU_ISA', `AVX2 ${LACKED_ISA}`);
-        expect(await failureOf(load(path))).toEqual(refusal('WRONG_DEVICE', /compiled for a processor with/));
-      },
-    );
+    test.runIf(LACKED_ISA)('refuses a model whose instructions this processor lacks', async () => {
+      const path = withMetadata('AOTI_CPU_ISA', `AVX2 ${LACKED_ISA}`);
+      expect(await failureOf(load(path))).toEqual(refusal('WRONG_DEVICE', /compiled for a processor with/));
+    });
+
+    test.for(['exit', 'terminate'])('leaves no files if told to %s while it unpacks', async (how) => {
+      const folder = scratchFolder();
+      const result = await runScript(new URL('scripts/ending-while-loading.mjs', import.meta.url), {
+        device: info.id,
+        args: [how, paths.mixed, JSON.stringify(options)],
+        env: { TMPDIR: folder },
+      });
+      expect(result).toMatchObject({ status: 0, stderr: '' });
+      expect(readdirSync(folder).filter((name) => name.startsWith('gpu-streams'))).toEqual([]);
+    });
 
     test('says how to get libtorch where there is none', async () => {
       const env = {

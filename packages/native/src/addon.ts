@@ -71,8 +71,8 @@ export interface Addon extends HostCopyAddon, ProgramAddon {
     onWake: (token: number) => void,
     makeError: (code: string, message: string, operation: string, driverError: string, log: string) => Error,
   ): SharedMemory;
-  /** Has the file at an absolute path removed if this thread ends before the id returned goes to `dismissGuard`. */
-  guardFile(path: Uint8Array): number;
+  /** Has what lies at an absolute path removed if this thread or the process ends before `dismissGuard` gets the id. */
+  guardPath(path: Uint8Array): number;
   dismissGuard(guard: number): void;
   wakeAfter(microseconds: number, token: number): void;
   settleForExit(): void;

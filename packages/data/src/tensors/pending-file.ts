@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
 import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { addon } from '#native';
 import { GpuError, messageOf, whenDropped } from '#support';
@@ -7,27 +6,17 @@ import { type FilePath, showPath } from '../formats/paths.js';
 
 const MAX_WRITE_BYTES = 2 ** 30;
 
-/**
- * The hidden files that have not been committed, each with the addon's guard. That removes the file if this thread is
- * a worker that is terminated, when no more JavaScript runs.
- */
+/** The hidden files that have not been committed, each with the guard that removes it if this thread ends. */
 const unfinished = new Map<Buffer, number>();
 
-function removeUnfinished(): void {
-  for (const path of unfinished.keys()) rmSync(path, { force: true });
-}
-
 function remember(temporary: Buffer): void {
-  const guard = addon().guardFile(temporary);
-  if (unfinished.size === 0) process.on('exit', removeUnfinished);
-  unfinished.set(temporary, guard);
+  unfinished.set(temporary, addon().guardPath(temporary));
 }
 
 function forget(temporary: Buffer): void {
   const guard = unfinished.get(temporary);
   if (guard !== undefined) addon().dismissGuard(guard);
   unfinished.delete(temporary);
-  if (unfinished.size === 0) process.off('exit', removeUnfinished);
 }
 
 async function discard(temporary: Buffer, handle: FileHandle): Promise<void> {

@@ -1,34 +1,29 @@
-#include <unistd.h>
-
 #include "bindings/bind.h"
+#include "runtime/scratch_path.h"
 
 namespace gpu {
 namespace {
 
-// Removes a file when its thread's registry is cleared, unless it has been dismissed.
-struct FileGuard final : Resource {
-  ~FileGuard() override {
-    if (!path.empty()) unlink(path.c_str());
-  }
+// Its thread's registry destroys it when that thread ends.
+struct PathGuard final : Resource {
+  explicit PathGuard(std::string path) : path(std::move(path)) {}
 
-  std::string path;
+  ScratchPath path;
 };
 
-Id guardFile(const Call& call, const Bytes& path) {
-  auto guard = std::make_shared<FileGuard>();
-  guard->path.assign(path.begin(), path.end());
-  return call.registry.add(std::move(guard));
+Id guardPath(const Call& call, const Bytes& path) {
+  return call.registry.add(std::make_shared<PathGuard>(std::string(path.begin(), path.end())));
 }
 
 void dismissGuard(const Call& call, Id id) {
-  call.registry.get<FileGuard>(id).path.clear();
+  call.registry.get<PathGuard>(id).path.dismiss();
   call.registry.take(id);
 }
 
 }  // namespace
 
 void exportFiles(Napi::Object exports) {
-  GPU_EXPORT(guardFile);
+  GPU_EXPORT(guardPath);
   GPU_EXPORT(dismissGuard);
 }
 

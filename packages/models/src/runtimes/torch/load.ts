@@ -1,6 +1,7 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { mkdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { addon, type NativeModel } from '#native';
 import { findPaths, messageOf } from '#support';
 import { refusal } from '../../errors.js';
@@ -80,8 +81,10 @@ async function unpackAndLoad(
   { outputCount }: WrapperSource,
   { native, placement, options }: LoadRequest,
 ): Promise<NativeModel> {
-  const folder = await mkdtemp(join(tmpdir(), 'gpu-streams-model-'));
+  const folder = resolve(tmpdir(), `gpu-streams-model-${randomUUID()}`);
+  const guard = addon().guardPath(Buffer.from(folder));
   try {
+    await mkdir(folder, { mode: 0o700 });
     for (const file of archive.fileNames) {
       if (!/\.(cpp|o)$|_metadata\.json$/.test(file)) await archive.extract(file, folder, options.signal);
     }
@@ -91,5 +94,7 @@ async function unpackAndLoad(
   } catch (error) {
     await rm(folder, { recursive: true, force: true });
     throw error;
+  } finally {
+    addon().dismissGuard(guard);
   }
 }

@@ -48,10 +48,10 @@ export async function checkTarget(target: Target, hasCubins: boolean, request: L
     throw mismatch(`${platform} on ${processor}`, `this is linux on ${machine()}`);
   }
 
-  if (built === 'cpu') {
-    const missing = await missingInstructions(target.AOTI_CPU_ISA ?? '');
-    if (missing) throw mismatch(`a processor with ${missing}`, 'this one lacks that');
-  } else if (hasCubins && !runsOn(Number(target.AOTI_COMPUTE_CAPABILITY), native.architecture)) {
+  // The code that launches a CUDA package's kernels is compiled for its processor too.
+  const missing = await missingInstructions(target.AOTI_CPU_ISA ?? '');
+  if (missing) throw mismatch(`a processor with ${missing}`, 'this one lacks that');
+  if (built === 'cuda' && hasCubins && !runsOn(Number(target.AOTI_COMPUTE_CAPABILITY), native.architecture)) {
     throw mismatch(
       `sm_${target.AOTI_COMPUTE_CAPABILITY}`,
       `${device.info.name} is sm_${native.architecture}`,

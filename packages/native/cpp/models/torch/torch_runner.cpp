@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "models/error_capture.h"
-#include "models/scratch_folder.h"
+#include "runtime/scratch_path.h"
 
 namespace gpu::models::torch {
 namespace {
@@ -135,7 +135,7 @@ class TorchRunner final : public Runner {
     return ordinal_ < 0 || !synchronize || synchronize(nullptr) == 0;
   }
 
-  ScratchFolder folder_;
+  ScratchPath folder_;
   int ordinal_;
   std::unique_ptr<Container> container_;
 };
