@@ -1,5 +1,6 @@
 """ONNX models for the tests and benchmarks. Each public function writes model.onnx into a folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy
@@ -62,6 +63,34 @@ def strings(folder):
     g = _Graph()
     g("Identity", "text", name="same")
     g.save(folder, [("text", TensorProto.STRING, [1])], [("same", TensorProto.STRING, [1])])
+
+
+def loose(folder: Path) -> None:
+    """x * scale + settings[0], with what exporters get wrong: one name for two axes, a stale shape, an output twice."""
+    g = _Graph()
+    g.weights.append(numpy_helper.from_array(numpy.array([2], numpy.float32), "scale"))
+    g("Add", g("Mul", "x", "scale"), g("Gather", "settings", g.axes(0)), name="y")
+    g("Neg", "x", name="z")
+    inputs = ("x", FLOAT, ["n", "n"]), ("settings", FLOAT, [3]), ("scale", FLOAT, [1])
+    g.save(folder, inputs, [("y", FLOAT, [1, 2]), ("y", FLOAT, [1, 2]), ("z", FLOAT, None)])
+
+
+def _beyond_the_runtime(operator: str, domain: str, opset: int, ir_version: int) -> Callable[[Path], None]:
+    """Makes a function for a sound file that ONNX Runtime cannot run."""
+
+    def make(folder: Path) -> None:
+        x, y = (helper.make_tensor_value_info(name, TensorProto.BFLOAT16, [1]) for name in "xy")
+        graph = helper.make_graph([helper.make_node(operator, ["x"], ["y"], domain=domain)], "model", [x], [y])
+        opsets = [helper.make_opsetid(name, opset) for name in {"", domain}]
+        onnx.save(helper.make_model(graph, ir_version=ir_version, opset_imports=opsets), str(folder / "model.onnx"))
+
+    return make
+
+
+no_kernel = _beyond_the_runtime("Erf", "", 17, 8)
+own_operator = _beyond_the_runtime("Mine", "com.example", 17, 8)
+later_opset = _beyond_the_runtime("Identity", "", 99, 8)
+later_format = _beyond_the_runtime("Identity", "", 17, 99)
 
 
 def embedder(folder):

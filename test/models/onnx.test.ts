@@ -20,14 +20,14 @@ await withModels(
       const model = await load(pathToFileURL(paths.mixed));
       expect([model.format, ...model.outputs.slice(0, 2)]).toEqual([
         'onnx',
-        { name: 'scores', dtype: 'f32', shape: [3, null] },
-        { name: 'positive', dtype: 'u8', shape: [null, 3] },
+        { name: 'scores', dtype: 'f32', shape: [3, null], axes: [null, 'batch'] },
+        { name: 'positive', dtype: 'u8', shape: [null, 3], axes: ['batch', null] },
       ]);
     });
 
     test('follows an output whose shape depends on the values, for an input of any rank', async () => {
       const { model, stream, device } = await setUp('nonzero');
-      expect(model.inputs).toEqual([{ name: 'values', dtype: 'i32', shape: null }]);
+      expect(model.inputs).toEqual([{ name: 'values', dtype: 'i32', shape: null, axes: null }]);
       const placesOf = async (values, shape = [values.length]) => {
         using input = tensor(stream, 'i32', shape, (i) => values[i]);
         using places = (await model.run(stream, { values: input })).places;
@@ -74,6 +74,7 @@ await withModels(
       expect(() => model.run(stream, mixedCase(stream, 3, 2).inputs)).toThrow(
         /axis 1 of input input1 to be 3/,
       );
+      expect(model.inputs[1].axes).toEqual(['n', 'n']);
       const { inputs } = mixedCase(stream, 3, 3);
       expect((await model.run(stream, inputs.with(2, inputs[2].rows(0, 1))))[1].shape).toEqual([3, 3]);
       await expect(load(paths.mixed, { axes: [[]] })).rejects.toThrow(/one array for each of the 3 inputs/);
@@ -102,6 +103,7 @@ await withModels(
           /git lfs pull/,
         ],
         [join(folder, 'alone.onnx'), 'BAD_DATA', /weights\.data/],
+        [file('model.safetensors', '{}'), 'UNSUPPORTED', /holds only weights/],
         [paths.strings, 'UNSUPPORTED', /text has the ONNX element type 8/],
       ];
       const device = await openForTest(info);

@@ -47,12 +47,16 @@ await withModels(
       const { model, stream } = await setUp();
       expect([model.format, model.outputs[0]]).toEqual([
         'pytorch',
-        { name: 'scores', dtype: null, shape: null },
+        { name: 'scores', dtype: null, shape: null, axes: null },
       ]);
       const run = (batch, length) => () => model.run(stream, mixedCase(stream, batch, length).inputs);
       expect(run(65, 2)).toThrow(/axis 0 of input input0 to be from 1 to 64, but got 65/);
       expect(run(2, 33)).toThrow(/axis 1 of input input1 to be from 1 to 32, but got 33/);
       expect(run(0, 2)).toThrow(RangeError);
+      const { inputs } = mixedCase(stream);
+      expect(() => model.run(stream, inputs.with(2, inputs[2].rows(0, 1)))).toThrow(
+        /axis 0 of input mask to be 3, to match axis 0 of input input0, but got 1/,
+      );
     });
 
     test('runs a model with a channels_last input, a derived size and an operator that has no C function', async () => {
@@ -111,7 +115,7 @@ await withModels(
       const renamed = edited(paths.mixed, 'names', 'aotinductor/model', 'aotinductor/encoder');
       expect((await load(renamed, { name: 'encoder' })).inputs).toHaveLength(3);
       expect(await failureOf(load(renamed, { name: 'decoder' }))).toEqual(
-        refusal('BAD_DATA', /no model named 'decoder'.*'encoder'/),
+        refusal('UNSUPPORTED', /no model named 'decoder'.*'encoder'/),
       );
     });
 
@@ -128,7 +132,7 @@ await withModels(
         [file(bytes.subarray(0, -100)), 'BAD_DATA', /damaged\.pt2: the archive is truncated or corrupt/],
         [file(flipped), 'BAD_DATA', /wrong checksum/],
         [file('<html>Not found</html>'), 'BAD_DATA', /not a zip archive/],
-        [edited(paths.mixed, 'names', 'aotinductor', 'weights'), 'BAD_DATA', /aoti_compile_and_package/],
+        [edited(paths.mixed, 'names', 'aotinductor', 'weights'), 'UNSUPPORTED', /aoti_compile_and_package/],
         [edited(paths.mixed, 'names', '\\.cpp$', '.txt'), 'UNSUPPORTED', /lacks.*the source/],
         [edited(paths.mixed, '.cpp', 'check_input_', 'verify_'), 'UNSUPPORTED', /could not be checked/],
         [

@@ -26,7 +26,7 @@ function suite({ info, paths, options, setUp }) {
 
   test('describes the model', async () => {
     const { model, device } = await setUp();
-    expect(model.inputs).toEqual([
+    expect(model.inputs).toMatchObject([
       { name: 'input0', dtype: 'f32', shape: [null, 4] },
       { name: 'input1', dtype: 'i64', shape: [null, null] },
       { name: 'mask', dtype: 'u8', shape: [null] },
@@ -200,11 +200,6 @@ function suite({ info, paths, options, setUp }) {
       ],
       [[x.reshape([3, 4, 1]), ids, mask], RangeError, /shape of input input0/],
       [[x.reshape(12), ids, mask], RangeError, /shape of input input0/],
-      [
-        [x, ids, mask.rows(0, 1)],
-        RangeError,
-        /axis 0 of input mask to be 3, to match axis 0 of input input0, but got 1/,
-      ],
       [[closed, ids, mask], Error, /closed/],
       [[foreign, ids, mask], Error, /another opening/],
     ];

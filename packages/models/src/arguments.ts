@@ -3,12 +3,18 @@
 import { DeviceBuffer } from 'gpu-streams';
 import { declaredAddress, type ForeignDevice } from '#foreign';
 import { checkKeys, isObject, wrongType } from '#support';
-import type { Port } from './signature.js';
+import type { InputPort, Port, Signature } from './signature.js';
 
 /** A checked buffer, with the words that errors use for it. */
 export interface Argument {
   what: string;
   buffer: DeviceBuffer;
+}
+
+/** The inputs that a run is given: all that the model needs, and the optional ones that a record names. */
+export function inputsGiven({ inputs, optionalInputs }: Signature, given: unknown): readonly InputPort[] {
+  if (optionalInputs.length === 0 || !isObject(given) || Array.isArray(given)) return inputs;
+  return [...inputs, ...optionalInputs.filter(({ name }) => Object.hasOwn(given, name))];
 }
 
 /** The buffers of an array or a record, in the order of `ports`. `name` is the parameter, and `side` what it holds. */

@@ -4,6 +4,8 @@ export { loadModel } from './load.js';
 export { Model } from './model.js';
 export type {
   LoadModelOptions,
+  ModelInput,
+  ModelOutput,
   ModelRunOptions,
   NamedBuffers,
   TensorInfo,

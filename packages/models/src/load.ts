@@ -97,11 +97,8 @@ async function load(request: LoadRequest): Promise<Model> {
   const session = new Session(id, format, native, placement);
   try {
     if (device.closed) throw closedError('device', 'loadModel');
-    const { inputs, outputs } = describe();
-    const signature = {
-      inputs: options.axes === undefined ? inputs : nameAxes(inputs, options.axes),
-      outputs,
-    };
+    const signature = describe();
+    if (options.axes !== undefined) signature.inputs = nameAxes(signature.inputs, options.axes);
     return new Model(INTERNAL, device, path, session, signature);
   } catch (error) {
     await session.free();
@@ -120,7 +117,11 @@ async function formatOf(path: string): Promise<Format> {
   if (head.startsWith('version https://git-lfs')) {
     throw refusal('BAD_DATA', 'it is a Git LFS pointer. Run "git lfs pull" to get the model');
   }
-  if (/\.(pt2?|pth|safetensors)$/i.test(path)) {
+  if (/\.safetensors$/i.test(path)) {
+    const remedy = 'Export the model as .onnx or .pt2, or read the weights with loadTensors';
+    throw refusal('UNSUPPORTED', 'a .safetensors file holds only weights, and no network to run', { remedy });
+  }
+  if (/\.(pt2?|pth)$/i.test(path)) {
     throw refusal('BAD_DATA', 'it is not a zip archive, as a package from aoti_compile_and_package is');
   }
   return 'onnx';

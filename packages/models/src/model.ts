@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
 import type { AbortOptions, CommandResult, Device, DeviceBuffer, Stream } from 'gpu-streams';
+import { whenEnded } from '#foreign';
 import {
+  abortable,
   assertInternal,
   checkOptions,
   checkSignal,
@@ -9,18 +11,12 @@ import {
   printAs,
   signalOf,
 } from '#support';
-import { buffersOf, checkApart } from './arguments.js';
-import type { ModelRunOptions, NamedBuffers, TensorInfo } from './options.js';
+import { buffersOf, checkApart, inputsGiven } from './arguments.js';
+import type { ModelInput, ModelOutput, ModelRunOptions, NamedBuffers, TensorInfo } from './options.js';
+import { Predictor } from './predict.js';
 import { enqueueRun } from './run.js';
 import type { Session } from './session.js';
-import {
-  batchSizesOf,
-  checkFixedParts,
-  checkInputs,
-  infoOf,
-  type Port,
-  type Signature,
-} from './signature.js';
+import { batchSizesOf, checkFixedParts, checkInputs, infoOf, type Signature } from './signature.js';
 
 const RUN_OPTIONS = ['into', 'waitFor', 'signal'];
 
@@ -34,13 +30,16 @@ export class Model implements AsyncDisposable {
   readonly format: 'pytorch' | 'onnx';
   /** What a run takes, in order. */
   readonly inputs: readonly TensorInfo[];
+  /** The inputs for which an ONNX file has a value. A run whose inputs are a record may give another. */
+  readonly optionalInputs: readonly TensorInfo[];
   /** What a run gives, in order. A .pt2 file tells only the names. */
   readonly outputs: readonly TensorInfo[];
-  /** The sizes that the first axis of every input admits. They are equal for a fixed batch size, and `max` may be `Infinity`. */
+  /** The sizes that the inputs' first axes admit. They are equal for a fixed batch size, and `max` may be `Infinity`. */
   readonly batchSizes: { readonly min: number; readonly max: number };
   readonly #name: string;
   readonly #session: Session;
   readonly #signature: Signature;
+  #predictor: Predictor | undefined;
 
   /** @internal */
   constructor(key: Internal, device: Device, path: string, session: Session, signature: Signature) {
@@ -48,6 +47,7 @@ export class Model implements AsyncDisposable {
     this.device = device;
     this.format = session.format;
     this.inputs = Object.freeze(signature.inputs.map(infoOf));
+    this.optionalInputs = Object.freeze(signature.optionalInputs.map(infoOf));
     this.outputs = Object.freeze(signature.outputs.map(infoOf));
     this.batchSizes = Object.freeze(batchSizesOf(signature.inputs));
     this.#name = basename(path);
@@ -86,8 +86,40 @@ export class Model implements AsyncDisposable {
    */
   run(stream: Stream, inputs: Readonly<NamedBuffers>, options?: ModelRunOptions): CommandResult<NamedBuffers>;
   run(stream: Stream, given: unknown, options?: ModelRunOptions): CommandResult<unknown> {
+    if (this.#session.closed) throw closedError('model', 'run');
+    return this.#run(stream, given, options);
+  }
+
+  /**
+   * Runs the model on typed arrays, with no stream to pick and nothing to close. Calls may overlap.
+   *
+   * @param inputs A record by name. The arrays are copied at the call.
+   * @returns The outputs by name.
+   * @throws Rejects with what {@link Model.run} throws or fails with, or the signal's reason.
+   * @example
+   * const { logits } = await model.predict({ image: { data: pixels, shape: [1, 3, 224, 224] } });
+   */
+  async predict(
+    inputs: Readonly<Record<string, ModelInput>>,
+    options?: AbortOptions,
+  ): Promise<Record<string, ModelOutput>> {
+    const signal = signalOf('predict', options);
+    signal?.throwIfAborted();
+    if (this.closed) throw closedError('model', 'predict');
+    this.#predictor ??= new Predictor(this.device);
+    const run = (stream: Stream, buffers: NamedBuffers, signal: AbortSignal) =>
+      this.#run(stream, buffers, { signal }) as CommandResult<NamedBuffers>;
+    this.#session.hold();
+    try {
+      return await this.#predictor.predict(inputsGiven(this.#signature, inputs), inputs, run, signal);
+    } finally {
+      this.#session.release();
+    }
+  }
+
+  #run(stream: Stream, given: unknown, options: ModelRunOptions | undefined): CommandResult<unknown> {
     const { device } = this.#session;
-    const signature = this.#signature;
+    const signature = { ...this.#signature, inputs: inputsGiven(this.#signature, given) };
     const { into, waitFor, signal } = checkOptions('run', options, RUN_OPTIONS);
     device.checkStream('run', stream);
 
@@ -97,10 +129,10 @@ export class Model implements AsyncDisposable {
     const buffers = inputs.map(({ buffer }) => buffer);
     checkInputs(signature.inputs, buffers);
     if (outputs) checkApart(inputs, outputs);
+    // Files often state an output's shape for the exporter's example alone, so only the run can check that.
     for (const [i, { what, buffer }] of outputs?.entries() ?? []) {
-      checkFixedParts(what, signature.outputs[i] as Port, buffer);
+      checkFixedParts(what, { type: signature.outputs[i]?.type, axes: undefined }, buffer);
     }
-    if (this.#session.closed) throw closedError('model', 'run');
 
     const byName = (results: readonly DeviceBuffer[]) =>
       Object.fromEntries(signature.outputs.map(({ name }, i) => [name, results[i]]));
@@ -121,7 +153,10 @@ export class Model implements AsyncDisposable {
    * @throws Rejects with `DEADLOCK` in a stream callback that a pending run is queued behind.
    */
   async close(options?: AbortOptions): Promise<void> {
-    await this.#session.close(signalOf('close', options));
+    const signal = signalOf('close', options);
+    const freeing = this.#session.free().then(() => this.#predictor?.close());
+    await whenEnded([...this.#session.runs], signal); // Unlike the next wait, this reports a deadlock.
+    await abortable(freeing, signal);
   }
 
   /** Calls {@link close}, for `await using`. */

@@ -1,4 +1,4 @@
-import type { CommandOptions, DeviceBuffer, DType } from 'gpu-streams';
+import type { CommandOptions, DeviceBuffer, DType, TypedArray } from 'gpu-streams';
 
 /** The options of `loadModel`. */
 export interface LoadModelOptions {
@@ -15,7 +15,7 @@ export interface LoadModelOptions {
    * for each axis. Axes of one name must be equal, and `null` leaves an axis on its own.
    */
   axes?: readonly (readonly (string | null)[])[] | undefined;
-  /** For ONNX on the CPU, how many threads one run uses. Default: one for each core. */
+  /** For ONNX on the CPU, how many threads one run uses. Default: one for each core that the process may use. */
   threads?: number | undefined;
   /** For a .pt2 file with several models, the one to load. */
   name?: string | undefined;
@@ -31,10 +31,26 @@ export interface TensorInfo {
   readonly dtype: DType | null;
   /** A free axis is null. The whole is null where the file does not tell. */
   readonly shape: readonly (number | null)[] | null;
+  /** The name of each free axis, from an ONNX file or the option `axes`, or else null. The whole is null with `shape`. */
+  readonly axes: readonly (string | null)[] | null;
 }
 
 /** Buffers by the names in `model.inputs` or `model.outputs`. */
 export type NamedBuffers = Record<string, DeviceBuffer>;
+
+/** An input of `model.predict`. */
+export interface ModelInput {
+  /** The values in row-major order, in the array of the input's dtype. */
+  data: TypedArray;
+  /** The size of each axis. */
+  shape: readonly number[];
+}
+
+/** An output of `model.predict`, which can be the input of another. */
+export interface ModelOutput extends ModelInput {
+  /** Tells `f16` and `bf16` from `u16`. */
+  dtype: DType;
+}
 
 /** The options of `model.run`. */
 export interface ModelRunOptions extends CommandOptions {

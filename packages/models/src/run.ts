@@ -82,8 +82,8 @@ class Run {
     this.#stream = stream;
     this.#into = into;
     this.#inputs = inputs.map((buffer, i) => {
-      const { type, memoryOrder } = signature.inputs[i] as InputPort;
-      const tensor = tensorOf(buffer, type[session.format]);
+      const { type, position, memoryOrder } = signature.inputs[i] as InputPort;
+      const tensor = tensorOf(buffer, type[session.format], position);
       return memoryOrder ? { ...tensor, modelStrides: stridesOf(buffer.shape, memoryOrder) } : tensor;
     });
   }
@@ -147,19 +147,19 @@ class Run {
       }
       let target = this.#into?.[i];
       if (target) {
-        checkFixedParts(`output ${name}`, { name, type, axes: [...layout.shape] }, target);
+        checkFixedParts(`output ${name}`, { type, axes: [...layout.shape] }, target);
       } else {
         target = await this.#stream.device.allocAsync(type.dtype, layout.shape, { zero: false });
         this.#newBuffers.push(target);
         command.produce(target);
       }
-      tensors.push(tensorOf(target, layout.type));
+      tensors.push(tensorOf(target, layout.type, i));
     }
     return tensors;
   }
 }
 
-function tensorOf(buffer: DeviceBuffer, type: number): NativeTensor {
+function tensorOf(buffer: DeviceBuffer, type: number, port: number): NativeTensor {
   const pointer = declaredAddress(buffer);
-  return { type, shape: buffer.shape, pointer, bytes: buffer.byteLength, modelStrides: ROW_MAJOR };
+  return { type, shape: buffer.shape, pointer, bytes: buffer.byteLength, modelStrides: ROW_MAJOR, port };
 }

@@ -1,5 +1,5 @@
 import type { GpuEvent } from 'gpu-streams';
-import { type ForeignDevice, whenEnded } from '#foreign';
+import type { ForeignDevice } from '#foreign';
 import {
   addon,
   type NativeLayout,
@@ -7,7 +7,6 @@ import {
   type NativePlacement,
   type NativeTensor,
 } from '#native';
-import { abortable } from '#support';
 import type { Format } from './element-types.js';
 
 /** A program whose shapes never repeat must not fill the memory. */
@@ -94,12 +93,5 @@ export class Session {
       if (this.#holders === 0) resolve();
     }).then(() => this.device.release(() => addon().releaseModel(this.id, this.onCuda)));
     return this.#freeing;
-  }
-
-  /** Frees the model, and waits for that in a way that reports a deadlock. */
-  async close(signal: AbortSignal | undefined): Promise<void> {
-    const freeing = this.free();
-    await whenEnded([...this.runs], signal);
-    await abortable(freeing, signal);
   }
 }

@@ -7,9 +7,11 @@ import { checkArray, checkString, expectation, show, wrongType } from '#support'
 import type { ElementType } from './element-types.js';
 import type { LoadModelOptions, TensorInfo } from './options.js';
 
-/** An axis whose size is `scale * n + offset`, where all the axes of one name share n. */
+/** An axis whose size is `scale * n + offset`, where all the axes with one `tie` share n. */
 export interface FreeAxis {
+  /** What the file or the user calls it. */
   name: string | undefined;
+  tie: string | undefined;
   min: number;
   max: number;
   scale: number;
@@ -27,27 +29,38 @@ export interface Port {
 
 export interface InputPort extends Port {
   type: ElementType;
+  /** Its place among the runtime's inputs. */
+  position: number;
   /** The axes from the one that varies fastest in memory, if the model was not compiled for row-major order. */
   memoryOrder?: number[] | undefined;
 }
 
 export interface Signature {
   inputs: readonly InputPort[];
+  /** The inputs for which the model has a value. */
+  optionalInputs: readonly InputPort[];
   outputs: readonly Port[];
 }
 
 export function freeAxis(details: Partial<FreeAxis> = {}): FreeAxis {
-  return { name: undefined, min: 0, max: Infinity, scale: 1, offset: 0, ...details };
+  return { name: undefined, tie: undefined, min: 0, max: Infinity, scale: 1, offset: 0, ...details };
 }
 
 export function infoOf({ name, type, axes }: Port): TensorInfo {
   const shape = axes?.map((axis) => (typeof axis === 'number' ? axis : null));
-  return Object.freeze({ name, dtype: type?.dtype ?? null, shape: shape ? Object.freeze(shape) : null });
+  const names = axes?.map((axis) => (typeof axis === 'number' ? null : (axis.name ?? null)));
+  return Object.freeze({
+    name,
+    dtype: type?.dtype ?? null,
+    shape: Object.freeze(shape ?? null),
+    axes: Object.freeze(names ?? null),
+  });
 }
 
-/** The sizes that the first axis of every input admits. */
+/** The sizes that the inputs' first axes admit. A vector of a fixed length holds settings, unless the model has only such. */
 export function batchSizesOf(inputs: readonly Port[]): { min: number; max: number } {
-  const ranges = inputs.map(({ axes: [first = freeAxis()] = [] }) =>
+  const byRow = inputs.filter(({ axes }) => !(axes?.length === 1 && typeof axes[0] === 'number'));
+  const ranges = (byRow.length > 0 ? byRow : inputs.slice(0, 1)).map(({ axes: [first = freeAxis()] = [] }) =>
     typeof first === 'number' ? { min: first, max: first } : first,
   );
   return {
@@ -74,7 +87,7 @@ export function nameAxes(
     const axes = given.map((entry, at) => {
       const axis = input.axes?.[at] ?? freeAxis();
       const name = entry === null ? undefined : checkString(`axes[${i}][${at}]`, entry);
-      return typeof axis === 'number' ? axis : freeAxis({ name, min: axis.min, max: axis.max });
+      return typeof axis === 'number' ? axis : freeAxis({ name, tie: name, min: axis.min, max: axis.max });
     });
     return { ...input, axes };
   });
@@ -89,16 +102,16 @@ export function checkInputs(ports: readonly InputPort[], buffers: readonly Devic
     checkFixedParts(what, port, buffer);
     for (const [at, axis] of port.axes?.entries() ?? []) {
       if (typeof axis === 'number') continue;
-      const { name, min, max, scale, offset } = axis;
+      const { tie, min, max, scale, offset } = axis;
       const size = buffer.shape[at] as number;
       const where = `axis ${at} of ${what}`;
       if (size < min || size > max) {
         const range = max === Infinity ? `at least ${min}` : `from ${min} to ${max}`;
         throw new RangeError(expectation(where, range, size));
       }
-      if (name === undefined) continue;
-      const first = bound.get(name) ?? { n: (size - offset) / scale, where };
-      bound.set(name, first);
+      if (tie === undefined) continue;
+      const first = bound.get(tie) ?? { n: (size - offset) / scale, where };
+      bound.set(tie, first);
       const wanted = scale * first.n + offset;
       if (size !== wanted)
         throw new RangeError(expectation(where, `${wanted}, to match ${first.where}`, size));
@@ -107,7 +120,11 @@ export function checkInputs(ports: readonly InputPort[], buffers: readonly Devic
 }
 
 /** Throws unless the buffer has the port's dtype, rank and fixed sizes, as far as those are known. */
-export function checkFixedParts(what: string, { type, axes }: Port, { dtype, shape }: DeviceBuffer): void {
+export function checkFixedParts(
+  what: string,
+  { type, axes }: Omit<Port, 'name'>,
+  { dtype, shape }: DeviceBuffer,
+): void {
   if (type && dtype !== type.dtype) {
     throw wrongType(`the dtype of ${what}`, show(type.dtype), dtype);
   }

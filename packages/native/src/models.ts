@@ -12,6 +12,8 @@ export interface NativeTensor extends NativeLayout {
   bytes: number;
   /** The strides that the model was compiled for. Empty if they are row-major. */
   modelStrides: readonly number[];
+  /** Its place among the model's inputs, or outputs. */
+  port: number;
 }
 
 /** An input or output of an ONNX model. A free axis has the size -1, and its name may be empty. */
@@ -21,6 +23,8 @@ export interface NativePort {
   type: number;
   shape?: number[];
   axisNames: string[];
+  /** Whether the model has a value for this input. Such inputs come last. */
+  isOptional: boolean;
 }
 
 /** ONNX Runtime gives the ports. PyTorch gives the trees: JSON that says how arguments and results are nested. */

@@ -35,11 +35,18 @@ async function prepareModelCalls(device, path) {
     upload(new Uint8Array(1), [1]),
   ];
   const into = await model.run(device.defaultStream, inputs);
+  const arrays = {
+    input0: { data: new Float32Array(4), shape: [1, 4] },
+    input1: { data: new BigInt64Array(2), shape: [1, 2] },
+    mask: { data: new Uint8Array(1), shape: [1] },
+  };
+  await model.predict(arrays);
   const run = async (...given) => {
     for (const output of Object.values(await model.run(...given))) if (!into.includes(output)) output.close();
   };
   return ({ stream, event }) => ({
     loadModel: [loadModel, device, path, { provider: 'cpu', threads: 1, ...abort }],
+    'model.predict': [(...given) => model.predict(...given), arrays, abort],
     'model.run': [run, stream, inputs, { into, waitFor: [event], ...abort }],
   });
 }

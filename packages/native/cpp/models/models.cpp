@@ -56,7 +56,8 @@ Tensors toTensors(const std::vector<Napi::Object>& objects) {
     tensors.push_back({{static_cast<int32_t>(number("type")), toShape(object.Get("shape"))},
                        toHandle(object.Get("pointer").As<Napi::BigInt>()),
                        static_cast<size_t>(number("bytes")),
-                       toShape(object.Get("modelStrides"))});
+                       toShape(object.Get("modelStrides")),
+                       static_cast<size_t>(number("port"))});
   }
   return tensors;
 }
@@ -70,6 +71,7 @@ Napi::Array toJs(Napi::Env env, const std::vector<Port>& ports) {
   return toArray(env, ports, [env](const Port& port) {
     Fields fields(env);
     if (port.shape) fields("shape", toJs(env, *port.shape));
+    fields("isOptional", port.isOptional);
     return fields("name", port.name)("type", port.type)("axisNames", toJs(env, port.axisNames));
   });
 }

@@ -29,6 +29,8 @@ struct Tensor {
   size_t bytes = 0;
   // The strides that the model was compiled for, if they are not row-major.
   Shape modelStrides;
+  // Its place among the description's inputs, or outputs.
+  size_t port = 0;
 
   void* data() const { return reinterpret_cast<void*>(address); }
 };
@@ -52,6 +54,8 @@ struct Port {
   int32_t type = 0;
   std::optional<Shape> shape;
   std::vector<std::string> axisNames;
+  // Whether the model has a value for this input, so that a run may leave it out.
+  bool isOptional = false;
 };
 
 struct Description {

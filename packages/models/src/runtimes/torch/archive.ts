@@ -96,7 +96,7 @@ function corrupt(cause: unknown): never {
 function choose<Files>(models: Map<string, Files>, name: string | undefined): Files {
   if (models.size === 0) {
     throw refusal(
-      'BAD_DATA',
+      'UNSUPPORTED',
       'it holds no compiled model. A file from torch.save or torch.export.save is not compiled: ' +
         'make one with torch._inductor.aoti_compile_and_package',
     );
@@ -105,5 +105,5 @@ function choose<Files>(models: Map<string, Files>, name: string | undefined): Fi
   const files = models.get(name ?? (names.length === 1 ? (names[0] as string) : ''));
   if (files) return files;
   const problem = name === undefined ? 'it holds several models' : `it has no model named ${show(name)}`;
-  throw refusal('BAD_DATA', `${problem}. Pass one of ${names.map(show).join(', ')} as the option name`);
+  throw refusal('UNSUPPORTED', `${problem}. Pass one of ${names.map(show).join(', ')} as the option name`);
 }

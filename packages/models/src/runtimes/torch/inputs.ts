@@ -33,7 +33,7 @@ export function inputPorts(
           'Say which axes are equal with the option axes, or export it with a different max for each Dim',
       );
     };
-    return { name, type, axes: axes.map(axisOf), memoryOrder: memoryOrderOf(name, axes) };
+    return { name, type, position: i, axes: axes.map(axisOf), memoryOrder: memoryOrderOf(name, axes) };
   });
 }
 
@@ -44,7 +44,13 @@ function rangeOf({ min = 1, max = Infinity }: SourceAxis): { min: number; max: n
 
 function following(definition: SourceAxis, scale: number, offset: number): FreeAxis {
   const { min, max } = rangeOf(definition);
-  return { name: definition.symbol, min: scale * min + offset, max: scale * max + offset, scale, offset };
+  return freeAxis({
+    tie: definition.symbol,
+    min: scale * min + offset,
+    max: scale * max + offset,
+    scale,
+    offset,
+  });
 }
 
 /**

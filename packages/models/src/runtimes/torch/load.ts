@@ -40,6 +40,7 @@ export async function loadTorch(request: LoadRequest): Promise<LoadedModel> {
       inputNames(inputTree, source.inputs.length),
       options.axes !== undefined,
     ),
+    optionalInputs: [],
     outputs: outputNames(outputTree, source.outputCount).map((name) => ({
       name,
       type: undefined,

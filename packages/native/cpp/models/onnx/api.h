@@ -35,10 +35,13 @@ struct Value;
   X(24, SetIntraOpNumThreads, Status*, SessionOptions*, int)                                           \
   X(30, SessionGetInputCount, Status*, const Session*, size_t*)                                        \
   X(31, SessionGetOutputCount, Status*, const Session*, size_t*)                                       \
+  X(32, SessionGetOverridableInitializerCount, Status*, const Session*, size_t*)                       \
   X(33, SessionGetInputTypeInfo, Status*, const Session*, size_t, TypeInfo**)                          \
   X(34, SessionGetOutputTypeInfo, Status*, const Session*, size_t, TypeInfo**)                         \
+  X(35, SessionGetOverridableInitializerTypeInfo, Status*, const Session*, size_t, TypeInfo**)         \
   X(36, SessionGetInputName, Status*, const Session*, size_t, Allocator*, char**)                      \
   X(37, SessionGetOutputName, Status*, const Session*, size_t, Allocator*, char**)                     \
+  X(38, SessionGetOverridableInitializerName, Status*, const Session*, size_t, Allocator*, char**)     \
   X(39, CreateRunOptions, Status*, RunOptions**)                                                       \
   X(49, CreateTensorWithDataAsOrtValue, Status*, const MemoryInfo*, void* data, size_t bytes,          \
     const int64_t* shape, size_t rank, int32_t type, Value**)                                          \

@@ -1,5 +1,7 @@
 #include "models/onnx/describe.h"
 
+#include <set>
+
 namespace gpu::models::onnx {
 namespace {
 
@@ -16,19 +18,23 @@ void describeType(const Api& api, const TypeInfo* type, Port& port) {
   port.axisNames.assign(names.begin(), names.end());
 }
 
-std::vector<Port> describePorts(const Api& api, const Session* session, bool inputs) {
-  const auto getCount = inputs ? api.SessionGetInputCount : api.SessionGetOutputCount;
-  const auto getName = inputs ? api.SessionGetInputName : api.SessionGetOutputName;
-  const auto getType = inputs ? api.SessionGetInputTypeInfo : api.SessionGetOutputTypeInfo;
+std::vector<Port> describePorts(const Api& api, const Session* session,
+                                decltype(Api::SessionGetInputCount) getCount,
+                                decltype(Api::SessionGetInputName) getName,
+                                decltype(Api::SessionGetInputTypeInfo) getType) {
   size_t count = 0;
   api.check(getCount(session, &count), "loadModel");
-  std::vector<Port> ports(count);
+  std::vector<Port> ports;
+  std::set<std::string> seen;
   for (size_t i = 0; i < count; ++i) {
     char* name = nullptr;
     api.check(getName(session, i, api.allocator, &name), "loadModel");
-    ports[i].name = name;
+    Port port;
+    port.name = name;
     GPU_ONNX(AllocatorFree, api.allocator, name);
-    describeType(api, api.make(api.ReleaseTypeInfo, "loadModel", getType, session, i).get(), ports[i]);
+    describeType(api, api.make(api.ReleaseTypeInfo, "loadModel", getType, session, i).get(), port);
+    // A graph may list an output twice, and a binding holds each name once.
+    if (seen.insert(port.name).second) ports.push_back(std::move(port));
   }
   return ports;
 }
@@ -47,8 +53,16 @@ Layout layoutOf(const Api& api, const TensorInfo* info) {
 
 Description describe(const Api& api, const Session* session) {
   Description description;
-  description.inputs = describePorts(api, session, true);
-  description.outputs = describePorts(api, session, false);
+  description.inputs = describePorts(api, session, api.SessionGetInputCount, api.SessionGetInputName,
+                                     api.SessionGetInputTypeInfo);
+  description.outputs = describePorts(api, session, api.SessionGetOutputCount, api.SessionGetOutputName,
+                                      api.SessionGetOutputTypeInfo);
+  for (auto& port : describePorts(api, session, api.SessionGetOverridableInitializerCount,
+                                  api.SessionGetOverridableInitializerName,
+                                  api.SessionGetOverridableInitializerTypeInfo)) {
+    port.isOptional = true;
+    description.inputs.push_back(std::move(port));
+  }
   return description;
 }
 

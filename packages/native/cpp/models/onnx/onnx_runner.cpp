@@ -1,5 +1,8 @@
 #include "models/onnx/onnx_runner.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 #include "models/onnx/describe.h"
 
 namespace gpu::models::onnx {
@@ -7,6 +10,13 @@ namespace {
 
 // A session's errors reach the caller, so they need not be printed too.
 constexpr int kLogFatalErrors = 4;
+
+// With 0 the runtime pins a thread to each core of the machine, also to those that the process may not use.
+int defaultThreads() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 0;
+  return CPU_COUNT(&allowed) < sysconf(_SC_NPROCESSORS_CONF) ? CPU_COUNT(&allowed) : 0;
+}
 
 class OnnxOutputs final : public Outputs {
  public:
@@ -47,7 +57,7 @@ class OnnxRunner final : public Runner {
         runOptions_(GPU_ONNX_MAKE(ReleaseRunOptions, CreateRunOptions)) {
     const auto options = GPU_ONNX_MAKE(ReleaseSessionOptions, CreateSessionOptions);
     GPU_ONNX(SetSessionLogSeverityLevel, options.get(), kLogFatalErrors);
-    GPU_ONNX(SetIntraOpNumThreads, options.get(), threads);
+    GPU_ONNX(SetIntraOpNumThreads, options.get(), threads > 0 ? threads : defaultThreads());
     // Otherwise its threads spin after each run, on the cores that the stream's next commands need.
     GPU_ONNX(AddSessionConfigEntry, options.get(), "session.force_spinning_stop", "1");
     provider_->configure(options.get(), runOptions_.get());
@@ -72,8 +82,8 @@ class OnnxRunner final : public Runner {
   std::unique_ptr<Outputs> runInto(const Tensors& inputs, const Tensors& targets, Handle stream) {
     const auto binding = GPU_ONNX_MAKE(ReleaseIoBinding, CreateIoBinding, session_.get());
     provider_->inOrder(stream, [&] {
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        GPU_ONNX(BindInput, binding.get(), description.inputs[i].name.c_str(), wrap(inputs[i]).get());
+      for (const auto& input : inputs) {
+        GPU_ONNX(BindInput, binding.get(), description.inputs.at(input.port).name.c_str(), wrap(input).get());
       }
       for (size_t i = 0; i < description.outputs.size(); ++i) {
         const char* name = description.outputs[i].name.c_str();
