@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+from collections.abc import Callable
 from time import perf_counter, process_time
 
 
@@ -10,6 +11,17 @@ def with_cpu(measure):
     wall, cpu = perf_counter(), process_time()
     samples = measure()
     return {**samples, "CPU": 100 * (process_time() - cpu) / (perf_counter() - wall)}
+
+
+def time_each(count: int, step: Callable[[], object]) -> dict[str, object]:
+    """The microseconds of each call as the metric "time", with the metric "CPU"."""
+
+    def once() -> float:
+        start = perf_counter()
+        step()
+        return (perf_counter() - start) * 1e6
+
+    return with_cpu(lambda: {"time": [once() for _ in range(count)]})
 
 
 def cpu_seconds():

@@ -1,11 +1,11 @@
-"""Calls a .pt2 model from Python as PyTorch's manual does, and in the quickest way that PyTorch has."""
+"""Calls a .pt2 model from Python as PyTorch's manual does, in the quickest way that PyTorch has, and as a CUDA graph."""
 
 import os
 from functools import cache
 from pathlib import Path
 from time import perf_counter
 
-from meters import with_cpu
+from meters import time_each, with_cpu
 from protocol import Absent, serve
 
 # Otherwise loading a package first builds and runs a trial program for each vector instruction set of the CPU.
@@ -44,18 +44,39 @@ class Models:
         self.description = f"torch {self.torch.__version__}"
         self.streams = [self.torch.cuda.Stream() for _ in range(2)]
 
-    def prepare(self, folder, size):
+    def prepare(self, folder, size, tokens):
         """Loads a model and a batch of its saved samples."""
         torch, folder = self.torch, Path(folder)
         files = sorted(folder.glob("input*.bin"))
         dtype, row = (torch.float16, (3, 224, 224)) if len(files) == 1 else (torch.int64, (64,))
         saved = [torch.frombuffer(bytearray(file.read_bytes()), dtype=dtype).view(-1, *row).cuda() for file in files]
         self.inputs = [rows[torch.arange(size) % len(rows)] for rows in saved]
+        self.inputs = [rows[:, :tokens].contiguous() if rows.dim() == 2 else rows for rows in self.inputs]
         self.model = load(folder / "model.pt2", self.index)
         self.usual_model = load_package(folder / "model.pt2", self.index)
         row = self.model.run(self.inputs)[0][0].cpu()
         eager = torch.frombuffer(bytearray((folder / "eager.bin").read_bytes()), dtype=torch.float32)[: len(row)]
-        assert (row - eager).norm() < 0.02 * eager.norm()
+        assert tokens != 64 or (row - eager).norm() < 0.02 * eager.norm()
+        self.graph, self.graph_inputs = torch.cuda.CUDAGraph(), [rows.clone() for rows in self.inputs]
+        with torch.cuda.graph(self.graph):
+            self.graph_output = self.model.run(self.graph_inputs)[0]
+
+    def graph_runs(self, count: int) -> dict[str, float]:
+        return self.time(count, 1, self.graph.replay)
+
+    def awaited_graph_runs(self, count: int, copies: int) -> dict[str, object]:
+        stream = self.streams[0]
+        self.torch.cuda.set_stream(stream)
+
+        def run() -> None:
+            for place, rows in zip(self.graph_inputs, self.inputs) if copies else ():
+                place.copy_(rows)
+            self.graph.replay()
+            if copies:
+                self.graph_output.clone()
+            stream.synchronize()
+
+        return time_each(count, run)
 
     def usual_runs(self, count):
         return self.time(count, 1, lambda: self.usual_model(*self.inputs))

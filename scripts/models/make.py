@@ -3,6 +3,7 @@
     make.py onnx mixed embedder      functions of onnx_models.py
     make.py cuda resnet50 bert       functions of pytorch_models.py, compiled for cuda or cpu
     make.py trained fashion_mnist    functions of trained_models.py
+    make.py hub minilm               functions of hub_models.py
 
 Compiling a model takes a minute, so each is kept outside the checkout, under a hash of the script that made it.
 """
@@ -22,6 +23,8 @@ from pathlib import Path
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpu-streams-tests/models"
 CORES_FOR_EACH = 2
 DEVICES = "cuda", "cpu"
+HELPER = Path(__file__).parents[2] / "python/gpu_streams_export.py"
+sys.path.append(str(HELPER.parent))
 
 
 def module_of(target):
@@ -30,7 +33,9 @@ def module_of(target):
 
 def folder_of(target, name):
     script = Path(__file__).with_name(f"{module_of(target)}.py").read_bytes()
-    version = importlib.metadata.version("onnx" if target == "onnx" else "torch")
+    library = {"onnx": "onnx", "hub": None}.get(target, "torch")
+    script += HELPER.read_bytes() if library == "torch" else b""
+    version = importlib.metadata.version(library) if library else ""
     return CACHE / f"{name}-{target}-{hashlib.sha256(script + version.encode()).hexdigest()[:12]}"
 
 

@@ -93,6 +93,97 @@ later_opset = _beyond_the_runtime("Identity", "", 99, 8)
 later_format = _beyond_the_runtime("Identity", "", 17, 99)
 
 
+def lookups(folder: Path) -> None:
+    """Sums rows of tables, with indices that are an input, a column of one, or computed. Row i holds i."""
+    g = _Graph()
+
+    def look_up(size: int, indices: str) -> str:
+        return g("Gather", g.constant(numpy.arange(size)), indices)
+
+    words = look_up(10, g("Cast", g("Identity", "ids"), to=INT64))
+    is_word = g("Cast", g("Cast", "ids", to=BOOL), to=INT64)
+    places = look_up(6, g("CumSum", is_word, g.constant(0, numpy.int64)))
+    columns = [look_up(size, g("Gather", "pair", g.axes(at))) for at, size in enumerate((3, 50))]
+    g("Sum", words, places, look_up(4, g("Cast", "kind", to=INT32)), *columns, name="sum")
+    inputs = ("ids", INT32, ["length"]), ("pair", INT64, [2]), ("kind", TensorProto.UINT8, [1])
+    g.save(folder, inputs, [("sum", FLOAT, ["length"])])
+
+
+def branches(folder: Path) -> None:
+    """Looks ids up in one of two tables, which are external weights of the branches of an If."""
+
+    def branch(name: str, size: int) -> onnx.GraphProto:
+        table = numpy_helper.from_array(numpy.arange(size, dtype=numpy.float32), f"{name}_table")
+        node = helper.make_node("Gather", [table.name, "ids"], [name])
+        return helper.make_graph([node], name, [], [helper.make_tensor_value_info(name, FLOAT, None)], [table])
+
+    g = _Graph()
+    g("If", "large", name="rows", then_branch=branch("large_rows", 4096), else_branch=branch("small_rows", 2048))
+    inputs = ("large", BOOL, []), ("ids", INT64, ["length"])
+    external = {"save_as_external_data": True, "location": "weights.data"}
+    g.save(folder, inputs, [("rows", FLOAT, ["length"])], **external)
+
+
+def product(folder: Path) -> None:
+    """A matrix product, and a transposition whose CUDA kernel loads several values at once."""
+    g = _Graph()
+    g("MatMul", "a", "b", name="product")
+    g("Transpose", g("Reshape", "a", g.axes(2, 4, -1, 8)), perm=[0, 2, 1, 3], name="turned")
+    outputs = ("product", FLOAT, ["n", "n"]), ("turned", FLOAT, [2, None, 4, 8])
+    g.save(folder, [(name, FLOAT, ["n", "n"]) for name in "ab"], outputs)
+
+
+def outer(folder: Path) -> None:
+    """Needs working memory for the square of its input's length."""
+    g = _Graph()
+    g("ReduceMax", g("Mul", "x", g("Unsqueeze", "x", g.axes(1))), axes=[1], name="y", keepdims=0)
+    g.save(folder, [("x", FLOAT, ["n"])], [("y", FLOAT, ["n"])])
+
+
+def joined(folder: Path) -> None:
+    """On CUDA, Concat uploads its sizes for each run, and Gemm keeps a vector that grows with the batch."""
+    g, random = _Graph(), numpy.random.default_rng(0)
+    wide = g("Concat", "x", g("MatMul", "x", g.constant(random.normal(size=(4, 3)))), axis=1)
+    g("Gemm", wide, g.constant(random.normal(size=(7, 5))), g.constant(random.normal(size=5)), name="y")
+    g.save(folder, [("x", FLOAT, ["batch", 4])], [("y", FLOAT, ["batch", 5])])
+
+
+def noisy(folder: Path) -> None:
+    g = _Graph()
+    g("Add", "x", g("RandomUniformLike", "x"), name="y")
+    g.save(folder, [("x", FLOAT, [8])], [("y", FLOAT, [8])])
+
+
+def reshaped(folder: Path) -> None:
+    """Repeats its input as often as another input says, which the runtime reads on the host."""
+    g = _Graph()
+    g("ReduceSum", g("Tile", "x", "count"), name="y")
+    g.save(folder, [("x", FLOAT, [8]), ("count", INT64, [1])], [("y", FLOAT, [1])])
+
+
+def hosted(folder: Path) -> None:
+    """The CUDA provider has no Det, so that runs on the CPU between two operators on the device."""
+    g = _Graph()
+    g("Neg", g("Det", g("Abs", "x")), name="y")
+    g.save(folder, [("x", FLOAT, ["batch", 2, 2])], [("y", FLOAT, ["batch"])])
+
+
+def generator(folder: Path) -> None:
+    """A language model of 26 tokens with GPT-2's ports, whose logits depend on all of its cache."""
+    g, random = _Graph(), numpy.random.default_rng(0)
+    vectors = g("Gather", g.constant(random.normal(size=(26, 8))), "input_ids")
+    parts = "key", "value"
+    for part in parts:
+        new = g("Unsqueeze", vectors, g.axes(1))
+        g("Concat", f"past_key_values.0.{part}", new, axis=2, name=f"present.0.{part}")
+    context = g("ReduceSum", g("Add", "present.0.key", "present.0.value"), g.axes(2), keepdims=0)
+    g("MatMul", g("Sin", g("Add", vectors, context)), g.constant(random.normal(size=(8, 26))), name="logits")
+    inputs = [(name, INT64, ["batch_size", "sequence_length"]) for name in ("input_ids", "attention_mask")]
+    inputs += [(f"past_key_values.0.{part}", FLOAT, ["batch_size", 1, "past_sequence_length", 8]) for part in parts]
+    outputs = [(f"present.0.{part}", FLOAT, ["batch_size", 1, "total_sequence_length", 8]) for part in parts]
+    g.save(folder, inputs, [("logits", FLOAT, ["batch_size", "sequence_length", 26]), *outputs])
+
+
 def embedder(folder):
     """The sum of the vectors of the tokens that the mask keeps. Token i has the vector (1, i, -2i)."""
     g = _Graph()
@@ -103,12 +194,17 @@ def embedder(folder):
     g.save(folder, inputs, [("embedding", FLOAT, ["batch", 3])])
 
 
-def colours(folder: Path) -> None:
+def colours(folder: Path, image: str = "image") -> None:
     """Scores a picture's mean colour as red, green, blue, cyan, magenta and yellow."""
     g = _Graph()
     weights = numpy.hstack([2 * numpy.eye(3) - 1, 1 - 2 * numpy.eye(3)])
-    g("MatMul", g("Flatten", g("GlobalAveragePool", "image")), g.constant(weights), name="logits")
-    g.save(folder, [("image", FLOAT, ["batch", 3, 224, 224])], [("logits", FLOAT, ["batch", 6])])
+    g("MatMul", g("Flatten", g("GlobalAveragePool", image)), g.constant(weights), name="logits")
+    g.save(folder, [(image, FLOAT, ["batch", 3, 224, 224])], [("logits", FLOAT, ["batch", 6])])
+
+
+def pixels(folder: Path) -> None:
+    """The same, with the name that transformers gives its input."""
+    colours(folder, "pixel_values")
 
 
 def _copier(dtype, shape):

@@ -1,17 +1,26 @@
 """PyTorch models for the tests and benchmarks. Each public function writes model.pt2 into a folder."""
 
+from pathlib import Path
+
 import torch
+from gpu_streams_export import export
 from torch import nn
 from torch.export import Dim
 from torch.nn import functional
 
 
+SETTINGS = {"aot_inductor.precompile_headers": False}  # That would pay only from a second model on.
+
+
 def _compile(folder, model, args, dynamic_shapes, kwargs=None):
+    export(model, folder / "model.pt2", args, kwargs, dynamic_shapes=dynamic_shapes, inductor_configs=SETTINGS)
+
+
+def _compile_without_helper(folder, model, args, dynamic_shapes, kwargs=None):
     with torch.no_grad():
         program = torch.export.export(model, args, kwargs, dynamic_shapes=dynamic_shapes)
-        settings = {"aot_inductor.precompile_headers": False}  # That would pay only from a second model on.
         path = str(folder / "model.pt2")
-        torch._inductor.aoti_compile_and_package(program, package_path=path, inductor_configs=settings)
+        torch._inductor.aoti_compile_and_package(program, package_path=path, inductor_configs=SETTINGS)
 
 
 class _Mixed(nn.Module):
@@ -31,21 +40,61 @@ def mixed(folder, device):
     batch, length = Dim("batch", min=1, max=64), Dim("length", min=1, max=32)
     args = torch.zeros(2, 4, device=device), torch.zeros(2, 5, dtype=torch.int64, device=device)
     shapes = {"x": {0: batch}, "ids": {0: batch, 1: length}, "mask": {0: batch}}
-    _compile(folder, _Mixed().to(device), args, shapes, {"mask": torch.ones(2, dtype=torch.bool, device=device)})
+    _compile_without_helper(folder, _Mixed().to(device), args, shapes, {"mask": torch.ones(2, dtype=torch.bool, device=device)})
 
 
 class _Awkward(nn.Module):
-    """An input in channels_last order, a size that is twice another, and an operator with no C function."""
+    """An input in channels_last order, sizes that are multiples, an operator with no C function, and a changed input."""
 
-    def forward(self, image, pairs):
-        return image + pairs.reshape(-1, 2).sum(1)[:, None, None, None], torch.unique(pairs)
+    def forward(self, image, pairs, tiles):
+        shifted = image.add_(1) + pairs.reshape(-1, 2).sum(1)[:, None, None, None]
+        return shifted, torch.unique(pairs), tiles.reshape(-1, 49).sum(1)
 
 
 def awkward(folder, device):
     batch = Dim("batch", min=1, max=16)
     image = torch.zeros(3, 2, 4, 5, device=device).contiguous(memory_format=torch.channels_last)
     pairs = torch.arange(6, dtype=torch.int32, device=device)
-    _compile(folder, _Awkward(), (image, pairs), ({0: batch}, {0: 2 * batch}))
+    shapes = {0: batch}, {0: 2 * batch}, {0: 49 * Dim("tiles", min=2, max=7)}
+    _compile_without_helper(folder, _Awkward(), (image, pairs, torch.zeros(147, device=device)), shapes)
+
+
+class _Recorded(nn.Module):
+    """All that a package leaves open without the helper: equal ranges, a permuted example, and computed indices."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = nn.Parameter(torch.arange(10.0)[:, None])
+        self.places = nn.Parameter(100 * torch.arange(6.0)[:, None])
+
+    def forward(
+        self, *, x: torch.Tensor, bias: torch.Tensor, ids: torch.Tensor, total: torch.Tensor
+    ) -> dict[str, torch.Tensor]:
+        places = (ids != 0).cumsum(1)
+        y = x + bias[:, None] + functional.embedding(ids, self.words) + functional.embedding(places, self.places)
+        total.add_(y.sum())
+        return {"y": y}
+
+
+def recorded(folder: Path, device: str) -> None:
+    batch, length, width = Dim("batch"), Dim("length"), Dim("width")
+    examples = {
+        "x": torch.zeros(4, 3, 5, device=device).permute(1, 2, 0),
+        "bias": torch.zeros(5, device=device),
+        "ids": torch.zeros(3, 5, dtype=torch.int32, device=device),
+        "total": torch.zeros(1, device=device),
+    }
+    shapes = {"x": {0: batch, 1: length, 2: width}, "bias": {0: length}, "ids": {0: batch, 1: length}, "total": None}
+    _compile(folder, _Recorded().to(device), (), shapes, examples)
+
+
+class _Noisy(nn.Module):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x + torch.rand_like(x)
+
+
+def noisy(folder: Path, device: str) -> None:
+    _compile(folder, _Noisy(), (torch.zeros(8, device=device),), None)
 
 
 def _convolution(inputs, outputs, size, stride=1):

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dtypes } from 'gpu-streams';
+import { loadModel } from 'gpu-streams/models';
 import { describe, expect, test } from 'vitest';
 import { array, asRank, workplace } from '../cli/infer/support.ts';
 import { held, range, staysPending } from '../conformance/support/rig.ts';
@@ -63,7 +64,8 @@ await withModels('a real network', 'cuda', ['resnet50', 'bert'], ({ info, paths,
       await expectEager(model, stream, 4, 4, other);
     });
 
-    test('resolves before the device has finished', async () => {
+    // A run with indices resolves once the device has checked them.
+    test.runIf(dtype === 'f16')('resolves before the device has finished', async () => {
       const { model, stream, device } = await setUp(name);
       const { busy } = await testKernels(device);
       await expectEager(model, stream, 0, 2);
@@ -72,6 +74,23 @@ await withModels('a real network', 'cuda', ['resnet50', 'bert'], ({ info, paths,
       const kernel = busy(stream, 1000);
       await model.run(stream, inputs);
       expect(await staysPending(kernel)).toBe(true);
+    });
+
+    test('replays to the bit', async () => {
+      const { model, stream, device } = await setUp(name);
+      const plain = await loadModel(device, paths[name], { replay: false });
+      for (const [first, count] of range(12, (i) => [i, [1, 4, 2][i % 3]])) {
+        const size = samples[0].length / 32;
+        const inputs = samples.map((values) =>
+          stream.upload(values.subarray(first * size, (first + count) * size), {
+            dtype,
+            shape: [count, ...row],
+          }),
+        );
+        const [replayed, wanted] = [await model.run(stream, inputs), await plain.run(stream, inputs)];
+        expect(await stream.read(replayed[0])).toEqual(await stream.read(wanted[0]));
+      }
+      expect([model.stats().replays, plain.stats().replays]).toEqual([6, 0]);
     });
 
     test('matches on four streams at once', async () => {

@@ -7,13 +7,13 @@ import { failureOf, gpuError } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
 import { openForTest } from '../support/devices.ts';
 import { scratchFolder } from '../support/scratch.ts';
-import { contentsOf, mixedCase, refusal, tensor, withModels } from './support.ts';
+import { contentsOf, hasCudaProvider, mixedCase, refusal, tensor, withModels } from './support.ts';
 
 await withModels(
   'loadModel',
   'onnx',
   ['mixed', 'nonzero', 'strings', 'resnet18'],
-  ({ info, paths, options, setUp }) => {
+  ({ onCuda, info, paths, options, setUp }) => {
     const load = async (path, more = {}) => loadModel(await openForTest(info), path, { ...options, ...more });
 
     test('tells the outputs too, and takes a file URL', async () => {
@@ -46,13 +46,10 @@ await withModels(
     test("fails a run with the runtime's reason, and the stream goes on", async () => {
       const { model, stream } = await setUp();
       const { inputs } = mixedCase(stream);
-      const badIds = inputs.with(
-        1,
-        tensor(stream, 'i64', [3, 2], () => 10),
-      );
+      const uneven = inputs.with(2, tensor(stream, 'u8', [2]));
       for (const _ of ['before its shapes are known', 'after']) {
-        expect(await failureOf(model.run(stream, badIds))).toEqual(
-          refusal('DRIVER', /ONNX Runtime failed.*out of data bounds/),
+        expect(await failureOf(model.run(stream, uneven))).toEqual(
+          refusal('DRIVER', /ONNX Runtime failed.*broadcast/s),
         );
         await model.run(stream, inputs);
       }
@@ -69,7 +66,7 @@ await withModels(
       expect(turns).toBeGreaterThan(3);
     });
 
-    test('the option axes replaces the names in the file', async () => {
+    test('the option axes ties axes, and replaces the names in the file', async () => {
       const { model, stream } = await setUp('mixed', { axes: [['n', null], ['n', 'n'], [null]] });
       expect(() => model.run(stream, mixedCase(stream, 3, 2).inputs)).toThrow(
         /axis 1 of input input1 to be 3/,
@@ -95,7 +92,7 @@ await withModels(
         [
           file('cut.onnx', readFileSync(paths.mixed).subarray(0, 200)),
           'BAD_DATA',
-          /cut\.onnx.*Protobuf parsing failed/,
+          /cut\.onnx.*protobuf parsing failed/,
         ],
         [
           file('lfs.onnx', 'version https://git-lfs.github.com/spec/v1\noid sha256:0\n'),
@@ -143,12 +140,15 @@ await withModels(
       expect(await notLoaded(folder)).toEqual(refusal('UNSUPPORTED', /cannot be used as ONNX Runtime/));
     });
 
-    test('says how to go on where the provider cannot be had', async () => {
-      const provider = info.kind === 'cpu' ? 'cuda' : undefined;
-      const remedy =
-        info.backend === 'cuda' ? /no CUDA provider.*npm rebuild.*provider: 'cpu'/ : /provider: 'cpu'/;
-      expect(await failureOf(load(paths.mixed, { provider }))).toEqual(refusal('UNSUPPORTED', remedy));
-    });
+    test.skipIf(onCuda || (info.backend === 'cuda' && hasCudaProvider))(
+      'says how to go on where the provider cannot be had',
+      async () => {
+        const provider = info.kind === 'cpu' ? 'cuda' : undefined;
+        const remedy =
+          info.backend === 'cuda' ? /no CUDA provider.*npm rebuild.*provider: 'cpu'/ : /provider: 'cpu'/;
+        expect(await failureOf(load(paths.mixed, { provider }))).toEqual(refusal('UNSUPPORTED', remedy));
+      },
+    );
 
     test('ends at an abort, or when its device closes', async () => {
       const device = await openForTest(info);

@@ -1,9 +1,9 @@
 import { dtypes } from 'gpu-streams';
 import { expect, test } from 'vitest';
 import { failureOf, gpuError, range } from '../conformance/support/rig.ts';
-import { mixedCase, refusal, withModels } from './support.ts';
+import { mixedCase, withModels } from './support.ts';
 
-await withModels('model.predict', ['onnx', 'cpu', 'cuda'], ['mixed'], ({ target, setUp }) => {
+await withModels('model.predict', ['onnx', 'cpu', 'cuda'], ['mixed'], ({ setUp }) => {
   /** The case of `mixedCase` as typed arrays. */
   async function caseOf({ model, stream }, ...sizes) {
     const { inputs, expected } = mixedCase(stream, ...sizes);
@@ -53,14 +53,12 @@ await withModels('model.predict', ['onnx', 'cpu', 'cuda'], ['mixed'], ({ target,
     await expectNothingLeft(rig);
   });
 
-  test.runIf(target === 'onnx')('fails only the call that the runtime refuses', async () => {
+  test('fails only the call with an index out of range', async () => {
     const rig = await setUp();
     const { given, wanted } = await caseOf(rig);
     const bad = { ...given, input1: { ...given.input1, data: given.input1.data.with(0, 10n) } };
     const outcomes = range(9, (i) => rig.model.predict(i % 3 ? given : bad).catch((error) => error));
-    expect(await Promise.all(outcomes)).toEqual(
-      range(9, (i) => (i % 3 ? wanted : refusal('DRIVER', /bounds/))),
-    );
+    expect(await Promise.all(outcomes)).toEqual(range(9, (i) => (i % 3 ? wanted : expect.any(RangeError))));
     await expectNothingLeft(rig);
   });
 

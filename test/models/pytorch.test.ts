@@ -2,15 +2,14 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadModel } from 'gpu-streams/models';
-import { expect, test } from 'vitest';
-import { failureOf, range } from '../conformance/support/rig.ts';
+import { describe, expect, test } from 'vitest';
+import { failureOf, held, range, staysPending } from '../conformance/support/rig.ts';
 import { runScript } from '../support/child.ts';
 import { pythonWith } from '../support/conda.ts';
 import { openForTest } from '../support/devices.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { allContentsOf, mixedCase, refusal, tensor, withModels } from './support.ts';
 
-const FAULT = new URL('scripts/fault.mjs', import.meta.url);
 const LOAD = new URL('scripts/load.mjs', import.meta.url);
 
 const LACKED_ISA = ['AMX_TILE', 'AVX512_VNNI'].find(
@@ -37,7 +36,7 @@ function edited(path, ending, pattern, replacement) {
 await withModels(
   'loadModel',
   ['cpu', 'cuda'],
-  ['mixed', 'awkward'],
+  ['mixed', 'awkward', 'recorded'],
   ({ target, info, paths, options, setUp }) => {
     const load = async (path, more = {}) => loadModel(await openForTest(info), path, { ...options, ...more });
     const withMetadata = (key, value) =>
@@ -59,57 +58,96 @@ await withModels(
       );
     });
 
-    test('runs a model with a channels_last input, a derived size and an operator that has no C function', async () => {
+    const awkwardInputs = (stream, batch, pairAt) => [
+      tensor(stream, 'f32', [batch, 2, 4, 5], (i) => i),
+      tensor(stream, 'i32', [2 * batch], pairAt),
+      tensor(stream, 'f32', [49 * 5], () => 1),
+    ];
+
+    test('runs a model with a channels_last input, derived sizes and an operator that has no C function', async () => {
       const { model, stream } = await setUp('awkward');
-      for (const [batch, kinds] of [
-        [3, 4],
-        [3, 4],
-        [3, 2],
-        [1, 2],
-        [16, 7],
-      ]) {
+      for (const [batch, kinds] of [...range(6, () => [3, 4]), [3, 2], [1, 2], [16, 7]]) {
         const pairAt = (i) => i % kinds;
-        const inputs = [
-          tensor(stream, 'f32', [batch, 2, 4, 5], (i) => i),
-          tensor(stream, 'i32', [2 * batch], pairAt),
-        ];
-        const shifted = (i) => i + pairAt(2 * Math.floor(i / 40)) + pairAt(2 * Math.floor(i / 40) + 1);
-        expect(await allContentsOf(stream, await model.run(stream, inputs))).toEqual([
+        const shifted = (i) => i + 1 + pairAt(2 * Math.floor(i / 40)) + pairAt(2 * Math.floor(i / 40) + 1);
+        expect(
+          await allContentsOf(stream, await model.run(stream, awkwardInputs(stream, batch, pairAt))),
+        ).toEqual([
           { dtype: 'f32', shape: [batch, 2, 4, 5], values: range(40 * batch, shifted) },
           { dtype: 'i32', shape: [kinds], values: range(kinds) },
+          { dtype: 'f32', shape: [5], values: range(5, () => 49) },
         ]);
       }
-      const uneven = [tensor(stream, 'f32', [3, 2, 4, 5]), tensor(stream, 'i32', [5])];
-      expect(() => model.run(stream, uneven)).toThrow(
-        /axis 0 of input input1 to be 6, to match axis 0 of input input0/,
-      );
-      await model.close();
+      expect(model.stats().replays).toBe(0);
     });
 
-    // On CUDA, the same check is an assertion in a kernel, which faults the device.
-    test.runIf(target === 'cpu')(
-      "fails a run with the model's own reason, and the stream goes on",
-      async () => {
-        const { model, stream } = await setUp();
-        const { inputs, expected } = mixedCase(stream);
-        const badIds = inputs.with(
-          1,
-          tensor(stream, 'i64', [3, 2], () => 10),
-        );
-        expect(await failureOf(model.run(stream, badIds))).toEqual(
-          refusal('DRIVER', /PyTorch failed.*index out of bounds/s),
-        );
-        expect(await allContentsOf(stream, await model.run(stream, inputs))).toEqual(expected);
-      },
-    );
+    test('checks the sizes that are multiples', async () => {
+      const { model, stream } = await setUp('awkward');
+      const run = (at, dtype, size) => () =>
+        model.run(stream, awkwardInputs(stream, 3, () => 0).with(at, tensor(stream, dtype, [size])));
+      expect(run(1, 'i32', 5)).toThrow(/axis 0 of input input1 to be 6, to match axis 0 of input input0/);
+      expect(run(2, 'f32', 100)).toThrow(/axis 0 of input input2 to be a multiple of 49, but got 100/);
+      // The package computes (1.0 / 49.0) * 98, which is just under 2.
+      expect(run(2, 'f32', 98)).toThrow(/rounds wrongly when it divides 98/);
+    });
 
-    test.runIf(target === 'cuda')(
-      'reports that fault, after which the model and the device still close',
-      async () => {
-        const result = await runScript(FAULT, { device: info.id, args: [paths.mixed] });
-        expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(/DEVICE_FAULT\nclosed\n$/) });
-      },
-    );
+    test('changes an input only if the run lists it in mutates', async () => {
+      const { model, stream } = await setUp('awkward');
+      const inputs = awkwardInputs(stream, 2, () => 0);
+      for (const [mutates, added] of [
+        [undefined, 0],
+        [[inputs[0]], 1],
+        [[], 1],
+        [['input0'], 2],
+      ]) {
+        await model.run(stream, inputs, { mutates });
+        expect([...(await stream.read(inputs[0]))]).toEqual(range(80, (i) => i + added));
+      }
+      expect(() => model.run(stream, inputs, { mutates: ['image'] })).toThrow(/entry of mutates.*'image'/);
+    });
+
+    describe('from the export helper', () => {
+      const inputsOn = (stream, ids, biasLength = ids.length) => ({
+        x: tensor(stream, 'f32', [1, ids.length, 2], (i) => 1000 * i),
+        bias: tensor(stream, 'f32', [biasLength], (i) => i / 2),
+        ids: tensor(stream, 'i32', [1, ids.length], (i) => ids[i]),
+        total: tensor(stream, 'f32', [1], () => 7),
+      });
+      const IDS = [3, 0, 9];
+      const WANTED = [103, 1103, 2100.5, 3100.5, 4210, 5210];
+
+      test('knows its ties, and is not scrambled by a permuted example', async () => {
+        const { model, stream } = await setUp('recorded');
+        const outputs = await model.run(stream, inputsOn(stream, IDS));
+        expect([Object.keys(outputs), [...(await stream.read(outputs.y))]]).toEqual([['y'], WANTED]);
+        expect(() => model.run(stream, inputsOn(stream, IDS, 1))).toThrow(
+          /input bias to be 3, to match axis 1 of input x/,
+        );
+      });
+
+      test('orders a run that mutates an input as a write', async () => {
+        const { model, stream, other } = await setUp('recorded');
+        const inputs = inputsOn(stream, IDS);
+        for (const _ of range(4)) await model.run(stream, inputs);
+        const gate = held(stream);
+        for (const _ of range(4)) model.run(stream, inputs, { mutates: ['total'] });
+        const total = other.read(inputs.total);
+        expect(await staysPending(total)).toBe(true);
+        gate.release();
+        expect([...(await total)]).toEqual([7 + 4 * WANTED.reduce((a, b) => a + b)]);
+      });
+
+      test('fails a run for an index that is given or computed', async () => {
+        const { model, stream } = await setUp('recorded');
+        const run = (ids) => model.run(stream, inputsOn(stream, ids));
+        for (const _ of range(4)) {
+          await expect(run([1, 0, 0, 0, 0, -1])).rejects.toThrow(/input ids to be from 0 to 9, but got -1/);
+          await expect(run([1, 1, 1, 1, 1, 1])).rejects.toThrow(
+            /operator embedding_1 to be from 0 to 5, but got 6/,
+          );
+          expect((await stream.read((await run([1, 1, 1, 1, 1, 0])).y)).at(-1)).toBe(11_502.5);
+        }
+      });
+    });
 
     test('loads a package that was zipped again, and by its name', async () => {
       const renamed = edited(paths.mixed, 'names', 'aotinductor/model', 'aotinductor/encoder');

@@ -11,13 +11,14 @@ import { scratchFolder } from '../support/scratch.ts';
 import { allContentsOf, contentsOf, mixedCase, tensor, withModels } from './support.ts';
 
 const ENDING = new URL('scripts/ending.mjs', import.meta.url);
+const FAULT = new URL('scripts/fault.mjs', import.meta.url);
 const OUTPUTS = ['scores', 'positive', 'same', 'total'];
 
 const byName = (names, values) => Object.fromEntries(names.map((name, i) => [name, values[i]]));
 const buffersFor = (device, expected) => expected.map(({ dtype, shape }) => device.alloc(dtype, shape));
 const closeAll = (buffers) => buffers.forEach((buffer) => void buffer.close());
 
-function suite({ info, paths, options, setUp }) {
+function suite({ onCuda, info, paths, options, setUp }) {
   async function expectUsable({ model, stream }) {
     const { inputs, expected } = mixedCase(stream);
     expect(await allContentsOf(stream, await model.run(stream, inputs))).toEqual(expected);
@@ -233,6 +234,67 @@ function suite({ info, paths, options, setUp }) {
     model.run(stream, inputs, { into });
     expect(await failureOf(stream.synchronize())).toEqual(wrong);
     expect(await failureOf(contentsOf(stream, into[0]))).toEqual(wrong);
+  });
+
+  test('fails a run with an index out of range, and what depends on it, and nothing else', async () => {
+    const rig = await setUp();
+    const { model, stream, other, device } = rig;
+    const { busy } = await testKernels(device);
+    for (const [round, id] of [10, -11, 2 ** 40, 10, 10].entries()) {
+      const { inputs, expected } = mixedCase(stream);
+      const bad = inputs.with(
+        1,
+        tensor(stream, 'i64', [3, 2], (i) => (i === round ? id : -10)),
+      );
+      const into = buffersFor(device, expected);
+      const error = new RangeError(`Expected each index of input input1 to be from -10 to 9, but got ${id}`);
+      expect(await failureOf(model.run(stream, bad))).toEqual(error);
+      busy(stream, 5);
+      model.run(stream, bad, { into });
+      const outcomes = [stream.read(into[0]), other.read(into[2]), stream.synchronize()].map(failureOf);
+      await expectUsable({ model, stream: device.defaultStream });
+      expect(await Promise.all(outcomes)).toEqual([error, error, error]);
+      await expectUsable(rig);
+    }
+  });
+
+  test('prepares shapes in each form, and leaves no memory behind', async () => {
+    const { model, device } = await setUp();
+    const shapesFor = (batch) => [[batch, 4], [batch, 2], [batch]];
+    await model.prepare(shapesFor(1));
+    await model.prepare([shapesFor(2), byName(['input0', 'input1', 'mask'], shapesFor(3))]);
+    expect([model.stats().runs, device.stats().liveBytes]).toEqual([6, 0]);
+    await expect(model.prepare({ input0: [1, 4] })).rejects.toThrow(/shape of input input1/);
+    await expect(model.prepare(shapesFor(1).slice(1))).rejects.toThrow(/a shape for each input/);
+    await expect(model.prepare(shapesFor(1).with(0, [1, 5]))).rejects.toThrow(/\[any, 4\]/);
+    expect(await failureOf(model.prepare(shapesFor(4), { signal: AbortSignal.abort('now') }))).toBe('now');
+  });
+
+  test('closes under load, with aborts, after every run that it took', async () => {
+    const { model, device } = await setUp();
+    const serve = async (seed) => {
+      using stream = device.createStream();
+      const { inputs, expected } = mixedCase(stream, 1 + (seed % 3), 2, seed);
+      for (let count = 0; !model.closed; count++) {
+        const controller = new AbortController();
+        const run = Promise.resolve(model.run(stream, inputs, controller));
+        if (count % 3 === 1) setImmediate(() => controller.abort('enough'));
+        const outputs = await run.catch((error) => expect(error).toBe('enough') && undefined);
+        if (outputs) expect(await allContentsOf(stream, outputs)).toEqual(expected);
+        closeAll(outputs ?? []);
+        if (count === 20 && seed === 0) await device.trim();
+        if (count === 40) await model.close();
+      }
+      closeAll(inputs);
+    };
+    await Promise.all(range(6, serve));
+    await device.synchronize();
+    expect(device.stats().liveBytes).toBe(0);
+  });
+
+  test.runIf(onCuda)('fails a run when the device is lost, and still closes', async () => {
+    const result = await runScript(FAULT, { device: info.id, args: [paths.mixed] });
+    expect(result).toMatchObject({ status: 0, stdout: 'true DEVICE_FAULT\nclosed\n' });
   });
 
   test('fails a run whose outputs find no memory', async () => {

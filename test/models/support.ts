@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { globSync } from 'glob';
 import { dtypes } from 'gpu-streams';
-import { loadModel } from 'gpu-streams/models';
+import { loadModel, probeRuntimes } from 'gpu-streams/models';
 import { describe, expect, test } from 'vitest';
 import { range } from '../conformance/support/rig.ts';
 import { condaPrefix, pythonEnv, pythonWith } from '../support/conda.ts';
@@ -52,6 +52,22 @@ export async function makeModels(target, ...names) {
   return Object.fromEntries(names.map((name) => [name, join(folders[name], file)]));
 }
 
+/** The folder of the trained all-MiniLM-L6-v2, or undefined where it cannot be downloaded. CI requires it. */
+export async function fetchMinilm() {
+  try {
+    return JSON.parse((await promisify(execFile)('python3', [MAKE, 'hub', 'minilm'])).stdout).minilm;
+  } catch (error) {
+    if (process.env.CI) throw error;
+    return undefined;
+  }
+}
+
+/** Whether ONNX Runtime's CUDA provider loads. */
+export const hasCudaProvider =
+  devices.some(({ backend }) => backend === 'cuda') &&
+  findOnnxRuntime() &&
+  (await probeRuntimes({ cuda: true })).at(-1).available;
+
 function hasCudaTorch() {
   const check = `
 import importlib.util as u, os
@@ -60,32 +76,36 @@ print(os.path.exists(u.find_spec('torch').submodule_search_locations[0] + '/lib/
 }
 
 /**
- * Declares a suite for each target, and each device that its models run on. `body` gets the `target`, the device's
- * `info`, the models' `paths`, the `options` that load them there, and `setUp`. A suite that lacks its runtime is
+ * Declares a suite for each target, and each device that its models run on. 'onnx' is for the CPU and for the CUDA
+ * provider, and 'onnx-cuda' for that alone. `body` gets the `target`, the device's `info`, the models' `paths`, the
+ * `options` that load them there, whether they compute `onCuda`, and `setUp`. A suite that lacks its runtime is
  * skipped, and says so.
  */
 export async function withModels(title, targets, names, body) {
-  const made = [targets].flat().map(async (target) => {
-    const suitable = devices.filter(({ backend }) => target !== 'cuda' || backend === 'cuda');
-    return { target, suitable, paths: suitable.length > 0 ? await makeModels(target, ...names) : undefined };
+  const places = [targets].flat().flatMap((target) => (target === 'onnx' ? [target, 'onnx-cuda'] : target));
+  const made = places.map(async (place) => {
+    const [target, onCuda] = [place.replace('-cuda', ''), place.endsWith('cuda')];
+    const suitable = devices.filter(({ backend }) => !onCuda || backend === 'cuda');
+    const canRun = suitable.length > 0 && (place !== 'onnx-cuda' || hasCudaProvider);
+    return { target, onCuda, suitable, paths: canRun ? await makeModels(target, ...names) : undefined };
   });
   for (const models of await Promise.all(made)) declareSuites(title, names, body, models);
 }
 
-function declareSuites(title, names, body, { target, suitable, paths }) {
-  const kind = target === 'onnx' ? 'ONNX' : `PyTorch for ${target}`;
+function declareSuites(title, names, body, { target, onCuda, suitable, paths }) {
+  const kind = `${target === 'onnx' ? 'ONNX' : 'PyTorch'} for ${onCuda ? 'cuda' : 'cpu'}`;
   if (!paths)
     return test.skip(`${title}, ${kind}: needs ${suitable.length > 0 ? 'that runtime' : 'a CUDA device'}`);
 
   for (const info of suitable) {
-    const options = target !== 'cuda' && info.kind !== 'cpu' ? { provider: 'cpu' } : {};
+    const options = !onCuda && info.kind !== 'cpu' ? { provider: 'cpu' } : {};
     async function setUp(name = names[0], loadOptions = {}, deviceOptions = {}) {
       const device = await openForTest(info, deviceOptions);
       const model = await loadModel(device, paths[name], { ...options, ...loadOptions });
       return { device, model, stream: device.createStream(), other: device.createStream() };
     }
     describe(`${title}, ${kind}, on ${info.id} (${info.name})`, () =>
-      body({ target, info, paths, options, setUp }));
+      body({ target, onCuda, info, paths, options, setUp }));
   }
 }
 

@@ -5,6 +5,7 @@ import type { DeviceBuffer, Stream } from 'gpu-streams';
 import { loadModel, type Model } from 'gpu-streams/models';
 import { type Bench, CORE, defineSuite, measurePer, type Peer, timePer } from '../harness/index.js';
 import { startCudaPeer } from '../support/floor.js';
+import { awaitedRuns, awaitedRunsInto, meetNewShapes } from '../support/model-runs.js';
 import { FIRST_RUN_SECONDS, longestTick, makeModels, relativeError } from '../support/models.js';
 
 const BATCH_SIZES = [1, 32, 256];
@@ -13,12 +14,19 @@ const MATCHES = [
   ['one stream', 'PyTorch, the usual call'],
   ['one stream', 'PyTorch tuned, one stream'],
   ['two streams', 'PyTorch tuned, two streams'],
+  ['one stream', 'PyTorch, its CUDA graph'],
 ] as const;
 
 /** Fills the inputs of a batch with the samples that were saved beside the model, over and over. */
-async function inputsOf(model: Model, folder: string, size: number, stream: Stream): Promise<DeviceBuffer[]> {
+async function inputsOf(
+  model: Model,
+  folder: string,
+  size: number,
+  stream: Stream,
+  tokens = 64,
+): Promise<DeviceBuffer[]> {
   const inputs = model.inputs.map(async ({ dtype, shape }, i) => {
-    const row = (shape ?? []).slice(1).map((length) => length ?? 64);
+    const row = (shape ?? []).slice(1).map((length) => length ?? tokens);
     const buffer = await model.device.allocAsync(dtype ?? 'u8', [size, ...row]);
     const bytes = Buffer.alloc(buffer.byteLength, await readFile(join(folder, `input${i}.bin`)));
     await stream.write(
@@ -53,6 +61,33 @@ async function checkAgainstEager(model: Model, folder: string, inputs: DeviceBuf
   ok(relativeError(row, eager) < 0.02, 'the result differs from that of eager PyTorch');
 }
 
+/** One sample, of 16 tokens for a text model. Python's graph has its input and output in place, unless it copies them. */
+async function measureLatency(
+  bench: Bench,
+  title: string,
+  model: Model,
+  folder: string,
+  torch: Peer | undefined,
+) {
+  using stream = bench.device.createStream();
+  const inputs = await inputsOf(model, folder, 1, stream, 16);
+  await bench.attempt('PyTorch', async () => torch?.call('prepare', folder, 1, 16));
+  const result = await bench.compare({
+    title: `${title}, one sample, each run awaited`,
+    rounds: 7,
+    metrics: { time: 'µs a run', CPU: CORE },
+    contestants: {
+      'gpu-streams': () => awaitedRuns(model, stream, inputs, 300),
+      'gpu-streams, into': () => awaitedRunsInto(model, stream, inputs, 300),
+      'PyTorch, its CUDA graph': torch?.round('awaited_graph_runs', 300, 0),
+      'PyTorch, its CUDA graph with copies': torch?.round('awaited_graph_runs', 300, 1),
+    },
+  });
+  const ratio = result('gpu-streams', 'time').median / result('PyTorch, its CUDA graph', 'time').median;
+  bench.target(`${title}, one awaited run over Python's replay`, ratio, { atMost: 1.2 });
+  for (const input of inputs) input.close();
+}
+
 async function measure(bench: Bench, title: string, folder: string, torch: Peer | undefined): Promise<void> {
   using first = bench.device.createStream();
   using second = bench.device.createStream();
@@ -71,9 +106,9 @@ async function measure(bench: Bench, title: string, folder: string, torch: Peer 
     const count = 2 * Math.ceil(ROUND_MICROSECONDS / 2 / (await timePer(4, () => run([first], 4))));
 
     await checkAgainstEager(model, folder, inputs, first);
-    await bench.attempt('PyTorch', async () => torch?.call('prepare', folder, size));
+    await bench.attempt('PyTorch', async () => torch?.call('prepare', folder, size, 64));
 
-    const name = `${title}, batches of ${size}`;
+    const name = `${title}, batches of ${size}${model.inputs.length > 1 ? ' x 64' : ''}`;
     const result = await bench.compare({
       title: name,
       rounds: 7,
@@ -84,6 +119,7 @@ async function measure(bench: Bench, title: string, folder: string, torch: Peer 
         'PyTorch, the usual call': torch?.round('usual_runs', count),
         'PyTorch tuned, one stream': torch?.round('tuned_runs', count, 1),
         'PyTorch tuned, two streams': torch?.round('tuned_runs', count, 2),
+        'PyTorch, its CUDA graph': torch?.round('graph_runs', count),
       },
     });
     for (const [ours, theirs] of MATCHES) {
@@ -92,6 +128,16 @@ async function measure(bench: Bench, title: string, folder: string, torch: Peer 
     }
     for (const input of inputs) input.close();
   }
+
+  await measureLatency(bench, title, model, folder, torch);
+  const shapesOf = (size: number) =>
+    model.inputs.map(({ shape }) => (shape ?? []).map((length) => length ?? size));
+  await meetNewShapes(
+    bench,
+    title,
+    model,
+    Array.from({ length: 24 }, (_, i) => shapesOf(i + 2)),
+  );
 
   const [loading, ...running] = ticks as [number, ...number[]];
   for (const [when, ms] of [
@@ -111,6 +157,6 @@ export default defineSuite({
     if (!folders) return;
     const torch = await startCudaPeer(bench, 'PyTorch', 'models_torch.py');
     await bench.attempt('ResNet-50', () => measure(bench, 'ResNet-50', folders.resnet50, torch));
-    await bench.attempt('BERT', () => measure(bench, 'MiniLM-sized BERT on 64 tokens', folders.bert, torch));
+    await bench.attempt('BERT', () => measure(bench, 'MiniLM-sized BERT', folders.bert, torch));
   },
 });

@@ -14,7 +14,7 @@ export const FIRST_RUN_SECONDS = 600;
 /** The folders of models that scripts/models/make.py makes, or undefined if no Python can make them. */
 export async function makeModels<Name extends string>(
   bench: Bench,
-  target: 'cuda' | 'onnx' | 'trained',
+  target: 'cuda' | 'hub' | 'onnx' | 'trained',
   ...names: Name[]
 ): Promise<Record<Name, string> | undefined> {
   if (target === 'cuda' && bench.device.info.backend !== 'cuda') {

@@ -2,7 +2,7 @@
 
 import { DeviceBuffer } from 'gpu-streams';
 import { declaredAddress, type ForeignDevice } from '#foreign';
-import { checkKeys, isObject, wrongType } from '#support';
+import { checkArray, checkKeys, expectation, isObject, wrongType } from '#support';
 import type { InputPort, Port, Signature } from './signature.js';
 
 /** A checked buffer, with the words that errors use for it. */
@@ -40,6 +40,20 @@ export function buffersOf(
     const what = `${side} ${key}`;
     return { what, buffer: device.checkBuffer(what, Reflect.get(given, Array.isArray(given) ? i : key)) };
   });
+}
+
+/** The inputs that the option `mutates` lists, by their names or as buffers. */
+export function inputsMutated(
+  ports: readonly Port[],
+  inputs: readonly Argument[],
+  mutates: unknown,
+): Argument[] {
+  const listed = checkArray('mutates', mutates as readonly unknown[]).map((entry) => {
+    const input = inputs.find(({ buffer }, i) => buffer === entry || ports[i]?.name === entry);
+    if (input) return input;
+    throw new TypeError(expectation('each entry of mutates', 'an input of this run, or its name', entry));
+  });
+  return [...new Set(listed)];
 }
 
 /** A runtime may write an output while it still reads the inputs, or in any order with the other outputs. */

@@ -3,10 +3,11 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Device } from 'gpu-streams';
 import { foreignDevice } from '#foreign';
-import type { NativePlacement } from '#native';
+import { addon, type NativePlacement } from '#native';
 import {
   abortable,
   checkChoice,
+  checkFlag,
   checkInteger,
   checkOptions,
   checkSignal,
@@ -22,12 +23,13 @@ import type { Format } from './element-types.js';
 import { refusal } from './errors.js';
 import { Model } from './model.js';
 import type { LoadModelOptions } from './options.js';
+import { rulesOf } from './rules.js';
 import type { LoadRequest } from './runtimes/runtime.js';
 import { RUNTIMES } from './runtimes/table.js';
 import { Session } from './session.js';
-import { nameAxes } from './signature.js';
+import { checkNoOpenAxes, nameAxes } from './signature.js';
 
-const OPTIONS = ['library', 'provider', 'axes', 'threads', 'name', 'signal'];
+const OPTIONS = ['library', 'provider', 'axes', 'contiguous', 'replay', 'tf32', 'threads', 'name', 'signal'];
 const MAX_THREADS = 1024;
 
 /**
@@ -46,14 +48,24 @@ export async function loadModel(
   path: string | URL,
   options?: LoadModelOptions,
 ): Promise<Model> {
-  const native = foreignDevice('loadModel', device);
+  foreignDevice('loadModel', device);
   if (typeof path !== 'string' && !(path instanceof URL)) throw wrongType('path', 'a string or a URL', path);
-  const file = path instanceof URL ? fileURLToPath(path) : path;
+  return loadFrom(device, path instanceof URL ? fileURLToPath(path) : path, undefined, options);
+}
+
+/** As `loadModel`. With `bytes`, those are an ONNX model, which `file` only names and gives a folder. */
+export async function loadFrom(
+  device: Device,
+  file: string,
+  bytes: Uint8Array | undefined,
+  options: LoadModelOptions | undefined,
+): Promise<Model> {
+  const native = foreignDevice('loadModel', device);
   const settings = checkLoadOptions(options);
   settings.signal?.throwIfAborted();
 
   const placement = placementOf(device, settings.provider);
-  const loading = load({ path: resolve(file), device, native, placement, options: settings }).catch(
+  const loading = load({ path: resolve(file), bytes, device, native, placement, options: settings }).catch(
     (error) => {
       if (!(error instanceof GpuError) || error.code === 'CLOSED' || error.code === 'DEVICE_FAULT')
         throw error;
@@ -69,12 +81,14 @@ export async function loadModel(
 }
 
 function checkLoadOptions(options: LoadModelOptions | undefined): LoadModelOptions {
-  const { library, provider, axes, threads, name, signal } = checkOptions('loadModel', options, OPTIONS);
+  const checked = { ...checkOptions('loadModel', options, OPTIONS) };
+  const { library, provider, threads, name, signal } = checked;
+  for (const flag of ['contiguous', 'replay', 'tf32'] as const) checkFlag(flag, checked[flag], false);
   if (library !== undefined) checkString('library', library);
   if (provider !== undefined) checkChoice('provider', provider, ['cpu', 'cuda']);
   if (threads !== undefined) checkInteger('threads', threads, 1, MAX_THREADS);
   if (name !== undefined) checkString('name', name);
-  return { library, provider, axes, threads, name, signal: checkSignal(signal) };
+  return { ...checked, signal: checkSignal(signal) };
 }
 
 function placementOf({ info }: Device, provider: LoadModelOptions['provider']): NativePlacement {
@@ -87,7 +101,7 @@ function placementOf({ info }: Device, provider: LoadModelOptions['provider']): 
 
 async function load(request: LoadRequest): Promise<Model> {
   const { path, device, native, placement, options } = request;
-  const format = await formatOf(path);
+  const format = request.bytes ? 'onnx' : await formatOf(path);
   const runtime = RUNTIMES[format];
   for (const { ownOptions } of Object.values(RUNTIMES).filter((other) => other !== runtime))
     for (const [name, use] of Object.entries(ownOptions))
@@ -99,6 +113,8 @@ async function load(request: LoadRequest): Promise<Model> {
     if (device.closed) throw closedError('device', 'loadModel');
     const signature = describe();
     if (options.axes !== undefined) signature.inputs = nameAxes(signature.inputs, options.axes);
+    checkNoOpenAxes(signature.inputs);
+    addon().setModelRules(id, rulesOf(signature, options.replay ?? true));
     return new Model(INTERNAL, device, path, session, signature);
   } catch (error) {
     await session.free();

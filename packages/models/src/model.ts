@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { AbortOptions, CommandResult, Device, DeviceBuffer, Stream } from 'gpu-streams';
 import { whenEnded } from '#foreign';
+import { addon } from '#native';
 import {
   abortable,
   assertInternal,
@@ -11,14 +12,23 @@ import {
   printAs,
   signalOf,
 } from '#support';
-import { buffersOf, checkApart, inputsGiven } from './arguments.js';
-import type { ModelInput, ModelOutput, ModelRunOptions, NamedBuffers, TensorInfo } from './options.js';
+import { buffersOf, checkApart, inputsGiven, inputsMutated } from './arguments.js';
+import type {
+  InputShapes,
+  ModelInput,
+  ModelOutput,
+  ModelRunOptions,
+  ModelStats,
+  NamedBuffers,
+  TensorInfo,
+} from './options.js';
 import { Predictor } from './predict.js';
+import { runOnZeros } from './prepare.js';
 import { enqueueRun } from './run.js';
 import type { Session } from './session.js';
 import { batchSizesOf, checkFixedParts, checkInputs, infoOf, type Signature } from './signature.js';
 
-const RUN_OPTIONS = ['into', 'waitFor', 'signal'];
+const RUN_OPTIONS = ['into', 'mutates', 'waitFor', 'signal'];
 
 const collected = new FinalizationRegistry<Session>((session) => void session.free());
 
@@ -36,6 +46,11 @@ export class Model implements AsyncDisposable {
   readonly outputs: readonly TensorInfo[];
   /** The sizes that the inputs' first axes admit. They are equal for a fixed batch size, and `max` may be `Infinity`. */
   readonly batchSizes: { readonly min: number; readonly max: number };
+  /**
+   * For ONNX on CUDA, the types of the operators that run on the CPU. A few that only compute shapes are usual, but any
+   * others are slow. Null for other models, and before ONNX Runtime 1.24.
+   */
+  readonly cpuOperators: readonly string[] | null;
   readonly #name: string;
   readonly #session: Session;
   readonly #signature: Signature;
@@ -50,10 +65,18 @@ export class Model implements AsyncDisposable {
     this.optionalInputs = Object.freeze(signature.optionalInputs.map(infoOf));
     this.outputs = Object.freeze(signature.outputs.map(infoOf));
     this.batchSizes = Object.freeze(batchSizesOf(signature.inputs));
+    this.cpuOperators = signature.cpuOperators
+      ? Object.freeze([...new Set(signature.cpuOperators)].sort())
+      : null;
     this.#name = basename(path);
     this.#session = session;
     this.#signature = signature;
     collected.register(this, session);
+  }
+
+  /** @internal */
+  static signatureOf(model: Model): Signature {
+    return model.#signature;
   }
 
   /** Whether the model, or its device, has been closed. */
@@ -69,7 +92,8 @@ export class Model implements AsyncDisposable {
    * @returns The outputs in the same form. The caller closes them.
    * @throws At the call, a `TypeError` or a `RangeError` for a wrong count, name, dtype or shape, `CLOSED`, and
    * `WRONG_DEVICE`. The command fails with `DRIVER` if the runtime does, with `OUT_OF_MEMORY`, or with a `TypeError` or
-   * a `RangeError` if a buffer of `into` turns out not to fit. The stream stays usable.
+   * a `RangeError` if a buffer of `into` turns out not to fit. An index out of range is a `RangeError` too. The stream
+   * stays usable.
    * @example
    * const [logits] = await model.run(stream, [images]);
    * const scores = await stream.read(logits);
@@ -117,10 +141,36 @@ export class Model implements AsyncDisposable {
     }
   }
 
+  /**
+   * Does the slow first work for some shapes ahead, by running the model on zeros.
+   *
+   * @param shapes The shapes of one run's inputs, or an array of such sets.
+   * @throws Rejects with what {@link Model.run} throws or fails with, or the signal's reason.
+   * @example
+   * await model.prepare([1, 8, 32].map((size) => ({ image: [size, 3, 224, 224] })));
+   */
+  async prepare(shapes: InputShapes | readonly InputShapes[], options?: AbortOptions): Promise<void> {
+    const signal = signalOf('prepare', options);
+    signal?.throwIfAborted();
+    if (this.closed) throw closedError('model', 'prepare');
+    const run = (stream: Stream, inputs: NamedBuffers) => this.run(stream, inputs, { signal });
+    await abortable(runOnZeros(this.device, this.#signature, shapes, run), signal);
+  }
+
+  /**
+   * Counts its runs, and tells what it holds on a CUDA device.
+   *
+   * @throws `CLOSED`.
+   */
+  stats(): ModelStats {
+    if (this.closed) throw closedError('model', 'stats');
+    return addon().modelCounters(this.#session.id);
+  }
+
   #run(stream: Stream, given: unknown, options: ModelRunOptions | undefined): CommandResult<unknown> {
     const { device } = this.#session;
     const signature = { ...this.#signature, inputs: inputsGiven(this.#signature, given) };
-    const { into, waitFor, signal } = checkOptions('run', options, RUN_OPTIONS);
+    const { into, mutates, waitFor, signal } = checkOptions('run', options, RUN_OPTIONS);
     device.checkStream('run', stream);
 
     const inputs = buffersOf(device, 'inputs', 'input', signature.inputs, given);
@@ -128,7 +178,9 @@ export class Model implements AsyncDisposable {
       into === undefined ? undefined : buffersOf(device, 'into', 'output', signature.outputs, into);
     const buffers = inputs.map(({ buffer }) => buffer);
     checkInputs(signature.inputs, buffers);
-    if (outputs) checkApart(inputs, outputs);
+    const mutated = mutates === undefined ? [] : inputsMutated(signature.inputs, inputs, mutates);
+    const unchanged = inputs.filter((input) => !mutated.includes(input));
+    checkApart(unchanged, [...mutated, ...(outputs ?? [])]);
     // Files often state an output's shape for the exporter's example alone, so only the run can check that.
     for (const [i, { what, buffer }] of outputs?.entries() ?? []) {
       checkFixedParts(what, { type: signature.outputs[i]?.type, axes: undefined }, buffer);
@@ -139,6 +191,7 @@ export class Model implements AsyncDisposable {
     return enqueueRun<object>(this.#session, signature, stream, {
       name: this.#name,
       inputs: buffers,
+      mutated: mutated.map(({ buffer }) => buffer),
       into: outputs?.map(({ buffer }) => buffer),
       present: Array.isArray(given) ? (results) => [...results] : byName,
       waitFor,

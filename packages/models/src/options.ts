@@ -11,10 +11,16 @@ export interface LoadModelOptions {
   /** Where the model computes. With `'cpu'` on a GPU, its buffers are copied to the host and back. Default: the device. */
   provider?: 'cpu' | 'cuda' | undefined;
   /**
-   * Says which free axes must be equal, in place of what the file says. It has an array for each input, with an entry
+   * Says which free axes must be equal, besides those that the file ties. It has an array for each input, with an entry
    * for each axis. Axes of one name must be equal, and `null` leaves an axis on its own.
    */
   axes?: readonly (readonly (string | null)[])[] | undefined;
+  /** For a .pt2 file that does not tell, says that it was exported from contiguous examples. Default: false. */
+  contiguous?: boolean | undefined;
+  /** Whether small runs on CUDA are replayed as graphs. The results are the same. Default: true. */
+  replay?: boolean | undefined;
+  /** For ONNX on CUDA, lets f32 products round their factors to 10 bits, which is faster. Default: false. */
+  tf32?: boolean | undefined;
   /** For ONNX on the CPU, how many threads one run uses. Default: one for each core that the process may use. */
   threads?: number | undefined;
   /** For a .pt2 file with several models, the one to load. */
@@ -52,10 +58,27 @@ export interface ModelOutput extends ModelInput {
   dtype: DType;
 }
 
+/** The shapes of one run's inputs, in the order of `model.inputs` or by name. */
+export type InputShapes = readonly (readonly number[])[] | Readonly<Record<string, readonly number[]>>;
+
+/** What a model has done and holds. */
+export interface ModelStats {
+  /** The runs that have started. */
+  runs: number;
+  /** How many of them replayed a CUDA graph. */
+  replays: number;
+  /** The graphs that it holds. */
+  graphs: number;
+  /** The CUDA memory that it holds. The weights of a .pt2 file do not count. */
+  deviceBytes: number;
+}
+
 /** The options of `model.run`. */
 export interface ModelRunOptions extends CommandOptions {
   /** Buffers to fill, one for each output, with exactly its dtype and shape. Then nothing needs awaiting. */
   into?: readonly DeviceBuffer[] | Readonly<NamedBuffers> | undefined;
-  /** Ends the wait with the signal's reason. Without `into`, a run that has not started is then left out. */
+  /** The inputs that the model may change in place, as buffers or by name. For any other, it changes only a copy. */
+  mutates?: readonly (DeviceBuffer | string)[] | undefined;
+  /** Ends the wait with the signal's reason. Without `into` or `mutates`, a run that has not started is then left out. */
   signal?: AbortSignal | undefined;
 }

@@ -16,6 +16,8 @@ export interface RunRequest<Result> extends Pick<ModelRunOptions, 'waitFor' | 's
   /** As traces show it. */
   name: string;
   inputs: readonly DeviceBuffer[];
+  /** Those of the inputs that the model may change. */
+  mutated: readonly DeviceBuffer[];
   into: readonly DeviceBuffer[] | undefined;
   /** Gives the outputs the form that the caller wants. */
   present(outputs: readonly DeviceBuffer[]): Result;
@@ -31,19 +33,21 @@ export function enqueueRun<Result>(
   session: Session,
   signature: Signature,
   stream: Stream,
-  { name, inputs, into, present, waitFor, signal }: RunRequest<Result>,
+  request: RunRequest<Result>,
 ): CommandResult<Result> {
-  const run = new Run(session, signature, stream, inputs, into);
+  const { name, inputs, mutated, into, present, waitFor, signal } = request;
+  const run = new Run(session, signature, stream, request);
   const result = callForeign(
     stream,
     {
       name,
       reads: inputs,
+      writes: mutated,
       overwrites: into,
       where: session.onCuda ? 'stream' : 'host',
       load: session.onCuda ? LAUNCHES : 1,
       async start(target) {
-        const isWanted = into !== undefined || !signal?.aborted;
+        const isWanted = into !== undefined || mutated.length > 0 || !signal?.aborted;
         return present(isWanted ? await run.perform(target) : []);
       },
       discard: () => run.closeNewBuffers(),
@@ -74,8 +78,7 @@ class Run {
     session: Session,
     signature: Signature,
     stream: Stream,
-    inputs: readonly DeviceBuffer[],
-    into: readonly DeviceBuffer[] | undefined,
+    { inputs, mutated, into }: RunRequest<unknown>,
   ) {
     this.#session = session;
     this.#ports = signature.outputs;
@@ -84,7 +87,9 @@ class Run {
     this.#inputs = inputs.map((buffer, i) => {
       const { type, position, memoryOrder } = signature.inputs[i] as InputPort;
       const tensor = tensorOf(buffer, type[session.format], position);
-      return memoryOrder ? { ...tensor, modelStrides: stridesOf(buffer.shape, memoryOrder) } : tensor;
+      tensor.isUpdated = mutated.includes(buffer);
+      if (memoryOrder) tensor.modelStrides = stridesOf(buffer.shape, memoryOrder);
+      return tensor;
     });
   }
 
@@ -92,19 +97,19 @@ class Run {
   async perform(command: ForeignTarget): Promise<readonly DeviceBuffer[]> {
     const session = this.#session;
     const shapes = this.#inputs.map(({ shape }) => shape.join('x')).join();
-    const slow = session.onCuda && !session.hasRun(shapes);
+    const isNew = !session.hasRun(shapes);
     session.hold(); // After a fault, the command ends before this does.
     try {
       const predicted = session.predict(shapes);
       const expected = predicted ? await this.#expect(predicted, command) : [];
       // When runs queue up for the model's thread, it has work while this one wakes. Otherwise that time is lost.
-      const isUrgent = session.onCuda && !slow && session.idle;
-      const running = session.run(command.stream, this.#inputs, expected, slow);
+      const isUrgent = session.onCuda && !isNew && session.idle;
+      const running = session.run(command.stream, this.#inputs, expected, isNew);
       if (isUrgent) command.stayAwakeFor(running);
       const held = await running;
       if (held) {
         session.learn(shapes, held.layouts);
-        await this.#deliver(held, command, slow);
+        await this.#deliver(held, command);
       }
       return this.#into ?? this.#newBuffers;
     } catch (error) {
@@ -125,12 +130,12 @@ class Run {
     return this.#targetsFor(layouts, command).catch(() => []);
   }
 
-  async #deliver({ handle, layouts }: NativeOutputs, command: ForeignTarget, slow: boolean): Promise<void> {
+  async #deliver({ handle, layouts }: NativeOutputs, command: ForeignTarget): Promise<void> {
     let targets: NativeTensor[] = [];
     try {
       targets = await this.#targetsFor(layouts, command);
     } finally {
-      await addon().deliverOutputs(handle, targets, slow);
+      await addon().deliverOutputs(handle, targets);
     }
   }
 
@@ -161,5 +166,13 @@ class Run {
 
 function tensorOf(buffer: DeviceBuffer, type: number, port: number): NativeTensor {
   const pointer = declaredAddress(buffer);
-  return { type, shape: buffer.shape, pointer, bytes: buffer.byteLength, modelStrides: ROW_MAJOR, port };
+  return {
+    type,
+    shape: buffer.shape,
+    pointer,
+    bytes: buffer.byteLength,
+    modelStrides: ROW_MAJOR,
+    port,
+    isUpdated: false,
+  };
 }

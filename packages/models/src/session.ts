@@ -7,6 +7,7 @@ import {
   type NativePlacement,
   type NativeTensor,
 } from '#native';
+import { GpuError } from '#support';
 import type { Format } from './element-types.js';
 
 /** A program whose shapes never repeat must not fill the memory. */
@@ -23,6 +24,7 @@ export class Session {
   readonly runs = new Set<GpuEvent>();
   /** The outputs of the last run with each set of input shapes. Null once those have been seen to vary. */
   readonly #layouts = new Map<string, readonly NativeLayout[] | null>();
+  readonly #stopTrimming: () => void;
   #calls = 0;
   #holders = 0;
   #onUnheld: (() => void) | undefined;
@@ -33,6 +35,7 @@ export class Session {
     this.format = format;
     this.device = device;
     this.onCuda = placement.ordinal >= 0;
+    this.#stopTrimming = device.onTrim(() => addon().trimModel(id));
   }
 
   get closed(): boolean {
@@ -58,11 +61,15 @@ export class Session {
     stream: bigint,
     inputs: NativeTensor[],
     expected: NativeTensor[],
-    slow: boolean,
+    isNew: boolean,
   ): Promise<NativeOutputs | undefined> {
     this.#calls++;
     try {
-      return await addon().runModel(this.id, stream, inputs, expected, slow);
+      return await addon().runModel(this.id, stream, inputs, expected, isNew);
+    } catch (error) {
+      throw error instanceof GpuError && error.operation === 'checkIndices'
+        ? new RangeError(error.message)
+        : error;
     } finally {
       this.#calls--;
     }
@@ -88,6 +95,7 @@ export class Session {
 
   /** Frees the model once nothing holds it. Never rejects. */
   free(): Promise<void> {
+    this.#stopTrimming();
     this.#freeing ??= new Promise<void>((resolve) => {
       this.#onUnheld = resolve;
       if (this.#holders === 0) resolve();

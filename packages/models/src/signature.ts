@@ -5,9 +5,10 @@
 import type { DeviceBuffer } from 'gpu-streams';
 import { checkArray, checkString, expectation, show, wrongType } from '#support';
 import type { ElementType } from './element-types.js';
+import { EXPORT_HELPER, refusal } from './errors.js';
 import type { LoadModelOptions, TensorInfo } from './options.js';
 
-/** An axis whose size is `scale * n + offset`, where all the axes with one `tie` share n. */
+/** An axis whose size is `scale * n + offset` for a whole n, which all the axes with one `tie` share. */
 export interface FreeAxis {
   /** What the file or the user calls it. */
   name: string | undefined;
@@ -16,6 +17,18 @@ export interface FreeAxis {
   max: number;
   scale: number;
   offset: number;
+  /** Whether the user has named it, and so said that it equals the others of that name. */
+  isNamedByUser?: boolean;
+  /** Whether its size must follow from that of another axis, in a way that the file does not tell. */
+  isOpen?: boolean;
+  /** How the compiled code works n out from the size, in floating point. */
+  solve?: ((size: number) => number) | undefined;
+}
+
+/** The values that a tensor of indices may hold. */
+export interface IndexRange {
+  min: number;
+  max: number;
 }
 
 export type Axis = number | FreeAxis;
@@ -33,6 +46,9 @@ export interface InputPort extends Port {
   position: number;
   /** The axes from the one that varies fastest in memory, if the model was not compiled for row-major order. */
   memoryOrder?: number[] | undefined;
+  /** Whether the model may write to it. */
+  isChanged?: boolean;
+  indices?: IndexRange | undefined;
 }
 
 export interface Signature {
@@ -40,6 +56,17 @@ export interface Signature {
   /** The inputs for which the model has a value. */
   optionalInputs: readonly InputPort[];
   outputs: readonly Port[];
+  /** The indices that the model computes, which the runtime gives after the outputs. */
+  computedIndices: readonly (IndexRange & { what: string })[];
+  /** Whether equal shapes always give the same work on the device, as far as the file tells. */
+  isRepeatable: boolean;
+  cpuOperators?: readonly string[] | undefined;
+}
+
+/** The range that lies within all of these. */
+export function narrowest(ranges: readonly IndexRange[]): IndexRange | undefined {
+  if (ranges.length === 0) return undefined;
+  return { min: Math.max(...ranges.map(({ min }) => min)), max: Math.min(...ranges.map(({ max }) => max)) };
 }
 
 export function freeAxis(details: Partial<FreeAxis> = {}): FreeAxis {
@@ -87,35 +114,65 @@ export function nameAxes(
     const axes = given.map((entry, at) => {
       const axis = input.axes?.[at] ?? freeAxis();
       const name = entry === null ? undefined : checkString(`axes[${i}][${at}]`, entry);
-      return typeof axis === 'number' ? axis : freeAxis({ name, tie: name, min: axis.min, max: axis.max });
+      return typeof axis === 'number' ? axis : { ...axis, name, isNamedByUser: name !== undefined };
     });
     return { ...input, axes };
   });
 }
 
+/** Refuses a model with an open axis, unless the user has said that it equals one which is not. */
+export function checkNoOpenAxes(inputs: readonly InputPort[]): void {
+  const free = inputs.flatMap(({ name: input, axes = [] }) =>
+    axes.flatMap((axis, at) => (typeof axis === 'number' ? [] : { ...axis, input, at })),
+  );
+  const settled = new Set(free.flatMap((axis) => (axis.isNamedByUser && !axis.isOpen ? axis.name : [])));
+  const open = free.find(({ isOpen, name }) => isOpen && !settled.has(name));
+  if (!open) return;
+  throw refusal(
+    'UNSUPPORTED',
+    `the size of axis ${open.at} of its input ${open.input} follows from another axis, and the file does not tell how`,
+    { remedy: `${EXPORT_HELPER}, or give it the name of the axis that it equals in the option axes` },
+  );
+}
+
 /** Throws unless each buffer has its input's dtype and a shape that the model was made for. */
 export function checkInputs(ports: readonly InputPort[], buffers: readonly DeviceBuffer[]): void {
   const bound = new Map<string, { n: number; where: string }>();
+  const match = (key: string, size: number, where: string, scale = 1, offset = 0) => {
+    const first = bound.get(key);
+    if (!first) return void bound.set(key, { n: (size - offset) / scale, where });
+    const wanted = scale * first.n + offset;
+    if (size !== wanted) throw new RangeError(expectation(where, `${wanted}, to match ${first.where}`, size));
+  };
   for (const [i, port] of ports.entries()) {
     const buffer = buffers[i] as DeviceBuffer;
     const what = `input ${port.name}`;
     checkFixedParts(what, port, buffer);
     for (const [at, axis] of port.axes?.entries() ?? []) {
       if (typeof axis === 'number') continue;
-      const { tie, min, max, scale, offset } = axis;
       const size = buffer.shape[at] as number;
       const where = `axis ${at} of ${what}`;
-      if (size < min || size > max) {
-        const range = max === Infinity ? `at least ${min}` : `from ${min} to ${max}`;
-        throw new RangeError(expectation(where, range, size));
-      }
-      if (tie === undefined) continue;
-      const first = bound.get(tie) ?? { n: (size - offset) / scale, where };
-      bound.set(tie, first);
-      const wanted = scale * first.n + offset;
-      if (size !== wanted)
-        throw new RangeError(expectation(where, `${wanted}, to match ${first.where}`, size));
+      if (axis.tie !== undefined) match(axis.tie, size, where, axis.scale, axis.offset);
+      checkSize(axis, size, where);
+      if (axis.isNamedByUser) match(`named ${axis.name}`, size, where);
     }
+  }
+}
+
+function checkSize({ min, max, scale, offset, solve }: FreeAxis, size: number, where: string): void {
+  if (size < min || size > max) {
+    const range = max === Infinity ? `at least ${min}` : `from ${min} to ${max}`;
+    throw new RangeError(expectation(where, range, size));
+  }
+  const n = (size - offset) / scale;
+  if (!Number.isInteger(n)) {
+    const wanted = `a multiple of ${scale}${offset === 0 ? '' : `, plus ${offset}`}`;
+    throw new RangeError(expectation(where, wanted, size));
+  }
+  if (solve && Math.trunc(solve(size)) !== n) {
+    throw new RangeError(
+      `PyTorch's compiled code rounds wrongly when it divides ${size}, the size of ${where}, by ${scale}`,
+    );
   }
 }
 

@@ -14,6 +14,8 @@ export interface NativeTensor extends NativeLayout {
   modelStrides: readonly number[];
   /** Its place among the model's inputs, or outputs. */
   port: number;
+  /** Of an input: whether the caller wants what the model writes to it. */
+  isUpdated: boolean;
 }
 
 /** An input or output of an ONNX model. A free axis has the size -1, and its name may be empty. */
@@ -34,6 +36,38 @@ export interface NativeModel {
   outputs: NativePort[];
   inputTree: string;
   outputTree: string;
+  /** The type of each operator that runs on the host instead of CUDA, where the runtime tells. */
+  hostOperators?: string[];
+}
+
+/** The values that a tensor of indices may hold, which include 0. `what` names it, and `width` is in bytes. */
+export interface NativeIndexRule {
+  what: string;
+  min: number;
+  max: number;
+  width: number;
+  isSigned: boolean;
+}
+
+/** What the model's file tells of how it may be run. */
+export interface NativeRules {
+  /** By port. An input that the model may change is copied first, unless it `isUpdated`. */
+  inputs: { isChanged: boolean; indices: NativeIndexRule | undefined }[];
+  /** For the runtime's last outputs, which are indices that the model computes. Runs check them, and leave them out. */
+  computedIndices: NativeIndexRule[];
+  mayReplay: boolean;
+}
+
+/** An ONNX model to load. */
+export interface NativeOnnxSource {
+  /** The parts of one ModelProto, in order. */
+  parts: Uint8Array[];
+  /** The files of its external weights, by the names that it gives them. */
+  files: { name: string; path: string }[];
+  folder: string;
+  /** 0 for the runtime's own choice. */
+  threads: number;
+  tf32: boolean;
 }
 
 /** Where a model computes. */
@@ -67,29 +101,38 @@ export interface ModelsAddon {
   /** A process can hold only one libtorch. */
   openLibtorch(folder: string, slow: boolean): Promise<void>;
   openOnnxRuntime(library: string): Promise<void>;
+  openOnnxCudaProvider(library: string): Promise<void>;
+  /** Loads the first of these that loads, so that another library which asks for its name gets it. */
+  preloadLibrary(candidates: string[]): Promise<void>;
   loadTorchModel(
     device: number,
     placement: NativePlacement,
     unpacked: NativeTorchPackage,
   ): Promise<NativeModel>;
-  /** `threads` is 0 for the runtime's own choice. */
   loadOnnxModel(
     device: number,
     placement: NativePlacement,
     library: string,
-    path: string,
-    threads: number,
+    source: NativeOnnxSource,
   ): Promise<NativeModel>;
-  /** Runs a model, or on CUDA enqueues it. Resolves with nothing if the outputs fit `expected` and were put there. */
+  /** Once, before the first run. */
+  setModelRules(model: number, rules: NativeRules): void;
+  /**
+   * Runs a model, or on CUDA enqueues it. Resolves with nothing if the outputs fit `expected` and were put there.
+   * For an index out of range it rejects with the operation `checkIndices`. `isNew` is for shapes that have not run.
+   */
   runModel(
     model: number,
     stream: bigint,
     inputs: NativeTensor[],
     expected: NativeTensor[],
-    slow: boolean,
+    isNew: boolean,
   ): Promise<NativeOutputs | undefined>;
   /** Copies outputs to `targets` if they fit, and frees them. */
-  deliverOutputs(handle: NativeOutputs['handle'], targets: NativeTensor[], slow: boolean): Promise<void>;
+  deliverOutputs(handle: NativeOutputs['handle'], targets: NativeTensor[]): Promise<void>;
+  modelCounters(model: number): { runs: number; replays: number; graphs: number; deviceBytes: number };
+  /** Drops the model's graphs, and gives its idle working memory back to the driver. */
+  trimModel(model: number): Promise<void>;
   /** Only once the model's runs have ended. */
   releaseModel(model: number, slow: boolean): Promise<void>;
 }

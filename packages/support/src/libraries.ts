@@ -47,6 +47,6 @@ export async function cudaLibraryFolders(): Promise<string[]> {
   const under = (...roots: (string | undefined)[]) =>
     roots.flatMap((root) => (root ? [resolve(root, 'lib64'), resolve(root, 'lib')] : []));
   const installed = await findPaths('/usr/local', /^cuda/);
-  const wheels = await findInPython(await pythonPrefixes(), 'nvidia', /^(cu\d+|cuda_nvrtc|nvjpeg)$/);
+  const wheels = await findInPython(await pythonPrefixes(), 'nvidia', /^(cu\w+|nvjpeg)$/);
   return [...under(CUDA_PATH, CUDA_HOME), '', ...under(...installed, '/opt/cuda', CONDA_PREFIX, ...wheels)];
 }

@@ -1,4 +1,4 @@
-// Gives the model `mixed` an id that is outside its table.
+// Loses the device under a model that holds a graph.
 import { openDevice } from 'gpu-streams';
 import { loadModel } from 'gpu-streams/models';
 
@@ -6,13 +6,15 @@ const device = await openDevice();
 const model = await loadModel(device, process.argv[2]);
 const stream = device.defaultStream;
 const inputs = [device.alloc('f32', [2, 4]), device.alloc('i64', [2, 3]), device.alloc('u8', 2)];
-for (const input of inputs) stream.fill(input, 0);
-await model.run(stream, inputs).event;
+const crash = (await device.compile('__kernel void crash(ulong at) { *(__global int*)at = 1; }')).kernel(
+  'crash',
+  ['u64'],
+);
+for (let count = 0; count < 3; count++) await model.run(stream, inputs).event;
 
-stream.fill(inputs[1], 10);
-// The fault may strike inside the runtime's own calls, which then report it in their words.
-await Promise.resolve(model.run(stream, inputs).event).catch(() => {});
-console.log((await device.lost).code);
+stream.launch(crash, { threads: 1 }, [8n]);
+const outcome = await Promise.resolve(model.run(stream, inputs).event).catch((error) => error);
+console.log(outcome instanceof Error, (await device.lost).code);
 await model.close();
 await device.close();
 console.log('closed');

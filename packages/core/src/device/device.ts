@@ -348,8 +348,13 @@ export class Device implements AsyncDisposable {
     return { free: free ?? Math.max(total - this.#memory.liveBytes - this.#memory.cachedBytes, 0), total };
   }
 
+  /** @internal */
+  static memoryOf(device: Device): Memory {
+    return device.#memory;
+  }
+
   /**
-   * Returns idle memory and closed programs to the driver. On CUDA, new commands are held back meanwhile.
+   * Returns idle memory, that of models too, and closed programs to the driver. On CUDA, new commands are held back meanwhile.
    *
    * @throws Rejects with `CLOSED` or `DEVICE_FAULT`.
    */

@@ -114,6 +114,8 @@ export interface ForeignDevice {
   call<T>(job: (device: number) => Promise<T>): Promise<T>;
   /** Runs a job that frees a native object, unless that has gone with the device. Never rejects. */
   release(job: () => Promise<void>): Promise<void>;
+  /** Runs `job` as a part of each `device.trim()`, until the returned function is called. */
+  onTrim(job: () => Promise<void>): () => void;
   /** Throws unless `value` is a buffer that a command of this device may use. */
   checkBuffer(name: string, value: unknown): DeviceBuffer;
   /** Throws unless `value` is an open stream of this device. */
@@ -124,6 +126,7 @@ export interface ForeignDevice {
 export function foreignDevice(operation: string, device: unknown): ForeignDevice {
   if (!(device instanceof Device)) throw wrongType('device', 'a Device', device);
   const { connection } = device.engine;
+  const { trimmers } = Device.memoryOf(device);
   connection.assertUsable(operation);
   return {
     architecture: connection.traits.architecture,
@@ -134,6 +137,11 @@ export function foreignDevice(operation: string, device: unknown): ForeignDevice
     async release(job) {
       // After a fault, only closing the device frees anything.
       if (!connection.freed && !connection.fault) await connection.guard(job()).catch(() => {});
+    },
+    onTrim(job) {
+      const trim = () => this.release(job);
+      trimmers.add(trim);
+      return () => trimmers.delete(trim);
     },
     checkBuffer(name, value) {
       checkBuffer(connection, name, value);

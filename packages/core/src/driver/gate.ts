@@ -7,6 +7,8 @@ import { onConnect } from './addon.js';
 const ENTERED = 0;
 const SLOW_CALLS = 1;
 const OVERLOADS = 2;
+/** `DriverGate::kHalf`. */
+const HALF = 2 ** 16;
 
 /** Slow calls of other threads announce no end, so a shut gate is simply tried again after this long. */
 export const RETRY_MS = 1;
@@ -23,6 +25,12 @@ onConnect((shared) => {
 /** Whether the process has queued so much on some device that the driver may block a caller for want of room. */
 export function isOverloaded(): boolean {
   return words[OVERLOADS] !== 0;
+}
+
+/** Whether a slow call has shut this thread's gate, and left the submission thread's open. */
+export function isOnlyThreadAdmitted(): boolean {
+  const slowCalls = Atomics.load(words, SLOW_CALLS);
+  return slowCalls !== 0 && slowCalls % HALF === 0 && !isOverloaded();
 }
 
 /** True if the driver can be called without waiting, in which case {@link leaveGate} must follow. */

@@ -1,6 +1,6 @@
 import { now, Queue } from '#support';
 import { encoder } from '../driver/encoder.js';
-import { enterGate, isOverloaded, leaveGate } from '../driver/gate.js';
+import { enterGate, isOnlyThreadAdmitted, isOverloaded, leaveGate } from '../driver/gate.js';
 import type { Holdable } from '../driver/resource.js';
 import { isRingEmpty, ringHasRoom } from '../driver/ring.js';
 import {
@@ -262,14 +262,16 @@ export class Track implements Holdable {
   /** The ring keeps the order of all steps, so while it has any, the rest follow them there. */
   #safeRoute(direct: boolean): Route | 'later' {
     const { handsOver } = this.#services.policy;
+    const mayHandOver = handsOver !== 'never' && !direct && !this.#exposed;
     if (handsOver !== 'never') {
-      if (!direct && !this.#exposed) {
+      if (mayHandOver) {
         const burst = countStep() && (this.#batching === 'yes' || isThreadReady());
         if (burst || handsOver === 'all' || !isRingEmpty()) return ringHasRoom() ? 'ring' : 'later';
       }
       if (!settleRing() || deliverRefusals()) return 'later';
     }
-    return enterGate() ? 'direct' : 'later';
+    if (enterGate()) return 'direct';
+    return mayHandOver && isOnlyThreadAdmitted() && ringHasRoom() ? 'ring' : 'later';
   }
 
   #detour(direct: boolean): Route | 'later' {

@@ -19,6 +19,8 @@ export class Memory {
   readonly staging: Staging;
   readonly mappings: Mappings;
   readonly quarantine = new Quarantine((block) => this.#recycle(block));
+  /** What frees the idle memory that other parts of the package keep on the device. None of them rejects. */
+  readonly trimmers = new Set<() => Promise<void>>();
   readonly #connection: Connection;
   readonly #cacheLimit: number;
   readonly #cache = new BlockCache();
@@ -112,7 +114,7 @@ export class Memory {
 
   /** Returns the idle blocks to the driver, and waits for those already on their way. */
   async trim(): Promise<void> {
-    await this.#free(this.#cache.shrinkTo(0));
+    await Promise.all([this.#free(this.#cache.shrinkTo(0)), ...[...this.trimmers].map((trim) => trim())]);
   }
 
   /** The device is about to be freed whole. */

@@ -7,6 +7,8 @@ import type { Signature } from '../signature.js';
 /** What a runtime is asked to load. */
 export interface LoadRequest {
   path: string;
+  /** An ONNX model that stands for the file. */
+  bytes: Uint8Array | undefined;
   device: Device;
   native: ForeignDevice;
   placement: NativePlacement;

@@ -20,6 +20,10 @@ GPU_CUDA_CONSTANTS(X)
 static_assert(sizeof(gpu::cuda::KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
 static_assert(offsetof(gpu::cuda::KernelNode, arguments) ==
               offsetof(CUDA_KERNEL_NODE_PARAMS_v2, kernelParams));
+static_assert(sizeof(gpu::cuda::CopyNode) == sizeof(CUDA_MEMCPY3D));
+static_assert(offsetof(gpu::cuda::CopyNode, to.device) == offsetof(CUDA_MEMCPY3D, dstDevice));
+static_assert(sizeof(gpu::cuda::PageProperties) == sizeof(CUmemAllocationProp));
+static_assert(sizeof(gpu::cuda::PageAccess) == sizeof(CUmemAccessDesc));
 static_assert(sizeof(gpu::cuda::LaunchAttribute) == sizeof(CUlaunchAttribute));
 static_assert(offsetof(gpu::cuda::LaunchAttribute, value) == offsetof(CUlaunchAttribute, value));
 static_assert(sizeof(gpu::cuda::LaunchConfig) == sizeof(CUlaunchConfig));

@@ -15,6 +15,7 @@ using RawStream = struct OpaqueStream*;
 using RawEvent = struct OpaqueEvent*;
 using RawModule = struct OpaqueModule*;
 using RawFunction = struct OpaqueFunction*;
+using RawKernel = struct OpaqueKernel*;
 using RawGraph = struct OpaqueGraph*;
 using RawGraphExec = struct OpaqueGraphExec*;
 using RawGraphNode = struct OpaqueGraphNode*;
@@ -25,7 +26,37 @@ struct KernelNode {
   unsigned block[3] = {1, 1, 1};
   unsigned sharedBytes = 0;
   void** arguments = nullptr;
-  void* unused[3] = {};
+  // Holds the arguments as one block instead, in a list of keys and values.
+  void** extra = nullptr;
+  // Stands for the function, if that is null.
+  RawKernel kernel = nullptr;
+  RawContext context = nullptr;
+};
+// CUDA_MEMCPY3D.
+struct CopyNode {
+  struct Side {
+    size_t x, y, z, level;
+    int memoryType;
+    void* host;
+    Pointer device;
+    void* unused[2];
+    size_t pitch, height;
+  } from, to;
+  size_t width, height, depth;
+};
+// CUDA_HOST_NODE_PARAMS.
+struct HostNode {
+  void (*function)(void*);
+  void* data;
+};
+// CUmemAllocationProp.
+struct PageProperties {
+  int type, handleTypes, locationType, device;
+  uint64_t unused[2];
+};
+// CUmemAccessDesc.
+struct PageAccess {
+  int locationType, device, flags;
 };
 struct IpcHandle {
   uint8_t bytes[64];
@@ -77,7 +108,21 @@ struct LaunchConfig {
   X(kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
   X(kPointerRangeStart, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11) \
   X(kPointerRangeSize, CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12) \
+  X(kPointerBufferId, CU_POINTER_ATTRIBUTE_BUFFER_ID, 7) \
   X(kMemoryTypeHost, CU_MEMORYTYPE_HOST, 1) \
+  X(kMemoryTypeDevice, CU_MEMORYTYPE_DEVICE, 2) \
+  X(kPagesPinned, CU_MEM_ALLOCATION_TYPE_PINNED, 1) \
+  X(kPagesOnDevice, CU_MEM_LOCATION_TYPE_DEVICE, 1) \
+  X(kPagesWritable, CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3) \
+  X(kKernelNode, CU_GRAPH_NODE_TYPE_KERNEL, 0) \
+  X(kCopyNode, CU_GRAPH_NODE_TYPE_MEMCPY, 1) \
+  X(kFillNode, CU_GRAPH_NODE_TYPE_MEMSET, 2) \
+  X(kHostNode, CU_GRAPH_NODE_TYPE_HOST, 3) \
+  X(kEmptyNode, CU_GRAPH_NODE_TYPE_EMPTY, 5) \
+  X(kAllocateNode, CU_GRAPH_NODE_TYPE_MEM_ALLOC, 10) \
+  X(kFreeNode, CU_GRAPH_NODE_TYPE_MEM_FREE, 11) \
+  X(kArgumentBlock, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, 1) \
+  X(kArgumentBlockSize, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2) \
   X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1) \
   X(kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
   X(kEventBlockingSync, CU_EVENT_BLOCKING_SYNC, 1) \
@@ -112,6 +157,13 @@ struct LaunchConfig {
   X(cuMemGetInfo_v2, size_t*, size_t*) \
   X(cuMemAlloc_v2, Pointer*, size_t) \
   X(cuMemFree_v2, Pointer) \
+  X(cuMemAddressReserve, Pointer*, size_t, size_t, Pointer, unsigned long long) \
+  X(cuMemAddressFree, Pointer, size_t) \
+  X(cuMemCreate, unsigned long long*, size_t, const PageProperties*, unsigned long long) \
+  X(cuMemRelease, unsigned long long) \
+  X(cuMemMap, Pointer, size_t, size_t, unsigned long long, unsigned long long) \
+  X(cuMemUnmap, Pointer, size_t) \
+  X(cuMemSetAccess, Pointer, size_t, const PageAccess*, size_t) \
   X(cuMemHostAlloc, void**, size_t, unsigned) \
   X(cuMemFreeHost, void*) \
   X(cuMemGetAddressRange_v2, Pointer*, size_t*, Pointer) \
@@ -141,6 +193,7 @@ struct LaunchConfig {
   X(cuEventDestroy_v2, RawEvent) \
   X(cuEventRecord, RawEvent, RawStream) \
   X(cuEventQuery, RawEvent) \
+  X(cuEventSynchronize, RawEvent) \
   X(cuEventElapsedTime, float*, RawEvent, RawEvent) \
   X(cuIpcGetEventHandle, IpcHandle*, RawEvent) \
   X(cuIpcOpenEventHandle, RawEvent*, IpcHandle) \
@@ -153,11 +206,18 @@ struct LaunchConfig {
   X(cuFuncLoad, RawFunction) \
   X(cuFuncGetName, const char**, RawFunction) \
   X(cuFuncGetParamInfo, RawFunction, size_t, size_t*, size_t*) \
+  X(cuKernelGetParamInfo, RawKernel, size_t, size_t*, size_t*) \
   X(cuFuncGetAttribute, int*, int, RawFunction) \
   X(cuFuncSetAttribute, RawFunction, int, int) \
   X(cuGraphCreate, RawGraph*, unsigned) \
   X(cuGraphAddKernelNode_v2, RawGraphNode*, RawGraph, const RawGraphNode*, size_t, const KernelNode*) \
   X(cuGraphExecKernelNodeSetParams_v2, RawGraphExec, RawGraphNode, const KernelNode*) \
+  X(cuGraphGetNodes, RawGraph, RawGraphNode*, size_t*) \
+  X(cuGraphNodeGetType, RawGraphNode, int*) \
+  X(cuGraphKernelNodeGetParams_v2, RawGraphNode, KernelNode*) \
+  X(cuGraphMemcpyNodeGetParams, RawGraphNode, CopyNode*) \
+  X(cuGraphHostNodeGetParams, RawGraphNode, HostNode*) \
+  X(cuGraphDestroyNode, RawGraphNode) \
   X(cuGraphInstantiateWithFlags, RawGraphExec*, RawGraph, unsigned long long) \
   X(cuGraphUpload, RawGraphExec, RawStream) \
   X(cuGraphLaunch, RawGraphExec, RawStream) \

@@ -10,7 +10,7 @@
 
 namespace gpu::models {
 
-constexpr std::chrono::microseconds kLinger(400);
+constexpr std::chrono::microseconds kLinger(1000);
 
 struct ModelThread::Worker {
   std::mutex mutex;

@@ -1,7 +1,6 @@
 #pragma once
 
-// What a model runtime provides. The checks and the choice of runtime live in TypeScript. Everything here is
-// slow, and is called on the model's own thread.
+// What a model runtime provides. Everything here is slow, and is called on the model's own thread.
 
 #include <memory>
 #include <optional>
@@ -31,22 +30,26 @@ struct Tensor {
   Shape modelStrides;
   // Its place among the description's inputs, or outputs.
   size_t port = 0;
+  // Of an input: whether the caller wants what the model writes to it.
+  bool isUpdated = false;
 
   void* data() const { return reinterpret_cast<void*>(address); }
 };
 
 using Tensors = std::vector<Tensor>;
 
-// What one run gave, in the runtime's own memory. It must not outlive its runner.
-class Outputs {
- public:
-  virtual ~Outputs() = default;
-
-  // Copies each output to a target of its layout, in the order of the run's stream.
-  virtual void copyTo(const Tensors& targets) = 0;
-
+// What one run gave, in row-major order. It must not outlive its runner.
+struct Outputs {
   std::vector<Layout> layouts;
+  std::vector<Address> addresses;
+  // What keeps that memory.
+  std::vector<std::shared_ptr<void>> owners;
 };
+
+template <class T>
+std::shared_ptr<void> ownerOf(T owned) {
+  return std::make_shared<T>(std::move(owned));
+}
 
 // An input or output as a runtime describes it. A free axis has the size -1, and may have a name.
 struct Port {
@@ -64,6 +67,8 @@ struct Description {
   // PyTorch's JSON for how the arguments and the results are nested.
   std::string inputTree;
   std::string outputTree;
+  // The type of each operator that runs on the host instead of CUDA, where the runtime tells.
+  std::optional<std::vector<std::string>> hostOperators;
 };
 
 // A loaded model.
@@ -71,11 +76,21 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  // On CUDA this enqueues on `stream`, and on the host it computes. `expected` is empty, or has the targets
-  // that the outputs will probably fit, which the runtime may write at once.
-  virtual std::unique_ptr<Outputs> run(const Tensors& inputs, const Tensors& expected, Handle stream) = 0;
+  // On CUDA this enqueues on `stream`, and on the host it computes. `targets` has memory that some outputs
+  // will probably fit, which the runtime may write at once.
+  virtual Outputs run(const Tensors& inputs, const Tensors& targets, Handle stream) = 0;
+
+  // The rest concerns CUDA. A run on this stream can be captured as a graph, unless it is 0. Graphs that were
+  // captured for different lanes share no memory of the runtime's.
+  virtual Handle captureStream(size_t /*lane*/) { return 0; }
+  // Clears the error that a failed capture has left in the CUDA runtime, where the next run would find it.
+  virtual void forgetError() {}
 
   Description description;
+  // How many runs may overlap on the device.
+  size_t maxLanes = 1;
+  // Whether a run ends with a host function that only frees the page-locked memory of its small uploads.
+  bool releasesUploadsLast = false;
 };
 
 // A runtime's own failure, with its own words.

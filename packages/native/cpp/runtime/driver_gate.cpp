@@ -11,19 +11,21 @@ namespace {
 
 struct Gates {
   std::mutex mutex;
-  std::set<DriverGate::Words*> all;
+  std::set<DriverGate*> all;
   int32_t slowCalls = 0;
   int32_t overloads = 0;
 
   void addSlowCalls(int32_t change) {
     std::lock_guard lock(mutex);
     slowCalls += change;
-    for (auto* words : all) words->slowCalls = slowCalls;
+    for (auto* gate : all) gate->words.slowCalls = slowCalls;
   }
 
-  bool anyEntered() {
+  bool anyEntered(bool ofEveryThread) {
     std::lock_guard lock(mutex);
-    return std::any_of(all.begin(), all.end(), [](auto* words) { return words->entered != 0; });
+    return std::any_of(all.begin(), all.end(), [=](auto* gate) {
+      return (ofEveryThread || !gate->mayWait) && gate->words.entered != 0;
+    });
   }
 };
 
@@ -34,29 +36,30 @@ Gates& gates() {
 
 }  // namespace
 
-DriverGate::DriverGate() {
+DriverGate::DriverGate(bool mayWait) : mayWait(mayWait) {
   std::lock_guard lock(gates().mutex);
   words.slowCalls = gates().slowCalls;
   words.overloads = gates().overloads;
-  gates().all.insert(&words);
+  gates().all.insert(this);
 }
 
 DriverGate::~DriverGate() {
   std::lock_guard lock(gates().mutex);
-  gates().all.erase(&words);
+  gates().all.erase(this);
 }
 
 void countOverload(int32_t change) {
   std::lock_guard lock(gates().mutex);
   gates().overloads += change;
-  for (auto* words : gates().all) words->overloads = gates().overloads;
+  for (auto* gate : gates().all) gate->words.overloads = gates().overloads;
 }
 
-SlowCall::SlowCall() {
-  gates().addSlowCalls(1);
-  while (gates().anyEntered()) std::this_thread::sleep_for(std::chrono::microseconds(20));
+SlowCall::SlowCall(Shuts shuts) : weight_(shuts == Shuts::EveryGate ? 1 : DriverGate::kHalf) {
+  gates().addSlowCalls(weight_);
+  while (gates().anyEntered(shuts == Shuts::EveryGate))
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
 }
 
-SlowCall::~SlowCall() { gates().addSlowCalls(-1); }
+SlowCall::~SlowCall() { gates().addSlowCalls(-weight_); }
 
 }  // namespace gpu

@@ -20,23 +20,35 @@ class DriverGate {
     std::atomic<int32_t> overloads{0};
   };
 
-  DriverGate();
+  // A gate is that of a JavaScript thread, unless its thread `mayWait`.
+  explicit DriverGate(bool mayWait = false);
   ~DriverGate();
   DriverGate(const DriverGate&) = delete;
   DriverGate& operator=(const DriverGate&) = delete;
 
+  // The low half of `slowCalls` counts those that shut every gate, and the high half the others.
+  static constexpr int32_t kHalf = 1 << 16;
+
+  const bool mayWait;
   Words words;
 };
 
 void countOverload(int32_t change);
 
-// Shuts every gate for as long as it lives. Not for a thread that has entered its own gate.
+// Shuts gates for as long as it lives. Not for a thread that has entered its own gate.
 class SlowCall {
  public:
-  SlowCall();
+  // A long call that takes the driver's lock only now and then shuts only JavaScript's gates. The submission
+  // threads then pass on the commands of other streams.
+  enum class Shuts { EveryGate, JavaScriptGates };
+
+  explicit SlowCall(Shuts shuts = Shuts::EveryGate);
   ~SlowCall();
   SlowCall(const SlowCall&) = delete;
   SlowCall& operator=(const SlowCall&) = delete;
+
+ private:
+  int32_t weight_;
 };
 
 }  // namespace gpu

@@ -25,12 +25,14 @@ class Library {
     throw Error(code, reason, "dlopen");
   }
 
-  // The file that was opened, with every link resolved.
-  std::string path() const {
+  const link_map& linkMap() const {
     link_map* loaded = nullptr;
     dlinfo(handle_, RTLD_DI_LINKMAP, &loaded);
-    return std::filesystem::weakly_canonical(loaded->l_name);
+    return *loaded;
   }
+
+  // The file that was opened, with every link resolved.
+  std::string path() const { return std::filesystem::weakly_canonical(linkMap().l_name); }
 
   template <class Function>
   void find(Function*& entry, const char* symbol) const {

@@ -108,7 +108,7 @@ bool Submitter::awaitWork() {
 // A slow call that is waiting for JavaScript to leave its gate has not begun.
 bool Submitter::enterGate() {
   gate_.words.entered = 1;
-  if (gate_.words.slowCalls == 0 || gateLent_) return true;
+  if (gate_.words.slowCalls % DriverGate::kHalf == 0 || gateLent_) return true;
   gate_.words.entered = 0;
   return false;
 }

@@ -83,7 +83,7 @@ class Submitter {
 
   const Registry& registry_;
   std::unique_ptr<uint64_t[]> ring_{new uint64_t[kRingWords / 2]};
-  DriverGate gate_;
+  DriverGate gate_{true};
   std::atomic<bool> gateLent_{false};
   std::atomic<bool> stopped_{false};
   std::vector<Stream::Launch> group_;

@@ -12,7 +12,11 @@ export interface OptionalPart {
   remedy?: string | undefined;
 }
 
-const MODEL_FILES = { onnxruntime: '.onnx models', libtorch: '.pt2 models' };
+const MODEL_FILES = {
+  onnxruntime: '.onnx models',
+  'onnxruntime-cuda': '.onnx models on CUDA',
+  libtorch: '.pt2 models',
+};
 
 /** A package counts only if it loads, since one with native code may be installed for another platform. */
 async function probePackage(name: string, neededFor: string): Promise<OptionalPart> {
@@ -42,7 +46,10 @@ export async function probeOptionalParts(): Promise<OptionalPart[]> {
   return [
     await probePackage('sharp', 'pictures that nvJPEG does not decode'),
     await probeNvjpeg(),
-    ...(await probeRuntimes()).map((status) => ({ ...status, neededFor: MODEL_FILES[status.name] })),
+    ...(await probeRuntimes({ cuda: true })).map((status) => ({
+      ...status,
+      neededFor: MODEL_FILES[status.name],
+    })),
     await probePackage('rxjs', 'gpu-streams/rx'),
   ];
 }

@@ -1,57 +1,82 @@
+import { readFile } from 'node:fs/promises';
 import { addon, type NativeModel, type NativePort } from '#native';
-import { GpuError, isGpuError, messageOf } from '#support';
+import { isGpuError, messageOf } from '#support';
 import { elementTypeOf } from '../../element-types.js';
 import { refusal } from '../../errors.js';
 import { freeAxis, type InputPort, type Signature } from '../../signature.js';
 import { findOnnxRuntime } from '../find.js';
 import type { LoadedModel, LoadRequest } from '../runtime.js';
+import { findLookups, type Lookups } from './indices.js';
+import { openCudaProvider, openOnnxRuntime } from './library.js';
+import { type Graph, type Node, outputsToAppend, readGraphs, withSubgraphs } from './proto.js';
+import { withWeights } from './weights.js';
 
 /** How the runtime says that a file which may be sound needs another release, or operators of its own. */
 const NOT_IMPLEMENTED =
   /Could not find an implementation|Unsupported model IR version|under development|not a registered function/;
 
-const CUDA_REMEDY =
-  'The install script of onnxruntime-node downloads it, so run "npm rebuild onnxruntime-node" with scripts allowed, ' +
-  "or name the library of a GPU build with the option library. It needs CUDA and cuDNN. Or pass { provider: 'cpu' }";
+/** Operators that draw random numbers, or whose outputs' shapes depend on their data. */
+const UNREPEATABLE = /^(Random.*|Bernoulli|Multinomial|.+Dropout|NonZero|Unique|Compress|NonMaxSuppression)$/;
 
 /** Loads an ONNX model into a session of ONNX Runtime. */
-export async function loadOnnx({ path, native, placement, options }: LoadRequest): Promise<LoadedModel> {
+export async function loadOnnx(request: LoadRequest): Promise<LoadedModel> {
+  const { path, native, placement, options } = request;
+  const onCuda = placement.ordinal >= 0;
   const library = await findOnnxRuntime(options.library);
-  await addon()
-    .openOnnxRuntime(library)
-    .catch((cause) => {
-      throw refusal('UNSUPPORTED', `${library} cannot be used as ONNX Runtime: ${messageOf(cause)}`, {
-        cause,
-      });
-    });
-  const model = await native
-    .call((device) => addon().loadOnnxModel(device, placement, library, path, options.threads ?? 0))
-    .catch((error) => {
-      throw explain(error);
-    });
-  return { id: model.id, describe: () => signatureOf(model) };
+  await (onCuda ? openCudaProvider : openOnnxRuntime)(library);
+
+  const bytes =
+    request.bytes ??
+    (await readFile(path, { signal: options.signal }).catch((cause) => {
+      throw refusal('BAD_DATA', messageOf(cause), { cause });
+    }));
+  // The runtime says what is wrong with a file that is no ModelProto, or reads it in its own format.
+  const graphs = await readGraphs(bytes).catch((): Graph[] => []);
+  const everyGraph = withSubgraphs(graphs);
+  const lookups = await findLookups(graphs[0] ?? { nodes: [], initializers: [], inputs: [] });
+  // On the CPU, the runtime's operators check the indices that the model computes.
+  if (!onCuda) lookups.computed = [];
+  const source = {
+    parts:
+      lookups.computed.length > 0
+        ? [bytes, outputsToAppend(lookups.computed.map(({ value }) => value))]
+        : [bytes],
+    threads: options.threads ?? 0,
+    tf32: options.tf32 ?? false,
+  };
+  const model = await withWeights(path, everyGraph, (weights) =>
+    native.call((device) => addon().loadOnnxModel(device, placement, library, { ...source, ...weights })),
+  ).catch((error) => {
+    throw explain(error);
+  });
+  const isRepeatable = graphs.length > 0 && everyGraph.every(({ nodes }) => nodes.every(repeats));
+  return { id: model.id, describe: () => ({ ...portsOf(model, lookups), isRepeatable }) };
 }
 
-function signatureOf({ inputs, outputs }: NativeModel): Signature {
+/** A Dropout's third input can turn it on. */
+function repeats({ opType, input, subgraphs }: Node): boolean {
+  return !UNREPEATABLE.test(opType) && !(opType === 'Dropout' && input[2]) && subgraphs.length === 0;
+}
+
+function portsOf(model: NativeModel, { inputs: limits, computed }: Lookups): Omit<Signature, 'isRepeatable'> {
+  const { inputs, outputs, hostOperators } = model;
+  const inputOf = (port: NativePort, position: number) => ({
+    ...portOf(port, position),
+    indices: limits.get(port.name),
+  });
   return {
-    inputs: inputs.filter(({ isOptional }) => !isOptional).map(portOf),
+    inputs: inputs.filter(({ isOptional }) => !isOptional).map(inputOf),
     optionalInputs: inputs.flatMap((port, position) =>
-      port.isOptional && elementTypeOf('onnx', port.type) ? [portOf(port, position)] : [],
+      port.isOptional && elementTypeOf('onnx', port.type) ? [inputOf(port, position)] : [],
     ),
-    outputs: outputs.map(portOf),
+    outputs: outputs.slice(0, outputs.length - computed.length).map(portOf),
+    computedIndices: computed,
+    cpuOperators: hostOperators,
   };
 }
 
 function explain(error: unknown): unknown {
-  if (!(error instanceof GpuError)) return error;
-  if (error.operation === 'provider') {
-    return refusal('UNSUPPORTED', `ONNX Runtime has no CUDA provider (${error.message.trim()})`, {
-      remedy: CUDA_REMEDY,
-      option: 'provider',
-      cause: error,
-    });
-  }
-  if (!isGpuError(error, 'DRIVER') || error.operation !== 'CreateSession') return error;
+  if (!isGpuError(error, 'DRIVER') || error.operation !== 'CreateSessionFromArray') return error;
   return refusal(NOT_IMPLEMENTED.test(error.message) ? 'UNSUPPORTED' : 'BAD_DATA', error.message, {
     cause: error,
   });

@@ -1,17 +1,21 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { addon, type NativeModel } from '#native';
 import { findPaths, messageOf } from '#support';
 import { refusal } from '../../errors.js';
 import { findLibtorch } from '../find.js';
 import type { LoadedModel, LoadRequest } from '../runtime.js';
+import { withScratchFolder } from '../scratch.js';
 import { Archive } from './archive.js';
+import { findIndexedInputs } from './indices.js';
 import { inputPorts } from './inputs.js';
 import { inputNames, outputNames } from './names.js';
+import { readRecord } from './record.js';
 import { checkTarget } from './target.js';
 import { readWrapperSource, type WrapperSource } from './wrapper-source.js';
+
+/** Calls that draw random numbers, read a value of the device, or compute on the host. */
+const UNREPEATABLE =
+  /(?:aoti_torch_|aten::|aten\.)\w*(?:rand|normal|uniform|bernoulli|multinomial|exponential|poisson|dropout)|aoti_torch_(?:item|cpu)_|cpp_fused/;
 
 /** Loads a model that PyTorch's AOTInductor has compiled. */
 export async function loadTorch(request: LoadRequest): Promise<LoadedModel> {
@@ -19,9 +23,12 @@ export async function loadTorch(request: LoadRequest): Promise<LoadedModel> {
   using archive = await Archive.open(path, options.name);
   const stem = stemOf(archive.fileNames);
   const hasCubins = archive.fileNames.some((file) => file.endsWith('.cubin'));
-  await checkTarget(JSON.parse(await archive.readText(`${stem}_metadata.json`)), hasCubins, request);
+  const metadata = JSON.parse(await archive.readText(`${stem}_metadata.json`));
+  await checkTarget(metadata, hasCubins, request);
 
-  const source = readWrapperSource(await archive.readText(`${stem}.cpp`));
+  const record = readRecord(metadata);
+  const wrapper = await archive.readText(`${stem}.cpp`);
+  const source = readWrapperSource(wrapper);
   if (!source.hasWeights) {
     throw refusal(
       'UNSUPPORTED',
@@ -32,20 +39,32 @@ export async function loadTorch(request: LoadRequest): Promise<LoadedModel> {
     throw refusal('UNSUPPORTED', 'it takes an input on the CPU. Export it with all its inputs on cuda');
   }
 
+  const textOf = async (ending: string) =>
+    (
+      await Promise.all(
+        archive.fileNames.filter((file) => file.endsWith(ending)).map((file) => archive.readText(file)),
+      )
+    ).join('\n');
+  // Triton's kernels are comments in the wrapper.
+  const indices = record
+    ? undefined
+    : await findIndexedInputs(source, `${wrapper}\n${await textOf('kernel.cpp')}`);
+  const dispatched = await textOf(`${stem}.json`);
+
   await openLibtorch(await findLibtorch(options.library), placement.ordinal >= 0);
   const { id, inputTree, outputTree } = await unpackAndLoad(archive, stem, source, request);
+  const computedIndices = record?.computedIndices ?? [];
+  const facts = { recorded: record?.inputs, indices, contiguous: options.contiguous };
   const describe = () => ({
-    inputs: inputPorts(
-      source.inputs,
-      inputNames(inputTree, source.inputs.length),
-      options.axes !== undefined,
-    ),
+    inputs: inputPorts(source.inputs, inputNames(inputTree, source.inputs.length), facts),
     optionalInputs: [],
-    outputs: outputNames(outputTree, source.outputCount).map((name) => ({
-      name,
-      type: undefined,
-      axes: undefined,
-    })),
+    outputs: outputNames(
+      outputTree,
+      source.outputCount - computedIndices.length,
+      computedIndices.length > 0,
+    ).map((name) => ({ name, type: undefined, axes: undefined })),
+    computedIndices,
+    isRepeatable: !UNREPEATABLE.test(source.body) && !UNREPEATABLE.test(dispatched),
   });
   return { id, describe };
 }
@@ -76,26 +95,18 @@ async function openLibtorch(folder: string, forCuda: boolean): Promise<void> {
   }
 }
 
-async function unpackAndLoad(
+function unpackAndLoad(
   archive: Archive,
   stem: string,
   { outputCount }: WrapperSource,
   { native, placement, options }: LoadRequest,
 ): Promise<NativeModel> {
-  const folder = resolve(tmpdir(), `gpu-streams-model-${randomUUID()}`);
-  const guard = addon().guardPath(Buffer.from(folder));
-  try {
-    await mkdir(folder, { mode: 0o700 });
+  return withScratchFolder(async (folder) => {
     for (const file of archive.fileNames) {
       if (!/\.(cpp|o)$|_metadata\.json$/.test(file)) await archive.extract(file, folder, options.signal);
     }
     const usesDispatcher = archive.fileNames.includes(`${stem}.json`);
     const unpacked = { folder, library: join(folder, `${stem}.so`), usesDispatcher, outputCount };
-    return await native.call((device) => addon().loadTorchModel(device, placement, unpacked));
-  } catch (error) {
-    await rm(folder, { recursive: true, force: true });
-    throw error;
-  } finally {
-    addon().dismissGuard(guard);
-  }
+    return native.call((device) => addon().loadTorchModel(device, placement, unpacked));
+  });
 }

@@ -19,8 +19,9 @@ export function inputNames(json: string, count: number): string[] {
 }
 
 /** A tensor in a dict is named by its keys. The rest are output0, output1 and so on. */
-export function outputNames(json: string, count: number): string[] {
-  return namesOf(pathsOf(JSON.parse(json)[1]), 'output', count);
+export function outputNames(json: string, count: number, isFirstOfPair = false): string[] {
+  const tree = JSON.parse(json)[1];
+  return namesOf(pathsOf(isFirstOfPair ? tree.children_spec[0] : tree), 'output', count);
 }
 
 function namesOf(paths: readonly Path[], prefix: string, count: number): string[] {

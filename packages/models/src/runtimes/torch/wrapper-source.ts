@@ -12,9 +12,14 @@ export interface SourceAxis {
   stride: number | undefined;
   /** The free size that the model reads from this axis. Other axes of that size do not name it. */
   symbol: string | undefined;
+  /** The model works that size out as `constant + factor * size`. */
+  factor?: number;
+  constant?: number;
 }
 
 export interface SourceInput {
+  /** Its variable in the source. */
+  variable: string;
   /** PyTorch's name for the dtype. */
   typeName: string;
   /** Whether it lies on the host, whatever the model's device. */
@@ -26,6 +31,8 @@ export interface WrapperSource {
   inputs: SourceInput[];
   outputCount: number;
   hasWeights: boolean;
+  /** The function that launches the model's kernels. */
+  body: string;
 }
 
 const COUNTS = /: AOTInductorModelBase\((\d+),\s*(\d+),\s*(\d+),[^{]*?(true|false)?\)\s*\{/;
@@ -34,11 +41,12 @@ export function readWrapperSource(source: string): WrapperSource {
   const [, inputCount, outputCount, constantCount, includesWeights] = COUNTS.exec(source) ?? unreadable();
   // The free sizes are named at the start of run_impl, whose rest can be megabytes long.
   const start = source.indexOf('void AOTInductorModel::run_impl(');
-  const body = source.slice(start, source.indexOf('auto& kernels = ', start));
+  const sizes = source.slice(start, source.indexOf('auto& kernels = ', start));
   return {
-    inputs: Array.from({ length: Number(inputCount) }, (_, i) => readInput(checkOf(source, i), body)),
+    inputs: Array.from({ length: Number(inputCount) }, (_, i) => readInput(checkOf(source, i), sizes)),
     outputCount: Number(outputCount),
     hasWeights: constantCount === '0' || includesWeights !== 'false',
+    body: source.slice(start, source.indexOf('// AOTInductorModel::run_impl', start)),
   };
 }
 
@@ -56,8 +64,8 @@ function checkOf(source: string, index: number): string {
   return start < 0 || end < 0 ? unreadable() : source.slice(start, end);
 }
 
-function readInput(check: string, body: string): SourceInput {
-  const [, name, typeName = ''] =
+function readInput(check: string, sizes: string): SourceInput {
+  const [, name = '', typeName = ''] =
     /(\w+)_expected_dtype = aoti_torch_dtype_(\w+)\(\)/.exec(check) ?? unreadable();
   const axes: Partial<SourceAxis>[] = [];
   const note = (at: string | undefined, facts: Partial<SourceAxis>) => {
@@ -71,16 +79,29 @@ function readInput(check: string, body: string): SourceInput {
     else if (bound) note(bound[1], { [bound[2] === '<' ? 'min' : 'max']: Number(bound[3]) });
     else unreadable();
   }
-  for (const [, symbol, at] of body.matchAll(
+  for (const [, symbol, at] of sizes.matchAll(
     new RegExp(`int64_t ([su]\\d+) = ${name}_size\\[(\\d+)\\];`, 'g'),
   )) {
     note(at, { symbol });
   }
+  for (const [, symbol, terms = '', at] of sizes.matchAll(
+    new RegExp(`int64_t ([su]\\d+) = (.*)${name}_size_(\\d+);`, 'g'),
+  )) {
+    const [, constant = '0', factor = '1'] = /^(?:(\S+) \+ )?(?:(\S+)\*)?$/.exec(terms) ?? unreadable();
+    note(at, { symbol, constant: fractionOf(constant), factor: fractionOf(factor) });
+  }
 
   const unknown = { size: undefined, min: undefined, max: undefined, stride: undefined, symbol: undefined };
   return {
+    variable: name,
     typeName,
     onHost: check.includes('_expected_device_type = 0;'),
     axes: Array.from(axes, (facts) => ({ ...unknown, ...facts })),
   };
+}
+
+/** Reads `(-1L)` or `(1.0/32.0)`. */
+function fractionOf(text: string): number {
+  const [, above, below = 1] = /^\(?(-?[\d.]+)L*(?:\/([\d.]+))?\)?$/.exec(text) ?? unreadable();
+  return Number(above) / Number(below);
 }

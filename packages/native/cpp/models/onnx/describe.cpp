@@ -5,12 +5,15 @@
 namespace gpu::models::onnx {
 namespace {
 
+constexpr int kGpuDevice = 1;
+
 void describeType(const Api& api, const TypeInfo* type, Port& port) {
   const TensorInfo* info = nullptr;
   GPU_ONNX(CastTypeInfoToTensorInfo, type, &info);
   if (!info) return;
   const Layout layout = layoutOf(api, info);
   port.type = layout.type;
+  // Without this function, a scalar cannot be told from a tensor of unknown rank.
   const auto hasShape = api.TensorTypeAndShape_HasShape;
   if (hasShape ? hasShape(info) : !layout.shape.empty()) port.shape = layout.shape;
   std::vector<const char*> names(layout.shape.size(), "");
@@ -49,6 +52,42 @@ Layout layoutOf(const Api& api, const TensorInfo* info) {
   layout.shape.resize(rank);
   GPU_ONNX(GetDimensions, info, layout.shape.data(), rank);
   return layout;
+}
+
+std::optional<std::vector<std::string>> hostOperatorsOf(const Api& api, const Session* session) {
+  if (!api.Session_GetEpGraphAssignmentInfo) return std::nullopt;
+  const AssignedNodes* const* groups = nullptr;
+  size_t groupCount = 0;
+  GPU_ONNX(Session_GetEpGraphAssignmentInfo, session, &groups, &groupCount);
+  std::vector<std::string> operators;
+  for (size_t group = 0; group < groupCount; ++group) {
+    const char* name = nullptr;
+    GPU_ONNX(EpAssignedSubgraph_GetEpName, groups[group], &name);
+    if (std::string_view(name) != "CPUExecutionProvider") continue;
+    const AssignedNode* const* nodes = nullptr;
+    size_t count = 0;
+    GPU_ONNX(EpAssignedSubgraph_GetNodes, groups[group], &nodes, &count);
+    for (size_t i = 0; i < count; ++i) {
+      GPU_ONNX(EpAssignedNode_GetOperatorType, nodes[i], &name);
+      operators.emplace_back(name);
+    }
+  }
+  return operators;
+}
+
+std::optional<std::vector<bool>> inputsOnHost(const Api& api, const Session* session) {
+  if (!api.SessionGetMemoryInfoForInputs) return std::nullopt;
+  size_t count = 0;
+  GPU_ONNX(SessionGetInputCount, session, &count);
+  std::vector<const MemoryInfo*> places(count);
+  if (count > 0) GPU_ONNX(SessionGetMemoryInfoForInputs, session, places.data(), count);
+  std::vector<bool> onHost;
+  for (const MemoryInfo* place : places) {
+    int deviceType = kGpuDevice;  // An input that nothing reads has no place.
+    if (place) api.MemoryInfoGetDeviceType(place, &deviceType);
+    onHost.push_back(deviceType != kGpuDevice);
+  }
+  return onHost;
 }
 
 Description describe(const Api& api, const Session* session) {

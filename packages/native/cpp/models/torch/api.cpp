@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "models/cuda/arena.h"
 #include "models/error_capture.h"
 #include "models/runner.h"
 
@@ -20,6 +21,30 @@ Library openGlobally(const std::string& folder) {
   return Library({folder + "/libtorch.so"}, "UNSUPPORTED");
 }
 
+// Calls two functions of torch::cuda::CUDAPluggableAllocator, whose symbols spell out their parameters'
+// types.
+bool plugInArenas(const Library& library) {
+#define PLUGGABLE "_ZN5torch4cuda22CUDAPluggableAllocator"
+  std::shared_ptr<void> (*create)(std::function<void*(size_t, int, void*)>,
+                                  std::function<void(void*, size_t, int, void*)>);
+  void (*install)(const std::shared_ptr<void>&);
+  library.find(create, PLUGGABLE "21createCustomAllocatorESt8functionIFPvmiP11CUstream_stEES2_IFvS3_miS5_EE");
+  library.find(install, PLUGGABLE
+               "22changeCurrentAllocatorERKSt10shared_ptrIN3c104cuda20CUDACachingAllocator13CUDAAllocatorEE");
+#undef PLUGGABLE
+  if (!create || !install) return false;
+  // Never destroyed, as the threads of models may free tensors during the process's exit.
+  static const auto* allocator =
+      new auto(create([](size_t bytes, int, void*) { return allocateForRuntime(bytes); },
+                      [](void* block, size_t, int, void*) { freeForRuntime(block); }));
+  try {
+    install(*allocator);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Api::Api(const std::string& folder) : folder(folder), library(openGlobally(folder)) {
@@ -33,12 +58,16 @@ Api::Api(const std::string& folder) : folder(folder), library(openGlobally(folde
   REQUIRE(aoti_torch_delete_tensor_object);
   REQUIRE(aoti_torch_get_dim);
   REQUIRE(aoti_torch_get_sizes);
+  REQUIRE(aoti_torch_get_strides);
+  REQUIRE(aoti_torch_get_data_ptr);
   REQUIRE(aoti_torch_get_dtype);
   REQUIRE(aoti_torch_copy_);
 #undef REQUIRE
   library.find(aoti_torch_create_cuda_stream_guard, "aoti_torch_create_cuda_stream_guard");
   library.find(aoti_torch_delete_cuda_stream_guard, "aoti_torch_delete_cuda_stream_guard");
   library.find(cudaStreamSynchronize, "cudaStreamSynchronize");
+  library.find(cudaGetLastError, "cudaGetLastError");
+  usesArenas = plugInArenas(library);
 }
 
 void open(const std::string& folder) {

@@ -33,6 +33,8 @@ struct Api {
   Status (*aoti_torch_delete_tensor_object)(RawTensor tensor);
   Status (*aoti_torch_get_dim)(RawTensor tensor, int64_t* rank);
   Status (*aoti_torch_get_sizes)(RawTensor tensor, int64_t** sizes);
+  Status (*aoti_torch_get_strides)(RawTensor tensor, int64_t** strides);
+  Status (*aoti_torch_get_data_ptr)(RawTensor tensor, void** data);
   Status (*aoti_torch_get_dtype)(RawTensor tensor, int32_t* type);
   Status (*aoti_torch_copy_)(RawTensor to, RawTensor from, int32_t nonBlocking);
 
@@ -40,6 +42,10 @@ struct Api {
   Status (*aoti_torch_create_cuda_stream_guard)(void* stream, int32_t deviceIndex, RawGuard* guard);
   Status (*aoti_torch_delete_cuda_stream_guard)(RawGuard guard);
   Status (*cudaStreamSynchronize)(void* stream);
+  Status (*cudaGetLastError)();
+
+  // Whether libtorch takes its CUDA memory from our arenas. It does not if another library has used it first.
+  bool usesArenas = false;
 };
 
 // Opens the libtorch in `folder`. A process can hold only one, so another folder is refused.

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
+#include "cuda/api.h"
 #include "models/error_capture.h"
 #include "runtime/scratch_path.h"
 
 namespace gpu::models::torch {
 namespace {
 
-// A model's CUDA kernels are compiled for inputs at multiples of this.
-constexpr Address kAlignment = 16;
+constexpr size_t kMaxLanes = 4;
 
 Shape rowMajorStrides(const Shape& shape) {
   Shape strides(shape.size());
@@ -43,19 +44,13 @@ class Scope {
     return own(raw);
   }
 
-  // The same, or a copy if the model was compiled for other strides or another alignment.
-  OwnedTensor asInput(const Tensor& tensor) const {
-    auto wrapped = wrap(tensor);
-    const bool isAligned = ordinal_ < 0 || tensor.address % kAlignment == 0;
-    if (isAligned && tensor.modelStrides.empty()) return wrapped;
-
-    const auto& [type, shape] = tensor.layout;
-    const Shape strides = tensor.modelStrides.empty() ? rowMajorStrides(shape) : tensor.modelStrides;
+  OwnedTensor copyOf(RawTensor tensor, const Layout& layout, const Shape& strides) const {
+    const auto& [type, shape] = layout;
     RawTensor raw = nullptr;
     GPU_TORCH(aoti_torch_empty_strided, shape.size(), shape.data(), strides.data(), type, deviceType_,
               ordinal_, &raw);
     auto copy = own(raw);
-    GPU_TORCH(aoti_torch_copy_, raw, wrapped.get(), true);
+    GPU_TORCH(aoti_torch_copy_, raw, tensor, true);
     return copy;
   }
 
@@ -78,27 +73,30 @@ Layout layoutOf(RawTensor tensor) {
   return layout;
 }
 
-// These may be destroyed while the device still works on them, because libtorch's allocator gives the memory
-// only to later work on the same stream.
-class TorchOutputs final : public Outputs {
- public:
-  TorchOutputs(std::vector<OwnedTensor> tensors, int ordinal, Handle stream)
-      : tensors_(std::move(tensors)), ordinal_(ordinal), stream_(stream) {
-    for (const auto& tensor : tensors_) layouts.push_back(layoutOf(tensor.get()));
+bool isRowMajor(RawTensor tensor, const Shape& shape) {
+  int64_t* strides = nullptr;
+  GPU_TORCH(aoti_torch_get_strides, tensor, &strides);
+  const Shape wanted = rowMajorStrides(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != wanted[axis]) return false;
   }
+  return true;
+}
 
-  void copyTo(const Tensors& targets) override {
-    const Scope scope(ordinal_, stream_);
-    for (size_t i = 0; i < tensors_.size(); ++i) {
-      GPU_TORCH(aoti_torch_copy_, scope.wrap(targets[i]).get(), tensors_[i].get(), true);
+Outputs outputsOf(std::vector<OwnedTensor> tensors, const Scope& scope) {
+  Outputs outputs;
+  for (auto& tensor : tensors) {
+    const Layout& layout = outputs.layouts.emplace_back(layoutOf(tensor.get()));
+    if (!isRowMajor(tensor.get(), layout.shape)) {
+      tensor = scope.copyOf(tensor.get(), layout, rowMajorStrides(layout.shape));
     }
+    void* data = nullptr;
+    GPU_TORCH(aoti_torch_get_data_ptr, tensor.get(), &data);
+    outputs.addresses.push_back(reinterpret_cast<Address>(data));
   }
-
- private:
-  std::vector<OwnedTensor> tensors_;
-  int ordinal_;
-  Handle stream_;
-};
+  outputs.owners.push_back(ownerOf(std::move(tensors)));
+  return outputs;
+}
 
 class TorchRunner final : public Runner {
  public:
@@ -110,6 +108,7 @@ class TorchRunner final : public Runner {
     const std::string device = ordinal < 0 ? "cpu" : "cuda:" + std::to_string(ordinal);
     container_ = (package.usesDispatcher ? openDispatchingContainer : openPlainContainer)(package, device);
     finishLegacyStream();  // The weights are uploaded there, and our streams do not wait for it.
+    maxLanes = kMaxLanes;
     description.inputTree = container_->inputTree;
     description.outputTree = container_->outputTree;
     // Only the small files of the CUDA kernels must stay, since each is loaded when it is first launched.
@@ -121,11 +120,33 @@ class TorchRunner final : public Runner {
     if (!finishLegacyStream()) static_cast<void>(container_.release());
   }
 
-  std::unique_ptr<Outputs> run(const Tensors& inputs, const Tensors&, Handle stream) override {
+  Outputs run(const Tensors& inputs, const Tensors&, Handle stream) override {
     const Scope scope(ordinal_, stream);
     std::vector<OwnedTensor> tensors;
-    for (const auto& input : inputs) tensors.push_back(scope.asInput(input));
-    return std::make_unique<TorchOutputs>(container_->run(tensors, stream), ordinal_, stream);
+    for (const auto& input : inputs) {
+      auto& tensor = tensors.emplace_back(scope.wrap(input));
+      if (!input.modelStrides.empty()) tensor = scope.copyOf(tensor.get(), input.layout, input.modelStrides);
+    }
+    auto results = container_->run(tensors, stream);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!inputs[i].isUpdated || inputs[i].modelStrides.empty()) continue;
+      GPU_TORCH(aoti_torch_copy_, scope.wrap(inputs[i]).get(), tensors[i].get(), true);
+    }
+    return outputsOf(std::move(results), scope);
+  }
+
+  // libtorch keeps a workspace for cuBLAS for each thread and stream that it has met. So these streams last
+  // as long as the thread, and pass with it to the next model.
+  Handle captureStream(size_t lane) override {
+    thread_local std::map<std::pair<int, size_t>, cuda::RawStream> streams;
+    if (!api().usesArenas) return 0;
+    auto& stream = streams[{ordinal_, lane}];
+    if (!stream) GPU_CU(cuStreamCreateWithPriority, &stream, cuda::kStreamNonBlocking, 0);
+    return reinterpret_cast<Handle>(stream);
+  }
+
+  void forgetError() override {
+    if (api().cudaGetLastError) api().cudaGetLastError();
   }
 
  private:

@@ -1,4 +1,4 @@
-#include "models/staged_runner.h"
+#include "models/executor.h"
 
 namespace gpu::models {
 namespace {
@@ -16,6 +16,11 @@ class HostTwins {
   const Tensors& tensors() const { return onHost_; }
   void download(Stream& stream) const { copy(stream, onHost_, onDevice_); }
   void upload(Stream& stream) const { copy(stream, onDevice_, onHost_); }
+  void uploadUpdated(Stream& stream) const {
+    for (size_t i = 0; i < onHost_.size(); ++i) {
+      if (onHost_[i].isUpdated) copy(stream, {onDevice_[i]}, {onHost_[i]});
+    }
+  }
 
  private:
   static void copy(Stream& stream, const Tensors& to, const Tensors& from) {
@@ -32,46 +37,50 @@ class HostTwins {
   std::vector<std::unique_ptr<uint8_t[]>> memory_;
 };
 
-class StagedOutputs final : public Outputs {
+class StagedOutputs final : public HeldOutputs {
  public:
-  StagedOutputs(Runner& runner, Stream& stream, const Tensors& inputs) : stream_(stream), inputs_(inputs) {
+  StagedOutputs(Executor& onHost, Stream& stream, const Tensors& inputs) : stream_(stream), inputs_(inputs) {
     inputs_.download(stream);
-    outputs_ = runner.run(inputs_.tensors(), {}, 0);
-    layouts = outputs_->layouts;
+    outputs_ = onHost.run(inputs_.tensors(), {}, 0, false).held;
+    inputs_.uploadUpdated(stream);
+    if (outputs_) layouts = outputs_->layouts;
   }
 
   void copyTo(const Tensors& targets) override {
     const HostTwins twins(targets);
-    outputs_->copyTo(twins.tensors());
+    if (outputs_) outputs_->copyTo(twins.tensors());
     twins.upload(stream_);
   }
 
  private:
   Stream& stream_;
   HostTwins inputs_;  // An output may be a view of an input.
-  std::unique_ptr<Outputs> outputs_;
+  std::unique_ptr<HeldOutputs> outputs_;
 };
 
-class StagedRunner final : public Runner {
+class StagedExecutor final : public Executor {
  public:
-  StagedRunner(std::unique_ptr<Runner> onHost, Device& device)
-      : onHost_(std::move(onHost)), stream_(device.createStream(0, true)) {
-    description = onHost_->description;
+  StagedExecutor(std::unique_ptr<Executor> onHost, Device& device)
+      : onHost_(std::move(onHost)), stream_(device.createStream(0, true)) {}
+
+  RunResult run(const Tensors& inputs, const Tensors& expected, Handle, bool) override {
+    auto held = std::make_unique<StagedOutputs>(*onHost_, *stream_, inputs);
+    if (!fit(held->layouts, expected)) return {std::move(held), nullptr};
+    held->copyTo(expected);
+    return {};
   }
 
-  std::unique_ptr<Outputs> run(const Tensors& inputs, const Tensors&, Handle) override {
-    return std::make_unique<StagedOutputs>(*onHost_, *stream_, inputs);
-  }
+  const Description& description() const override { return onHost_->description(); }
 
  private:
-  std::unique_ptr<Runner> onHost_;
+  std::unique_ptr<Executor> onHost_;
   std::unique_ptr<Stream> stream_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> stage(std::unique_ptr<Runner> onHost, Device& device) {
-  return std::make_unique<StagedRunner>(std::move(onHost), device);
+std::unique_ptr<Executor> staged(std::unique_ptr<Executor> onHost, Device& device) {
+  return std::make_unique<StagedExecutor>(std::move(onHost), device);
 }
 
 }  // namespace gpu::models
