@@ -17,6 +17,12 @@ onEachDevice('an operation', ({ open }) => {
     return { device, stream: device.createStream(), ops: await loadOps(device) };
   }
 
+  test('has no warnings, which a driver would print', async () => {
+    const device = await open();
+    const options = device.info.backend === 'cuda' ? ['-DON_CUDA', '-Werror'] : ['-Werror'];
+    await expect(device.compile(SOURCE, { options })).resolves.toBeDefined();
+  });
+
   test('is compiled once, fills a buffer of other floats, and keeps no memory', async () => {
     const { device, stream, ops } = await setUp();
     expect(await loadOps(device)).toBe(ops);

@@ -78,6 +78,10 @@ export const CONVERT = `
     }
   }
 
+  float load_given(__global const void* x, size_t at, int type) {
+    return type == U8 ? ((__global const uchar*)x)[at] : load(x, at, type);
+  }
+
   ${forEachDType(
     'convert',
     `${PARAMETERS('float')} {
@@ -100,7 +104,7 @@ export const CONVERT = `
       ulong left = stride - first % stride;
       uint channel = first / stride % channels;
       for (size_t at = first; at < first + 8 && at < count; at++) {
-        const float given = TYPE == U8 ? ((__global const uchar*)x)[at] : load(x, at, TYPE);
+        const float given = load_given(x, at, TYPE);
         const float value = scaling ? (given - scaling[2 * channel]) * scaling[2 * channel + 1] : given;
         if (misfits && !isinf(given) && overflows(value, yType)) *misfits = 1;
         store(y, at, yType, value);

@@ -38,7 +38,9 @@ export const POOL_TOKENS = `
       // The mark is the number of tokens that count, or else the highest for the token to pick. It is 0 if none counts.
       float pooled = pooling == MAX ? -INFINITY : 0;
       uint mark = 0;
+      #ifdef ON_CUDA
       #pragma unroll 4
+      #endif
       for (uint token = get_local_id(1); token < tokens; token += shares) {
         const float value = picks ? 0 : load(states, (first + token) * width + column, TYPE);
         if (!counts(mask, first + token, maskBytes)) continue;
