@@ -56,9 +56,10 @@ await withModels('the provider', 'onnx-cuda', ['product', 'outer', 'hosted', 'mi
   test('holds the memory of its largest run, until a trim', async () => {
     const { model, device } = await setUp('outer');
     await model.prepare(range(64, (i) => [128 * (i + 1)]));
+    // ReduceMax takes a workspace of twice its input.
     const square = 4 * 8192 ** 2;
     expect(model.stats().deviceBytes).toBeGreaterThanOrEqual(square);
-    expect(model.stats().deviceBytes).toBeLessThan(2 * square + 64 * MIB);
+    expect(model.stats().deviceBytes).toBeLessThan(3 * square + 64 * MIB);
     await device.trim();
     expect(model.stats().deviceBytes).toBeLessThanOrEqual(8 * MIB);
   });

@@ -7,7 +7,7 @@ import { allContentsOf, refusal, tensor, withModels } from './support.ts';
 
 const BEYOND = ['no_kernel', 'own_operator', 'later_opset', 'later_format'];
 
-await withModels('an ONNX file', 'onnx', ['loose', ...BEYOND], ({ info, paths, setUp }) => {
+await withModels('an ONNX file', 'onnx', ['loose', ...BEYOND], ({ onCuda, info, paths, setUp }) => {
   const inputsOn = (stream) => ({
     x: tensor(stream, 'f32', [3, 2], (i) => i),
     settings: tensor(stream, 'f32', [3], () => 100),
@@ -48,7 +48,8 @@ await withModels('an ONNX file', 'onnx', ['loose', ...BEYOND], ({ info, paths, s
     expect((await setUp()).model.batchSizes).toEqual({ min: 1, max: Infinity });
   });
 
-  test.for(BEYOND)('is not called damaged for %s', async (name) => {
+  // The CUDA provider has the kernel that the CPU's lacks.
+  test.for(BEYOND.slice(onCuda ? 1 : 0))('is not called damaged for %s', async (name) => {
     expect(await failureOf(setUp(name))).toEqual(refusal('UNSUPPORTED', /model\.onnx/));
   });
 

@@ -5,7 +5,7 @@ import type { DeviceBuffer, Stream } from 'gpu-streams';
 import { loadModel, type Model } from 'gpu-streams/models';
 import { type Bench, CORE, defineSuite, measurePer, type Peer, timePer } from '../harness/index.js';
 import { startCudaPeer } from '../support/floor.js';
-import { awaitedRuns, awaitedRunsInto, meetNewShapes } from '../support/model-runs.js';
+import { awaitedRuns, awaitedRunsInto, meetNewShapes, WARM_UP_RUNS } from '../support/model-runs.js';
 import { FIRST_RUN_SECONDS, longestTick, makeModels, relativeError } from '../support/models.js';
 
 const BATCH_SIZES = [1, 32, 256];
@@ -72,6 +72,7 @@ async function measureLatency(
   using stream = bench.device.createStream();
   const inputs = await inputsOf(model, folder, 1, stream, 16);
   await bench.attempt('PyTorch', async () => torch?.call('prepare', folder, 1, 16));
+  await awaitedRuns(model, stream, inputs, bench.quick ? 3 : WARM_UP_RUNS);
   const result = await bench.compare({
     title: `${title}, one sample, each run awaited`,
     rounds: 7,

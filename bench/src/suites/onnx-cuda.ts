@@ -4,7 +4,7 @@ import type { DeviceBuffer } from 'gpu-streams';
 import { loadModel, probeRuntimes } from 'gpu-streams/models';
 import { type Bench, CORE, defineSuite, measureEach, type Peer } from '../harness/index.js';
 import { startCudaPeer } from '../support/floor.js';
-import { awaitedRuns, awaitedRunsInto, meetNewShapes } from '../support/model-runs.js';
+import { awaitedRuns, awaitedRunsInto, meetNewShapes, WARM_UP_RUNS } from '../support/model-runs.js';
 import { makeModels, relativeError } from '../support/models.js';
 
 const PYTHON = ['Python, bound buffers', 'Python, bound buffers and its CUDA graph'] as const;
@@ -39,6 +39,7 @@ async function measure(bench: Bench, path: string, tf32: boolean, python: Peer |
     if (wanted)
       ok(relativeError(await stream.read(states), wanted) < 1e-3, "the result differs from Python's");
 
+    await awaitedRuns(model, stream, inputs, batch === 1 && !bench.quick ? WARM_UP_RUNS : 3);
     const title = `MiniLM in ${tf32 ? 'TF32' : 'f32'}, ${batch} x ${tokens}, each run awaited`;
     const result = await bench.compare({
       title,

@@ -6,6 +6,9 @@ import type { Model } from 'gpu-streams/models';
 import { type Bench, measureEach, timePer } from '../harness/index.js';
 import { longestTick } from './models.js';
 
+/** V8 takes about this many runs to optimise their code, as it has in a server. */
+export const WARM_UP_RUNS = 5000;
+
 /** Times runs that each make their outputs, and are each awaited until the device has finished them. */
 export function awaitedRuns(model: Model, stream: Stream, inputs: DeviceBuffer[], count: number) {
   return measureEach(count, async () => {

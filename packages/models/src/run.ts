@@ -9,6 +9,8 @@ import { checkFixedParts, type InputPort, type Port, type Signature, stridesOf }
 
 /** About how many kernels a run launches, so that a stream lets only a few runs into the driver's bounded queue. */
 const LAUNCHES = 256;
+/** A replay that ends this soon would take a quarter longer if the event loop had to wake for it. */
+const POLL_MS = 1;
 const ROW_MAJOR: readonly number[] = [];
 
 /** A run whose arguments have been checked. */
@@ -46,6 +48,9 @@ export function enqueueRun<Result>(
       overwrites: into,
       where: session.onCuda ? 'stream' : 'host',
       load: session.onCuda ? LAUNCHES : 1,
+      likeness: inputs.reduce((hash, { length }) => (31 * hash + length) | 0, session.id),
+      pollMs: session.onCuda ? POLL_MS : undefined,
+      skipsScope: true,
       async start(target) {
         const isWanted = into !== undefined || mutated.length > 0 || !signal?.aborted;
         return present(isWanted ? await run.perform(target) : []);
@@ -101,7 +106,11 @@ class Run {
     session.hold(); // After a fault, the command ends before this does.
     try {
       const predicted = session.predict(shapes);
-      const expected = predicted ? await this.#expect(predicted, command) : [];
+      // A prediction may be wrong, so only what the run really gives can be a reason to fail it.
+      const expected = predicted
+        ? (this.#targetsAtOnce(predicted, command) ??
+          (await this.#targetsFor(predicted, command).catch(() => [])))
+        : [];
       // When runs queue up for the model's thread, it has work while this one wakes. Otherwise that time is lost.
       const isUrgent = session.onCuda && !isNew && session.idle;
       const running = session.run(command.stream, this.#inputs, expected, isNew);
@@ -125,11 +134,6 @@ class Run {
     this.#newBuffers = [];
   }
 
-  /** A prediction may be wrong, so only what the run really gives can be a reason to fail it. */
-  #expect(layouts: readonly NativeLayout[], command: ForeignTarget): Promise<NativeTensor[]> {
-    return this.#targetsFor(layouts, command).catch(() => []);
-  }
-
   async #deliver({ handle, layouts }: NativeOutputs, command: ForeignTarget): Promise<void> {
     let targets: NativeTensor[] = [];
     try {
@@ -139,10 +143,22 @@ class Run {
     }
   }
 
+  /** As `#targetsFor`, if that would neither wait nor fail. A small run has no time for promises. */
+  #targetsAtOnce(layouts: readonly NativeLayout[], command: ForeignTarget): NativeTensor[] | undefined {
+    const tensors: NativeTensor[] = [];
+    for (const [i, { type: code, shape }] of layouts.entries()) {
+      const dtype = elementTypeOf(this.#session.format, code)?.dtype;
+      const target =
+        this.#into?.[i] ?? (dtype && this.#adopt(this.#session.device.allocIdle(dtype, shape), command));
+      if (!target || target.dtype !== dtype || target.shape.join() !== shape.join()) return undefined;
+      tensors.push(tensorOf(target, code, i));
+    }
+    return tensors;
+  }
+
   /** Checks the caller's buffers against these outputs, or else makes new ones. */
   async #targetsFor(layouts: readonly NativeLayout[], command: ForeignTarget): Promise<NativeTensor[]> {
     this.closeNewBuffers();
-    const tensors: NativeTensor[] = [];
     for (const [i, layout] of layouts.entries()) {
       const { name } = this.#ports[i] as Port;
       const type = elementTypeOf(this.#session.format, layout.type);
@@ -150,17 +166,22 @@ class Run {
         const message = `The model's output ${name} has the element type ${layout.type}, which no buffer can hold`;
         throw new GpuError('UNSUPPORTED', message, { operation: 'run' });
       }
-      let target = this.#into?.[i];
-      if (target) {
-        checkFixedParts(`output ${name}`, { type, axes: [...layout.shape] }, target);
-      } else {
-        target = await this.#stream.device.allocAsync(type.dtype, layout.shape, { zero: false });
-        this.#newBuffers.push(target);
-        command.produce(target);
-      }
-      tensors.push(tensorOf(target, layout.type, i));
+      const given = this.#into?.[i];
+      const allocate = async () =>
+        this.#adopt(await this.#stream.device.allocAsync(type.dtype, layout.shape, { zero: false }), command);
+      if (given) checkFixedParts(`output ${name}`, { type, axes: [...layout.shape] }, given);
+      else await command.inScope(allocate);
     }
-    return tensors;
+    return (this.#into ?? this.#newBuffers).map((target, i) =>
+      tensorOf(target, (layouts[i] as NativeLayout).type, i),
+    );
+  }
+
+  #adopt(buffer: DeviceBuffer | undefined, command: ForeignTarget): DeviceBuffer | undefined {
+    if (!buffer) return undefined;
+    this.#newBuffers.push(buffer);
+    command.produce(buffer);
+    return buffer;
   }
 }
 

@@ -51,6 +51,10 @@ export class Clearing implements DeviceCommand {
     return this.#operation.likeness ?? 0;
   }
 
+  get pollMs(): number | undefined {
+    return this.#operation.pollMs;
+  }
+
   declare(user: User): void {
     this.#operation.declare(user);
   }

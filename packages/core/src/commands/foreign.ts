@@ -4,7 +4,6 @@ import type { Encoder } from '../driver/encoder.js';
 import { runRecords } from '../driver/submission.js';
 import type { Command } from '../engine/command.js';
 import type { Label, Step } from '../engine/operation.js';
-import type { Scope } from '../engine/scope.js';
 import { touch } from '../memory/allocation.js';
 import { Access, type BufferLists } from './access.js';
 import { checkBuffer } from './arguments.js';
@@ -22,6 +21,8 @@ export interface ForeignTarget {
   readonly stream: bigint;
   /** Makes the command the writer of a new buffer, made with `zero: false`. Only for the time until the call's promise settles. */
   produce(buffer: unknown): void;
+  /** For a call that `skipsScope`: runs `task`, whose waits for other commands are then checked for deadlocks. */
+  inScope(task: () => Promise<unknown>): Promise<void>;
   /**
    * Keeps the event loop from sleeping until a short job settles, where the device's waits may poll. A thread that has
    * slept takes some hundreds of microseconds to wake and to regain its speed.
@@ -37,6 +38,12 @@ export interface ForeignCall extends BufferLists {
   readonly where: 'stream' | 'host';
   /** About how many launches it makes. 16 by default. */
   readonly load?: number | undefined;
+  /** Equal, and not 0, for calls whose work on the device is likely to take equally long. */
+  readonly likeness?: number | undefined;
+  /** How long a wait for that work is worth polling through. */
+  readonly pollMs?: number | undefined;
+  /** Says that `start` waits for other commands only through `inScope`. A scope slows every promise while it lasts. */
+  readonly skipsScope?: boolean;
   /** Starts the call, and settles when it is over. Until this returns, the buffers give their pointers even if closed. */
   start(target: ForeignTarget): Promise<unknown>;
   /** Called once, as the command retires, however it ended. It must not throw. */
@@ -52,18 +59,33 @@ export class Foreign implements DeviceCommand {
   readonly direct = true;
   readonly #call: ForeignCall;
   readonly #access: Access;
-  readonly #start: (scope: Scope, target: ForeignTarget) => Promise<unknown> | undefined;
+  readonly #start: (command: Command, target: ForeignTarget) => Promise<unknown>;
   #phase: 'new' | 'waiting' | 'calling' | 'over' = 'new';
 
   constructor(connection: Connection, call: ForeignCall) {
     this.name = call.name;
     this.#call = call;
     this.#access = new Access(connection, call);
-    this.#start = inScope((target) => this.#access.lend(() => call.start(target)));
+    const start = (target: ForeignTarget) => this.#access.lend(() => call.start(target));
+    if (call.skipsScope) {
+      this.#start = (_, target) => start(target);
+    } else {
+      const scoped = inScope(start);
+      this.#start = (command, target) => command.perform((scope) => scoped(scope, target));
+    }
   }
 
   get load(): number {
     return this.#phase === 'over' ? (this.#call.load ?? 16) : 0;
+  }
+
+  /** The first step ends at once, and must not be taken for a measure of the second. */
+  get likeness(): number {
+    return this.#phase === 'over' ? (this.#call.likeness ?? 0) : 0;
+  }
+
+  get pollMs(): number | undefined {
+    return this.#call.pollMs;
   }
 
   /** Once the call has begun, its work must be marked whatever happens, or its buffers would be let go under it. */
@@ -107,6 +129,7 @@ export class Foreign implements DeviceCommand {
         touch(command, view, true);
         access.addOverwritten(view);
       },
+      inScope: (task) => command.perform((scope) => scope.run(task)),
       stayAwakeFor(job) {
         if (services.policy.wait !== 'sleep') keepTurning(job);
       },
@@ -114,7 +137,7 @@ export class Foreign implements DeviceCommand {
     const call = async () => {
       await undefined; // The step that began this is handed over first.
       try {
-        await services.connection.guard(command.perform((scope) => this.#start(scope, target)));
+        await services.connection.guard(this.#start(command, target));
       } finally {
         this.#phase = 'over';
       }

@@ -1,7 +1,7 @@
 // How the package's other parts put a foreign call on a stream. Users cannot import this.
 
-import { onAbort, pace, rethrowWithAwaiters, wrongType } from '#support';
-import type { DeviceBuffer, SharedBuffer } from '../api/buffer.js';
+import { type DType, INTERNAL, onAbort, pace, rethrowWithAwaiters, wrongType } from '#support';
+import { DeviceBuffer, type SharedBuffer } from '../api/buffer.js';
 import { type CommandResult, ResultPromise } from '../api/command-result.js';
 import type { GpuEvent } from '../api/event.js';
 import { Stream } from '../api/stream.js';
@@ -12,7 +12,9 @@ import { UnmapBuffer } from '../commands/unmap.js';
 import { guarded } from '../engine/deadlock.js';
 import { allEnded, throwIfFailed } from '../engine/wait.js';
 import { addressOf } from '../memory/allocation.js';
-import { VIEW } from '../memory/view.js';
+import { Contents } from '../memory/contents.js';
+import { formatOf } from '../memory/shape.js';
+import { VIEW, View } from '../memory/view.js';
 import { Device } from './device.js';
 
 export type { ForeignCall, ForeignTarget } from '../commands/foreign.js';
@@ -114,6 +116,8 @@ export interface ForeignDevice {
   call<T>(job: (device: number) => Promise<T>): Promise<T>;
   /** Runs a job that frees a native object, unless that has gone with the device. Never rejects. */
   release(job: () => Promise<void>): Promise<void>;
+  /** A buffer as from `alloc` with `zero: false`, if idle memory can serve it without a call of the driver. */
+  allocIdle(dtype: DType, shape: readonly number[]): DeviceBuffer | undefined;
   /** Runs `job` as a part of each `device.trim()`, until the returned function is called. */
   onTrim(job: () => Promise<void>): () => void;
   /** Throws unless `value` is a buffer that a command of this device may use. */
@@ -126,7 +130,7 @@ export interface ForeignDevice {
 export function foreignDevice(operation: string, device: unknown): ForeignDevice {
   if (!(device instanceof Device)) throw wrongType('device', 'a Device', device);
   const { connection } = device.engine;
-  const { trimmers } = Device.memoryOf(device);
+  const memory = Device.memoryOf(device);
   connection.assertUsable(operation);
   return {
     architecture: connection.traits.architecture,
@@ -138,10 +142,16 @@ export function foreignDevice(operation: string, device: unknown): ForeignDevice
       // After a fault, only closing the device frees anything.
       if (!connection.freed && !connection.fault) await connection.guard(job()).catch(() => {});
     },
+    allocIdle(dtype, shape) {
+      const format = formatOf(dtype, shape);
+      const allocation = memory.allocateIdle(format.byteLength);
+      const contents = new Contents(format.byteLength, false);
+      return allocation && new DeviceBuffer(INTERNAL, new View(format, allocation, false, contents));
+    },
     onTrim(job) {
       const trim = () => this.release(job);
-      trimmers.add(trim);
-      return () => trimmers.delete(trim);
+      memory.trimmers.add(trim);
+      return () => memory.trimmers.delete(trim);
     },
     checkBuffer(name, value) {
       checkBuffer(connection, name, value);

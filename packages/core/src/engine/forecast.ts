@@ -61,7 +61,8 @@ export class Forecast {
     this.#lateness += (late - this.#lateness) * (late > this.#lateness ? 0.3 : 0.1);
   }
 
-  plan(likeness: number): PollingPlan {
+  /** A wait that may end within `pollMs` is polled through. */
+  plan(likeness: number, pollMs = BLIND_POLL_MS): PollingPlan {
     this.#current = this.#historyOf(likeness);
     let shortest = Infinity;
     let longest = 0;
@@ -71,7 +72,7 @@ export class Forecast {
     }
     // A wait that ended in sleep looks longer than it was, by the time that waking took.
     const agree = longest - shortest < 0.1 * shortest + 2 * BLIND_POLL_MS;
-    if (shortest < BLIND_POLL_MS || !agree) return BLIND;
+    if (shortest < pollMs || !agree) return pollMs === BLIND_POLL_MS ? BLIND : { ...BLIND, until: pollMs };
     const affordable = Math.min(Math.max(shortest / 4, BLIND_POLL_MS), MAX_MARGIN_MS);
     const margin = Math.min(this.#lateness + 0.03 + shortest / 200, affordable);
     const resumeUntil = Math.min(longest, shortest + MAX_MARGIN_MS) + margin / 2;

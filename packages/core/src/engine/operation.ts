@@ -35,6 +35,8 @@ export interface DeviceOperation extends OperationBase {
   readonly direct?: boolean;
   /** Equal for operations that are likely to take equally long. */
   readonly likeness?: number;
+  /** How long a wait for it is worth polling through, if longer than for a launch. */
+  readonly pollMs?: number | undefined;
   /** Describes the next step to the encoder. What it throws fails the command. */
   issue(encoder: Encoder, command: Command): Step;
   /** The device has finished the oldest step. */

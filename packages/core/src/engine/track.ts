@@ -217,9 +217,8 @@ export class Track implements Holdable {
     return this.#reached + limit;
   }
 
-  /** See {@link DeviceOperation.likeness}. */
-  likenessAt(ticket: number): number {
-    return (this.#commandAt(ticket).operation as DeviceOperation).likeness ?? 0;
+  operationAt(ticket: number): DeviceOperation {
+    return this.#commandAt(ticket).operation as DeviceOperation;
   }
 
   /** After a fault, nothing in flight will ever end. */

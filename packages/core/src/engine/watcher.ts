@@ -106,7 +106,8 @@ export class Watcher {
     if (this.#target === 0 || ticket < this.#target) {
       this.#target = ticket;
       this.#since = time;
-      this.#plan = this.#forecast.plan(this.#track.likenessAt(ticket));
+      const { likeness = 0, pollMs } = this.#track.operationAt(ticket);
+      this.#plan = this.#forecast.plan(likeness, pollMs);
       this.#timerSet = false;
       this.#seenWhenDue = false;
     }

@@ -58,6 +58,15 @@ export class Memory {
     return new Allocation(this, block.address, bytes, false, block);
   }
 
+  /** Undefined unless an idle block fits, and the limit allows it. */
+  allocateIdle(bytes: number): Allocation | undefined {
+    if (bytes === 0 || this.#liveBytes + bytes > this.limit) return undefined;
+    const block = this.#cache.take(capacityFor(bytes), false);
+    if (!block) return undefined;
+    this.#liveBytes += bytes;
+    return new Allocation(this, block.address, bytes, false, block);
+  }
+
   async allocateAsync(bytes: number, shared: boolean): Promise<Allocation> {
     const turn = pace();
     if (turn) await turn;

@@ -34,6 +34,8 @@ class Arena {
   };
 
   Owned<Address> allocate(size_t bytes);
+  // As much as the device has.
+  size_t capacity() const { return capacity_; }
   bool contains(Address address) const { return address - start_ < capacity_; }
   // Unmaps the pages with no block. The device must have finished with them.
   void trim();

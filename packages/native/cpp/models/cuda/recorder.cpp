@@ -5,8 +5,9 @@
 namespace gpu::models {
 namespace {
 
-// A run that needs more memory keeps the device busy for longer than it takes to enqueue.
-constexpr size_t kMaxReplayBytes = 256 << 20;
+// A run that needs more memory than this, or than this share of the device's, gains too little from a graph.
+constexpr size_t kMaxReplayBytes = 512 << 20;
+constexpr size_t kMemoryShare = 64;
 constexpr size_t kMaxGraphsPerLane = 128;
 // A capture costs about four plain runs. Where graphs are being dropped, a shape earns one with this many.
 constexpr int kRationedSightings = 16;
@@ -55,7 +56,8 @@ void Recorder::dropAll() {
 
 void Recorder::consider(Lane& lane, const Tensors& inputs, const Tensors& outputs, size_t workingBytes) {
   if (!state_.rules.mayReplay || failures_ >= kMaxFailures || !runner_.captureStream(lane.index)) return;
-  if (workingBytes + bytesOf(inputs) + bytesOf(outputs) > kMaxReplayBytes) return;
+  const size_t limit = std::min(kMaxReplayBytes, lane.graphMemory.capacity() / kMemoryShare);
+  if (workingBytes + bytesOf(inputs) + bytesOf(outputs) > limit) return;
   const ShapeKey key = keyOf(inputs);
   if (lane.replays.count(key) || !isDue(lane, key)) return;
   const std::unique_lock alone(captureMutex(), std::try_to_lock);
