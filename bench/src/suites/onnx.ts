@@ -1,11 +1,16 @@
 import { ok } from 'node:assert';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type DeviceBuffer, listDevices, openDevice } from 'gpu-streams';
 import { loadModel } from 'gpu-streams/models';
 import { CORE, defineSuite, measurePer } from '../harness/index.js';
 import { longestTick, makeModels, relativeError } from '../support/models.js';
 
+/** onnxruntime-node's threads spin for a while after a run, and would take a core from the next contestant. */
+const SPIN_MS = 300;
+
 export default defineSuite({
+  timeoutSeconds: 240,
   title: 'An ONNX model on the CPU, against onnxruntime-node',
   async run(bench) {
     const cpu = (await listDevices()).find(({ kind }) => kind === 'cpu');
@@ -24,8 +29,10 @@ export default defineSuite({
     for (const size of [1, 8]) {
       const shape = [size, 3, 224, 224];
       const pixels = new Float32Array(size * 3 * 224 * 224).map((_, i) => Math.sin(i));
-      // Both go from an array to an array, so ours includes a write and a read.
-      const ours = async () => {
+      // All go from an array to an array, so the one on a stream includes a write and a read.
+      const ours = async () =>
+        (await model.predict({ image: { data: pixels, shape } })).logits?.data as Float32Array;
+      const onStream = async () => {
         using image = await device.allocAsync('f32', shape);
         stream.write(image, pixels);
         const [output] = await model.run(stream, [image]);
@@ -37,9 +44,9 @@ export default defineSuite({
           ?.data as Float32Array;
       ok(relativeError(await ours(), await theirs()) < 1e-5);
 
-      const count = bench.quick ? 1 : 8 / size;
+      const count = bench.quick ? 1 : 16 / size;
       const round = (infer: () => Promise<unknown>) => async () => {
-        // The last contestant's threads spin for a while after a run, so the first run here is not timed.
+        await sleep(SPIN_MS);
         const gap = await longestTick(infer);
         const samples = await measurePer(count * 1000, async () => {
           for (let run = 0; run < count; run++) await infer();
@@ -50,8 +57,12 @@ export default defineSuite({
       const result = await bench.compare({
         title,
         metrics: { time: 'ms a run', 'longest gap of a 1 ms timer': 'ms', CPU: CORE },
-        rounds: 7,
-        contestants: { 'gpu-streams': round(ours), 'onnxruntime-node': round(theirs) },
+        rounds: 15,
+        contestants: {
+          'gpu-streams': round(ours),
+          'gpu-streams, on a stream': round(onStream),
+          'onnxruntime-node': round(theirs),
+        },
       });
       const ratio = result('onnxruntime-node', 'time').median / result('gpu-streams', 'time').median;
       bench.target(`${title}, speed over onnxruntime-node`, ratio, { atLeast: 0.95 });

@@ -1,4 +1,5 @@
 import type { DType } from 'gpu-streams';
+import { GpuError } from '#support';
 
 /** An element type that both a buffer and a runtime have. */
 export interface ElementType {
@@ -32,4 +33,12 @@ export const ELEMENT_TYPES: readonly ElementType[] = [
 
 export function elementTypeOf(format: Format, code: number): ElementType | undefined {
   return ELEMENT_TYPES.find((type) => type[format] === code);
+}
+
+/** Throws for a type that no buffer can hold. */
+export function outputTypeOf(format: Format, code: number, name: string | undefined): ElementType {
+  const type = elementTypeOf(format, code);
+  if (type) return type;
+  const message = `The model's output ${name} has the element type ${code}, which no buffer can hold`;
+  throw new GpuError('UNSUPPORTED', message, { operation: 'run' });
 }

@@ -22,7 +22,9 @@ import type {
   NamedBuffers,
   TensorInfo,
 } from './options.js';
-import { Predictor } from './predict.js';
+import { arraysOf, type Predictor } from './predict/arrays.js';
+import { DevicePredictor } from './predict/on-device.js';
+import { HostPredictor } from './predict/on-host.js';
 import { runOnZeros } from './prepare.js';
 import { enqueueRun } from './run.js';
 import type { Session } from './session.js';
@@ -130,12 +132,15 @@ export class Model implements AsyncDisposable {
     const signal = signalOf('predict', options);
     signal?.throwIfAborted();
     if (this.closed) throw closedError('model', 'predict');
-    this.#predictor ??= new Predictor(this.device);
+    const arrays = arraysOf(this.#signature, inputs);
     const run = (stream: Stream, buffers: NamedBuffers, signal: AbortSignal) =>
       this.#run(stream, buffers, { signal }) as CommandResult<NamedBuffers>;
+    this.#predictor ??= this.#session.onCuda
+      ? new DevicePredictor(this.device, run)
+      : new HostPredictor(this.#session, this.#signature.outputs);
     this.#session.hold();
     try {
-      return await this.#predictor.predict(inputsGiven(this.#signature, inputs), inputs, run, signal);
+      return await this.#predictor.predict(arrays, signal);
     } finally {
       this.#session.release();
     }
@@ -207,7 +212,7 @@ export class Model implements AsyncDisposable {
    */
   async close(options?: AbortOptions): Promise<void> {
     const signal = signalOf('close', options);
-    const freeing = this.#session.free().then(() => this.#predictor?.close());
+    const freeing = this.#session.free().then(() => this.#predictor?.close?.());
     await whenEnded([...this.#session.runs], signal); // Unlike the next wait, this reports a deadlock.
     await abortable(freeing, signal);
   }

@@ -1,8 +1,8 @@
 import type { CommandResult, DeviceBuffer, Stream } from 'gpu-streams';
 import { callForeign, declaredAddress, type ForeignTarget } from '#foreign';
 import { addon, type NativeLayout, type NativeOutputs, type NativeTensor } from '#native';
-import { GpuError, soon } from '#support';
-import { elementTypeOf } from './element-types.js';
+import { soon } from '#support';
+import { elementTypeOf, outputTypeOf } from './element-types.js';
 import type { ModelRunOptions } from './options.js';
 import type { Session } from './session.js';
 import { checkFixedParts, type InputPort, type Port, type Signature, stridesOf } from './signature.js';
@@ -161,11 +161,7 @@ class Run {
     this.closeNewBuffers();
     for (const [i, layout] of layouts.entries()) {
       const { name } = this.#ports[i] as Port;
-      const type = elementTypeOf(this.#session.format, layout.type);
-      if (!type) {
-        const message = `The model's output ${name} has the element type ${layout.type}, which no buffer can hold`;
-        throw new GpuError('UNSUPPORTED', message, { operation: 'run' });
-      }
+      const type = outputTypeOf(this.#session.format, layout.type, name);
       const given = this.#into?.[i];
       const allocate = async () =>
         this.#adopt(await this.#stream.device.allocAsync(type.dtype, layout.shape, { zero: false }), command);

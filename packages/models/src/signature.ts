@@ -31,6 +31,8 @@ export interface IndexRange {
   max: number;
 }
 
+type Layout = Pick<DeviceBuffer, 'dtype' | 'shape'>;
+
 export type Axis = number | FreeAxis;
 
 /** An input or output. Whatever the file does not tell is undefined. */
@@ -136,7 +138,7 @@ export function checkNoOpenAxes(inputs: readonly InputPort[]): void {
 }
 
 /** Throws unless each buffer has its input's dtype and a shape that the model was made for. */
-export function checkInputs(ports: readonly InputPort[], buffers: readonly DeviceBuffer[]): void {
+export function checkInputs(ports: readonly InputPort[], buffers: readonly Layout[]): void {
   const bound = new Map<string, { n: number; where: string }>();
   const match = (key: string, size: number, where: string, scale = 1, offset = 0) => {
     const first = bound.get(key);
@@ -145,7 +147,7 @@ export function checkInputs(ports: readonly InputPort[], buffers: readonly Devic
     if (size !== wanted) throw new RangeError(expectation(where, `${wanted}, to match ${first.where}`, size));
   };
   for (const [i, port] of ports.entries()) {
-    const buffer = buffers[i] as DeviceBuffer;
+    const buffer = buffers[i] as Layout;
     const what = `input ${port.name}`;
     checkFixedParts(what, port, buffer);
     for (const [at, axis] of port.axes?.entries() ?? []) {
@@ -180,7 +182,7 @@ function checkSize({ min, max, scale, offset, solve }: FreeAxis, size: number, w
 export function checkFixedParts(
   what: string,
   { type, axes }: Omit<Port, 'name'>,
-  { dtype, shape }: DeviceBuffer,
+  { dtype, shape }: Layout,
 ): void {
   if (type && dtype !== type.dtype) {
     throw wrongType(`the dtype of ${what}`, show(type.dtype), dtype);

@@ -8,7 +8,8 @@ export interface NativeLayout {
 
 /** Row-major memory, which the caller keeps until the run's work has ended. */
 export interface NativeTensor extends NativeLayout {
-  pointer: bigint;
+  /** An array only for a run on the host, with the stream 0. */
+  pointer: bigint | ArrayBufferView;
   bytes: number;
   /** The strides that the model was compiled for. Empty if they are row-major. */
   modelStrides: readonly number[];

@@ -28,6 +28,11 @@ std::string_view viewOf(Napi::Value array) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
+Address addressOf(Napi::Value memory) {
+  return memory.IsBigInt() ? toHandle(memory.As<Napi::BigInt>())
+                           : reinterpret_cast<Address>(viewOf(memory).data());
+}
+
 IndexRule toIndexRule(Napi::Object object) {
   return {text(object, "what"), integer(object, "min"), integer(object, "max"),
           static_cast<uint32_t>(integer(object, "width")), flag(object, "isSigned")};
@@ -53,7 +58,7 @@ Tensors toTensors(const std::vector<Napi::Object>& objects) {
   Tensors tensors;
   for (const auto& object : objects) {
     tensors.push_back({{static_cast<int32_t>(integer(object, "type")), shapeOf(object, "shape")},
-                       toHandle(object.Get("pointer").As<Napi::BigInt>()),
+                       addressOf(object.Get("pointer")),
                        static_cast<size_t>(integer(object, "bytes")),
                        shapeOf(object, "modelStrides"),
                        static_cast<size_t>(integer(object, "port")),

@@ -114,7 +114,7 @@ inline Tensors takeComputedIndices(Outputs& outputs, const Rules& rules) {
 }
 
 std::unique_ptr<Executor> onHost(const OpenRunner& open, std::shared_ptr<ModelState> state);
-// For buffers on a device whose memory the host cannot reach.
+// For buffers on a device whose memory the host cannot reach. A run with no stream has host memory.
 std::unique_ptr<Executor> staged(std::unique_ptr<Executor> onHost, Device& device);
 // The device's context must be current in this call, and in each call of the executor.
 std::unique_ptr<Executor> onCuda(const OpenRunner& open, std::shared_ptr<ModelState> state, Device& device);

@@ -63,7 +63,8 @@ class StagedExecutor final : public Executor {
   StagedExecutor(std::unique_ptr<Executor> onHost, Device& device)
       : onHost_(std::move(onHost)), stream_(device.createStream(0, true)) {}
 
-  RunResult run(const Tensors& inputs, const Tensors& expected, Handle, bool) override {
+  RunResult run(const Tensors& inputs, const Tensors& expected, Handle stream, bool isNew) override {
+    if (!stream) return onHost_->run(inputs, expected, stream, isNew);
     auto held = std::make_unique<StagedOutputs>(*onHost_, *stream_, inputs);
     if (!fit(held->layouts, expected)) return {std::move(held), nullptr};
     held->copyTo(expected);
