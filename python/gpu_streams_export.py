@@ -41,7 +41,11 @@ def export(
         program = torch.export.export(model, args, kwargs, dynamic_shapes=dynamic_shapes).run_decompositions({})
         changed = set(program.graph_signature.user_inputs_to_mutate.values())
         inputs = {
-            node: {"axes": [_tie(size) for size in node.meta["val"].shape], "isChanged": node.name in changed, "indices": None}
+            node: {
+                "axes": [_tie(size) for size in node.meta["val"].shape],
+                "isChanged": node.name in changed,
+                "indices": None,
+            }
             for node in program.graph.find_nodes(op="placeholder")
             if node.name in program.graph_signature.user_inputs and isinstance(node.meta["val"], torch.Tensor)
         }
@@ -142,6 +146,8 @@ def _append_outputs(program: ExportedProgram, nodes: list[Node]) -> None:
     """Makes the model return a pair: what it returned before, and a tuple of these."""
     output, call = program.graph.output_node(), program.module_call_graph[0].signature
     output.args = ((*output.args[0], *nodes),)
-    program.graph_signature.output_specs += [OutputSpec(OutputKind.USER_OUTPUT, TensorArgument(n.name), None) for n in nodes]
+    program.graph_signature.output_specs += [
+        OutputSpec(OutputKind.USER_OUTPUT, TensorArgument(n.name), None) for n in nodes
+    ]
     call.out_spec = pytree.TreeSpec(tuple, None, [call.out_spec, pytree.tree_structure((0,) * len(nodes))])
     program.graph_module.recompile()

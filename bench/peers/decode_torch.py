@@ -25,7 +25,9 @@ class Decoder:
             start = time.perf_counter()
             picture = torchvision.io.decode_jpeg(self.file, "RGB", device=self.device)
             if way == "whole":
-                resized = torch.nn.functional.interpolate(picture[None].half(), (224, 298), mode="bilinear", antialias=True)
+                resized = torch.nn.functional.interpolate(
+                    picture[None].half(), (224, 298), mode="bilinear", antialias=True
+                )
                 torch.addcmul(self.shift, resized[..., 37:261], self.scale)
             torch.cuda.synchronize(self.device)
             times.append((time.perf_counter() - start) * 1e6)

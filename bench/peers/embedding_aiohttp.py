@@ -51,7 +51,7 @@ class Service:
                 batch.append(self.waiting.get_nowait())
             try:
                 vectors = await self.embed_all([ids for ids, _ in batch], stream)
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001 - each request gets it
                 vectors = [error] * len(batch)
             for (_, answer), vector in zip(batch, vectors):
                 if not answer.done():

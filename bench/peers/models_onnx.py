@@ -19,7 +19,9 @@ class Sessions:
         ids = 1000 + numpy.arange(batch * tokens).reshape(batch, tokens)
         arrays = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
         self.inputs = {name: self.ort.OrtValue.ortvalue_from_numpy(a, "cuda", self.index) for name, a in arrays.items()}
-        self.output = self.ort.OrtValue.ortvalue_from_shape_and_type((batch, tokens, 384), numpy.float32, "cuda", self.index)
+        self.output = self.ort.OrtValue.ortvalue_from_shape_and_type(
+            (batch, tokens, 384), numpy.float32, "cuda", self.index
+        )
         self.sessions = []
         for graph in 0, 1:
             options = {"device_id": self.index, "use_tf32": tf32, "enable_cuda_graph": graph}

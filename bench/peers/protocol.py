@@ -41,5 +41,5 @@ def serve(make_peer):
         method, *words = line.split()
         try:
             reply(result=getattr(peer, method)(*map(_argument, words)))
-        except Exception:
+        except Exception:  # noqa: BLE001 - the caller gets it
             reply(error=traceback.format_exc(limit=-2))

@@ -14,6 +14,7 @@ const PACKAGES = [
   'onnx',
   'pyarrow',
   'scikit-image',
+  'ruff=0.16',
 ];
 
 /** The environment's folder. It is outside the checkout, so that every clone shares its 2 GB. */

@@ -8,7 +8,6 @@ from torch import nn
 from torch.export import Dim
 from torch.nn import functional
 
-
 SETTINGS = {"aot_inductor.precompile_headers": False}  # That would pay only from a second model on.
 
 
@@ -40,7 +39,9 @@ def mixed(folder, device):
     batch, length = Dim("batch", min=1, max=64), Dim("length", min=1, max=32)
     args = torch.zeros(2, 4, device=device), torch.zeros(2, 5, dtype=torch.int64, device=device)
     shapes = {"x": {0: batch}, "ids": {0: batch, 1: length}, "mask": {0: batch}}
-    _compile_without_helper(folder, _Mixed().to(device), args, shapes, {"mask": torch.ones(2, dtype=torch.bool, device=device)})
+    _compile_without_helper(
+        folder, _Mixed().to(device), args, shapes, {"mask": torch.ones(2, dtype=torch.bool, device=device)}
+    )
 
 
 class _Awkward(nn.Module):

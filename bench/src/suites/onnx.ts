@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type DeviceBuffer, listDevices, openDevice } from 'gpu-streams';
 import { loadModel } from 'gpu-streams/models';
-import { CORE, defineSuite, measurePer } from '../harness/index.js';
+import { CORE, defineSuite, measureEach } from '../harness/index.js';
 import { longestTick, makeModels, relativeError } from '../support/models.js';
 
 /** onnxruntime-node's threads spin for a while after a run, and would take a core from the next contestant. */
@@ -48,10 +48,12 @@ export default defineSuite({
       const round = (infer: () => Promise<unknown>) => async () => {
         await sleep(SPIN_MS);
         const gap = await longestTick(infer);
-        const samples = await measurePer(count * 1000, async () => {
-          for (let run = 0; run < count; run++) await infer();
-        });
-        return { ...samples, 'longest gap of a 1 ms timer': gap };
+        const { time, CPU } = await measureEach(count, infer);
+        return {
+          time: time.map((microseconds) => microseconds / 1000),
+          CPU,
+          'longest gap of a 1 ms timer': gap,
+        };
       };
       const title = `ResNet-18 in f32, batches of ${size}`;
       const result = await bench.compare({

@@ -31,7 +31,7 @@ def make_table(has_nulls):
         columns[name] = pa.array(holes([limits.min, limits.max, *values]), name)
     for name in ("float16", "float32", "float64"):
         values = np.array([np.nan, np.inf, -0.0, *random.normal(size=ROWS - 3)], name)
-        columns[name] = pa.array(values, mask=np.array(holes(range(ROWS))) == None)  # noqa: E711
+        columns[name] = pa.array(values, mask=np.array(holes(range(ROWS))) == None)
     words = ["", "\ufeffmark", "naïve", "日本語 😀", "nul\0", "a longer text " * 9]
     texts = [words[i % 6] + str(i) * (i % 4) for i in range(ROWS)]
     blobs = [random.bytes(random.integers(0, 50)) for _ in range(ROWS)]
@@ -143,4 +143,6 @@ tokens = pa.table({"tokens": [random.zipf(1.3, 30_000).astype("int32") for _ in 
 pq.write_table(tokens, "long-rows.parquet", data_page_size=50_000)
 for codec in ("lz4", "zstd"):
     write_arrow(f"long-rows-{codec}.arrow", tokens, compression=codec)
-write_arrow("large-buffer.arrow", pa.table({"blob": [None, *(random.bytes(40_000 + 99 * i) for i in range(330))]}), rows=999)
+write_arrow(
+    "large-buffer.arrow", pa.table({"blob": [None, *(random.bytes(40_000 + 99 * i) for i in range(330))]}), rows=999
+)
