@@ -5,7 +5,7 @@ import { fail, manifest, root } from './lib/shell.js';
 import { compileTypeScript, installPackages } from './lib/workspace.js';
 
 installPackages();
-compileTypeScript('packages/rx', 'packages/data', 'packages/models', 'packages/ops');
+compileTypeScript('packages/rx', 'packages/data', 'packages/models', 'packages/ops', 'packages/tasks');
 // Imported only now that it is installed. It brings its own TypeScript, as version 7 has no compiler API.
 const { Extractor, ExtractorConfig, ExtractorLogLevel } = await import('@microsoft/api-extractor');
 

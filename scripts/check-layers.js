@@ -5,13 +5,18 @@ import { dirname, join, relative } from 'node:path';
 import { fail, listFiles, root } from './lib/shell.js';
 
 /** From the top down. */
-const PACKAGES = ['cli', 'data', 'rx', 'models', 'pictures', 'ops', 'core', 'support', 'native'];
+const PACKAGES = ['cli', 'tasks', 'data', 'rx', 'models', 'pictures', 'ops', 'core', 'support', 'native'];
 
 /**
  * The packages of the specifiers that do not name theirs.
  * @type {Record<string, string>}
  */
-const ENTRIES = { 'gpu-streams': 'core', '#foreign': 'core', '#worker-pool': 'support' };
+const ENTRIES = {
+  'gpu-streams': 'core',
+  '#foreign': 'core',
+  '#safetensors': 'data',
+  '#worker-pool': 'support',
+};
 
 /**
  * From the top down. Folders in one entry do not import each other. Files beside the folders are above them all.
@@ -28,6 +33,7 @@ const LAYERS = {
     ['engine'],
     ['driver'],
   ],
+  tasks: [['running'], ['networks'], ['tokeniser'], ['folder'], ['hub']],
   data: [['loader'], ['tensors'], ['delivery'], ['sources'], ['order'], ['formats'], ['storage']],
 };
 

@@ -14,6 +14,7 @@ const PACKAGES = [
   'onnx',
   'pyarrow',
   'scikit-image',
+  'sentence-transformers=5',
   'ruff=0.16',
 ];
 

@@ -4,6 +4,7 @@
     make.py cuda resnet50 bert       functions of pytorch_models.py, compiled for cuda or cpu
     make.py trained fashion_mnist    functions of trained_models.py
     make.py hub minilm               functions of hub_models.py
+    make.py task small_bert          functions of task_models.py
 
 Compiling a model takes a minute, so each is kept outside the checkout, under a hash of the script that made it.
 """

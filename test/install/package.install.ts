@@ -72,7 +72,7 @@ test('an addon that will not load is explained, and the remedy builds one from s
     'node',
     '--input-type=module',
     '--eval',
-    "import 'gpu-streams'; import 'gpu-streams/data'; import 'gpu-streams/models'; import 'gpu-streams/ops'; import 'gpu-streams/pictures';",
+    "import 'gpu-streams'; import 'gpu-streams/data'; import 'gpu-streams/models'; import 'gpu-streams/ops'; import 'gpu-streams/pictures'; import 'gpu-streams/tasks';",
   ]);
 
   const broken = await shell(project, ['npx', 'gpu-streams', 'info']);

@@ -81,8 +81,8 @@ async function load({ device, options }: Target, file: string | Uint8Array, sess
     throw new GpuError('UNSUPPORTED', `${NAME} takes no weights from externalData`, { remedy });
   }
   const settings = { ...options, threads: session.intraOpNumThreads || options.threads };
-  if (typeof file === 'string') return loadFrom(device, file, undefined, settings);
-  return loadFrom(device, 'model.onnx', file, settings);
+  if (typeof file === 'string') return loadFrom(device, file, {}, settings);
+  return loadFrom(device, 'model.onnx', { bytes: file }, settings);
 }
 
 function handlerFor(ort: BackendRegistry, model: Model) {

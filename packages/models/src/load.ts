@@ -24,7 +24,7 @@ import { refusal } from './errors.js';
 import { Model } from './model.js';
 import type { LoadModelOptions } from './options.js';
 import { rulesOf } from './rules.js';
-import type { LoadRequest } from './runtimes/runtime.js';
+import type { LoadRequest, OnnxSource } from './runtimes/runtime.js';
 import { RUNTIMES } from './runtimes/table.js';
 import { Session } from './session.js';
 import { checkNoOpenAxes, nameAxes } from './signature.js';
@@ -53,11 +53,11 @@ export async function loadModel(
   return loadFrom(device, path instanceof URL ? fileURLToPath(path) : path, undefined, options);
 }
 
-/** As `loadModel`. With `bytes`, those are an ONNX model, which `file` only names and gives a folder. */
+/** As `loadModel`, for the package's other parts. */
 export async function loadFrom(
   device: Device,
   file: string,
-  bytes: Uint8Array | undefined,
+  onnx: OnnxSource | undefined,
   options: LoadModelOptions | undefined,
 ): Promise<Model> {
   const native = foreignDevice('loadModel', device);
@@ -65,7 +65,7 @@ export async function loadFrom(
   settings.signal?.throwIfAborted();
 
   const placement = placementOf(device, settings.provider);
-  const loading = load({ path: resolve(file), bytes, device, native, placement, options: settings }).catch(
+  const loading = load({ path: resolve(file), onnx, device, native, placement, options: settings }).catch(
     (error) => {
       if (!(error instanceof GpuError) || error.code === 'CLOSED' || error.code === 'DEVICE_FAULT')
         throw error;
@@ -101,7 +101,7 @@ function placementOf({ info }: Device, provider: LoadModelOptions['provider']): 
 
 async function load(request: LoadRequest): Promise<Model> {
   const { path, device, native, placement, options } = request;
-  const format = request.bytes ? 'onnx' : await formatOf(path);
+  const format = request.onnx ? 'onnx' : await formatOf(path);
   const runtime = RUNTIMES[format];
   for (const { ownOptions } of Object.values(RUNTIMES).filter((other) => other !== runtime))
     for (const [name, use] of Object.entries(ownOptions))

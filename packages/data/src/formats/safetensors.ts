@@ -2,7 +2,7 @@ import { type DType, dtypes, isCount, isObject, MAX_AXES, show } from '#support'
 import { byteLengthOf, describeField, type Field } from '../storage/fields.js';
 import type { ArrayHeader } from '../storage/storage.js';
 import type { Archive } from './archive.js';
-import { type DataFile, mapArray, readAt } from './data-file.js';
+import { type DataFile, mapArray, openDataFile, readAt } from './data-file.js';
 import { checkHeader, checkPresent } from './header.js';
 import { forEachMember, parsePiece } from './json-members.js';
 
@@ -19,7 +19,8 @@ const DTYPES = new Map<unknown, DType>([
   ...(Object.keys(dtypes) as DType[]).map((dtype) => [dtype.toUpperCase(), dtype] as const),
 ]);
 
-interface Tensor {
+/** An entry of the header. Its bytes count from the start of the data. */
+export interface Tensor {
   dtype: string;
   shape: number[];
   start: number;
@@ -32,7 +33,7 @@ export function isSafetensors(head: Buffer): boolean {
   return start.startsWith('\0\0\0\0{') && /^[\s"}]?$/.test(start.slice(5));
 }
 
-export async function openSafetensors(file: DataFile): Promise<Archive> {
+async function readHeader(file: DataFile): Promise<{ tensors: Map<string, Tensor>; dataStart: number }> {
   const length = Number(file.head.readBigUInt64LE());
   if (length > MAX_HEADER_BYTES)
     throw new Error(`its header of ${length} bytes is past the limit of ${MAX_HEADER_BYTES}`);
@@ -48,6 +49,18 @@ export async function openSafetensors(file: DataFile): Promise<Archive> {
     if (tensors.has(name)) throw new Error(`it has two tensors named ${show(name)}`);
     tensors.set(name, tensor);
   });
+  return { tensors, dataStart };
+}
+
+/** What a file holds and where, for a reader of its own. */
+export async function listSafetensors(path: string): ReturnType<typeof readHeader> {
+  await using file = await openDataFile(path);
+  if (!isSafetensors(file.head)) throw new Error('it is not a safetensors file');
+  return await readHeader(file);
+}
+
+export async function openSafetensors(file: DataFile): Promise<Archive> {
+  const { tensors, dataStart } = await readHeader(file);
   return {
     names: [...tensors.keys()],
     isCompressed: false,

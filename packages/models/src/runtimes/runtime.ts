@@ -4,11 +4,18 @@ import type { NativePlacement } from '#native';
 import type { LoadModelOptions } from '../options.js';
 import type { Signature } from '../signature.js';
 
+/** Says that a model is ONNX, whatever its file holds. */
+export interface OnnxSource {
+  /** The model, which the path then only names and gives a folder. */
+  bytes?: Uint8Array;
+  /** Only for a graph that we have written: the files of its weights. It is replayed, and its caller checks its indices. */
+  files?: { name: string; path: string }[];
+}
+
 /** What a runtime is asked to load. */
 export interface LoadRequest {
   path: string;
-  /** An ONNX model that stands for the file. */
-  bytes: Uint8Array | undefined;
+  onnx: OnnxSource | undefined;
   device: Device;
   native: ForeignDevice;
   placement: NativePlacement;

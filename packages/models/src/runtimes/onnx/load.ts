@@ -20,18 +20,18 @@ const UNREPEATABLE = /^(Random.*|Bernoulli|Multinomial|.+Dropout|NonZero|Unique|
 
 /** Loads an ONNX model into a session of ONNX Runtime. */
 export async function loadOnnx(request: LoadRequest): Promise<LoadedModel> {
-  const { path, native, placement, options } = request;
+  const { path, onnx, native, placement, options } = request;
   const onCuda = placement.ordinal >= 0;
   const library = await findOnnxRuntime(options.library);
   await (onCuda ? openCudaProvider : openOnnxRuntime)(library);
 
   const bytes =
-    request.bytes ??
+    onnx?.bytes ??
     (await readFile(path, { signal: options.signal }).catch((cause) => {
       throw refusal('BAD_DATA', messageOf(cause), { cause });
     }));
   // The runtime says what is wrong with a file that is no ModelProto, or reads it in its own format.
-  const graphs = await readGraphs(bytes).catch((): Graph[] => []);
+  const graphs = onnx?.files ? [] : await readGraphs(bytes).catch((): Graph[] => []);
   const everyGraph = withSubgraphs(graphs);
   const lookups = await findLookups(graphs[0] ?? { nodes: [], initializers: [], inputs: [] });
   // On the CPU, the runtime's operators check the indices that the model computes.
@@ -45,11 +45,18 @@ export async function loadOnnx(request: LoadRequest): Promise<LoadedModel> {
     tf32: options.tf32 ?? false,
   };
   const model = await withWeights(path, everyGraph, (weights) =>
-    native.call((device) => addon().loadOnnxModel(device, placement, library, { ...source, ...weights })),
+    native.call((device) =>
+      addon().loadOnnxModel(device, placement, library, {
+        ...source,
+        ...weights,
+        files: onnx?.files ?? weights.files,
+      }),
+    ),
   ).catch((error) => {
     throw explain(error);
   });
-  const isRepeatable = graphs.length > 0 && everyGraph.every(({ nodes }) => nodes.every(repeats));
+  const isRepeatable =
+    (onnx?.files !== undefined || graphs.length > 0) && everyGraph.every(({ nodes }) => nodes.every(repeats));
   return { id: model.id, describe: () => ({ ...portsOf(model, lookups), isRepeatable }) };
 }
 

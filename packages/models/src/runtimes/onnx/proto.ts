@@ -6,28 +6,33 @@ import { pace } from '#support';
 /** Messages that can be many or large are declared as bytes, so that they are decoded one at a time. */
 const { root } = protobuf.parse(`
   syntax = "proto2";
-  message Model { optional bytes graph = 7; repeated bytes functions = 25; }
+  message Model {
+    optional int64 ir_version = 1; optional bytes graph = 7; repeated Opset opset_import = 8; repeated bytes functions = 25;
+  }
+  message Opset { optional string domain = 1; optional int64 version = 2; }
   message Function { repeated bytes node = 7; }
   message Graph {
-    repeated bytes node = 1; repeated bytes initializer = 5; repeated Value input = 11; repeated Value output = 12;
+    repeated bytes node = 1; optional string name = 2; repeated bytes initializer = 5;
+    repeated Value input = 11; repeated Value output = 12;
   }
   message Node {
     repeated string input = 1; repeated string output = 2; optional string name = 3; optional string op_type = 4;
-    repeated Attribute attribute = 5;
+    repeated Attribute attribute = 5; optional string domain = 7;
   }
   message Attribute {
-    optional string name = 1; optional int64 i = 3; optional Tensor t = 5; optional bytes g = 6; optional int32 type = 20;
+    optional string name = 1; optional float f = 2; optional int64 i = 3; optional Tensor t = 5; optional bytes g = 6;
+    optional int32 type = 20;
   }
   message Tensor {
     repeated int64 dims = 1; optional int32 data_type = 2; repeated int64 int64_data = 7; optional string name = 8;
-    optional bytes raw_data = 9; repeated Entry external_data = 13;
+    optional bytes raw_data = 9; repeated Entry external_data = 13; optional int32 data_location = 14;
   }
   message Entry { optional string key = 1; optional string value = 2; }
   message Value { optional string name = 1; optional Type type = 2; }
   message Type { optional TensorType tensor_type = 1; }
   message TensorType { optional int32 elem_type = 1; optional Shape shape = 2; }
   message Shape { repeated Dimension dim = 1; }
-  message Dimension { optional int64 dim_value = 1; }
+  message Dimension { optional int64 dim_value = 1; optional string dim_param = 2; }
 `);
 
 export const INT32 = 6;
@@ -76,6 +81,11 @@ function decode<Message>(name: string, bytes: Uint8Array): Message {
   return type.toObject(type.decode(bytes), { longs: Number, arrays: true }) as Message;
 }
 
+/** The bytes of one message of the schema above. */
+export function encode(name: string, fields: object): Uint8Array {
+  return root.lookupType(name).encode(fields).finish();
+}
+
 async function readNodes(messages: readonly Uint8Array[]): Promise<Node[]> {
   const nodes: Node[] = [];
   for (const bytes of messages) {
@@ -115,7 +125,6 @@ export function withSubgraphs(graphs: readonly Graph[]): Graph[] {
 
 /** Bytes that, after a model's own, give it these values as more outputs, in int64. Protobuf merges such messages. */
 export function outputsToAppend(values: readonly string[]): Uint8Array {
-  const encode = (name: string, fields: object) => root.lookupType(name).encode(fields).finish();
   const nameOf = (i: number) => `gpu-streams/indices${i}`;
   const attribute = [{ name: 'to', i: INT64, type: INT_ATTRIBUTE }];
   const node = values.map((value, i) =>

@@ -1,0 +1,232 @@
+import type { AbortOptions, Device, DeviceBuffer } from 'gpu-streams';
+import type { Model } from 'gpu-streams/models';
+import type { Pooling } from 'gpu-streams/ops';
+import {
+  assertInternal,
+  checkChoice,
+  checkFlag,
+  checkOptions,
+  checkSignal,
+  checkString,
+  INTERNAL,
+  type Internal,
+  printAs,
+  UNCLEARED,
+} from '#support';
+import { unsupported } from './folder/folder.js';
+import {
+  type Module,
+  notImplemented,
+  type Prompts,
+  poolingOf,
+  promptsOf,
+  readModules,
+} from './folder/modules.js';
+import { type Loading, loadTask, notFinite, type Placed } from './loading.js';
+import { writeDense } from './networks/dense.js';
+import type { Graph } from './networks/graph.js';
+import type { EmbedderOptions, EmbedOptions } from './options.js';
+import type { Call } from './running/service.js';
+import { type Finish, loadTextTask, type TextTask, weighText } from './text-task.js';
+import type { Sequence } from './tokeniser/template.js';
+
+/** What follows the pooling. */
+type Step = Graph | 'normalize';
+
+/**
+ * Loads a model that turns texts into vectors, as sentence-transformers would.
+ *
+ * @param device A device, or a list with a replica on each.
+ * @param model A folder, or an id on Hugging Face's Hub, which is downloaded into the cache that Python uses.
+ * @throws Rejects with `BAD_DATA` if the model's files are missing or damaged, and `UNSUPPORTED`, with the remedy, for
+ * anything that they ask for and that is not implemented.
+ * @example
+ * await using embedder = await loadEmbedder(device, 'sentence-transformers/all-MiniLM-L6-v2');
+ * const [a, b] = await embedder.embed(['a text', 'another']);
+ */
+export function loadEmbedder(
+  device: Device | readonly Device[],
+  model: string | URL,
+  options?: EmbedderOptions,
+): Promise<Embedder> {
+  return loadTask(['loadEmbedder', 'pooling', 'normalize'], [device, model, options], async (loading) => {
+    const { pooling: given, normalize } = loading.options;
+    if (given !== undefined) checkChoice('pooling', given, ['mean', 'cls', 'max', 'last']);
+    checkFlag('normalize', normalize, false);
+    const modules = await readModules(loading.folder);
+    const config = await modules.transformer.settings('config.json', true);
+    const pooler =
+      modules.rest[0]?.type === 'Pooling'
+        ? await modules.rest[0].folder.settings('config.json', true)
+        : undefined;
+    const steps = await stepsOf(modules.rest.slice(pooler ? 1 : 0), normalize);
+    const pooling = given ?? (pooler && poolingOf(pooler));
+    if (!pooling) {
+      throw unsupported(
+        'its files do not say how its tokens are pooled',
+        "Give the options pooling, such as 'mean', and normalize",
+        'pooling',
+      );
+    }
+    const prompts = promptsOf(modules.settings);
+    const finishOn = (placed: Placed) => finisherOn(placed, loading, pooling, steps);
+    const task = await loadTextTask(loading, {
+      noun: 'embedder',
+      modules,
+      config,
+      itemOf: (sequence) => sequence,
+      finishOn,
+    });
+    return new Embedder(INTERNAL, loading.folder.name, task, prompts, pooler?.include_prompt !== false);
+  });
+}
+
+async function stepsOf(modules: readonly Module[], normalize: boolean | undefined): Promise<Step[]> {
+  const steps: Step[] = [];
+  for (const module of modules) {
+    if (module.type !== 'Dense' && module.type !== 'Normalize') throw notImplemented(module);
+    steps.push(module.type === 'Dense' ? await writeDense(module.folder) : 'normalize');
+  }
+  if (normalize !== undefined && steps.at(-1) === 'normalize') steps.pop();
+  return normalize ? [...steps, 'normalize'] : steps;
+}
+
+async function finisherOn(
+  { device, ops }: Placed,
+  { options: { provider, signal }, parts }: Loading<EmbedderOptions>,
+  pooling: Pooling,
+  steps: readonly Step[],
+): Promise<Finish<Sequence, Float32Array>> {
+  const layers: (Model | 'normalize')[] = [];
+  for (const step of steps)
+    layers.push(step === 'normalize' ? step : parts.own(await step.load(device, { provider, signal })));
+  return async (stream, { items, output, mask }, buffers) => {
+    const [rows = 0, , width = 0] = output.shape;
+    const into = buffers.own(device.alloc('f32', [rows, width], UNCLEARED));
+    let vectors: DeviceBuffer<'f32'> = ops.poolTokens(stream, output, mask as DeviceBuffer, pooling, {
+      into,
+    });
+    for (const layer of layers) {
+      const next =
+        layer === 'normalize' ? ops.normalize(stream, vectors) : (await layer.run(stream, [vectors]))[0];
+      vectors = buffers.own(next as DeviceBuffer<'f32'>);
+    }
+    return split(await stream.read(vectors.rows(0, items.length)), items.length);
+  };
+}
+
+/** Each vector has memory of its own, so that keeping one keeps no other. */
+function split(values: Float32Array, count: number): (Float32Array | Error)[] {
+  const width = values.length / count;
+  return Array.from({ length: count }, (_, row) => {
+    const vector = values.slice(row * width, (row + 1) * width);
+    let sum = 0;
+    for (let at = 0; at < width; at++) sum += vector[at] as number;
+    return Number.isFinite(sum) ? vector : notFinite('embed');
+  });
+}
+
+/** Turns texts into vectors. Calls may overlap, and share batches. Made by `loadEmbedder`. */
+export class Embedder implements AsyncDisposable {
+  /** The folder or Hub id that it was loaded from. */
+  readonly name: string;
+  /** The length of a vector. */
+  readonly dimensions: number;
+  /** A longer text is cut to this many tokens. */
+  readonly maxLength: number;
+  /** The prefixes that the model's files offer, by name. */
+  readonly prompts: Readonly<Record<string, string>>;
+  readonly #task: TextTask<Sequence, Float32Array>;
+  readonly #defaultPrompt: string;
+  readonly #poolsPrompt: boolean;
+
+  /** @internal */
+  constructor(
+    key: Internal,
+    name: string,
+    task: TextTask<Sequence, Float32Array>,
+    prompts: Prompts,
+    poolsPrompt: boolean,
+  ) {
+    assertInternal(key, 'Embedder', 'loadEmbedder');
+    this.name = name;
+    this.dimensions = task.sample.length;
+    this.maxLength = task.maxLength;
+    this.prompts = prompts.byName;
+    this.#task = task;
+    this.#defaultPrompt = prompts.byDefault;
+    this.#poolsPrompt = poolsPrompt;
+  }
+
+  /** Whether `close` has been called. */
+  get closed(): boolean {
+    return this.#task.service.closed;
+  }
+
+  /**
+   * Resolves with a vector for each text, in order.
+   *
+   * @throws Rejects with a `TypeError` for what is no string, `OVERFLOW` for a result that is not finite, `CLOSED`, or
+   * the signal's reason. No other call fails with it.
+   */
+  async embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
+    return this.#task.service.all(texts, this.#callOf('embed', options));
+  }
+
+  /**
+   * Gives a vector for each text of any iterable, in order and in bounded memory. Leaving the loop closes `texts`.
+   *
+   * @throws What {@link Embedder.embed} rejects with, or an error of `texts`, after the vectors before it.
+   */
+  embedEach(
+    texts: Iterable<string> | AsyncIterable<string>,
+    options?: EmbedOptions,
+  ): AsyncGenerator<Float32Array, void, undefined> {
+    return this.#task.service.each(texts, this.#callOf('embedEach', options));
+  }
+
+  /**
+   * Refuses new calls, waits for those under way, and frees the model. A loop over `embedEach` ends with `CLOSED`.
+   *
+   * @param options Its `signal` ends only the wait.
+   */
+  close(options?: AbortOptions): Promise<void> {
+    return this.#task.service.close(options);
+  }
+
+  /** Calls {@link close}, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #callOf(operation: string, options: EmbedOptions | undefined): Call<string, Sequence> {
+    const {
+      prompt: given,
+      promptName,
+      signal,
+    } = checkOptions(operation, options, ['prompt', 'promptName', 'signal']);
+    if (given !== undefined && promptName !== undefined)
+      throw new TypeError('Give prompt or promptName, and not both');
+    const named =
+      promptName === undefined
+        ? undefined
+        : this.prompts[checkChoice('promptName', promptName, Object.keys(this.prompts))];
+    const prompt = checkString('prompt', given ?? named ?? this.#defaultPrompt);
+    const { tokeniser, maxLength } = this.#task;
+    const prepare = async (texts: string[]) => {
+      const sequences = await tokeniser.encode(
+        prompt ? texts.map((text) => prompt + text) : texts,
+        maxLength,
+      );
+      if (this.#poolsPrompt || !prompt) return sequences;
+      const skipped = Math.min(await tokeniser.promptLength(prompt), maxLength - 1);
+      return sequences.map(({ ids }) => ({ ids, skipped }));
+    };
+    return { names: [operation, 'texts'], weigh: weighText, prepare, signal: checkSignal(signal) };
+  }
+}
+
+printAs(
+  Embedder,
+  ({ name, dimensions, closed }) => `${name}, ${closed ? 'closed' : `${dimensions} dimensions`}`,
+);

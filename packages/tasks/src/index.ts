@@ -1,0 +1,14 @@
+export { Classifier, loadClassifier } from './classifier.js';
+export { Embedder, loadEmbedder } from './embedder.js';
+export type { Activation } from './folder/labels.js';
+export type { DownloadProgress } from './hub/repository.js';
+export type {
+  ClassifierOptions,
+  EmbedderOptions,
+  EmbedOptions,
+  RerankerOptions,
+  TaskOptions,
+  TopOptions,
+} from './options.js';
+export { loadReranker, type Ranked, Reranker } from './reranker.js';
+export type { Label } from './top-labels.js';
