@@ -93,6 +93,9 @@ importers:
 
   bench:
     dependencies:
+      '@huggingface/transformers':
+        specifier: 4.3.2
+        version: 4.3.2(@types/node@20.19.43)
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -132,6 +135,9 @@ importers:
       sharp:
         specifier: 0.35.6
         version: 0.35.6(@types/node@20.19.43)
+      tokenizers:
+        specifier: 0.23.2
+        version: 0.23.2
 
   packages/native: {}
 

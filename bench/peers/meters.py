@@ -24,6 +24,17 @@ def time_each(count: int, step: Callable[[], object]) -> dict[str, object]:
     return with_cpu(lambda: {"time": [once() for _ in range(count)]})
 
 
+def rate_of(count: int, work: Callable[[], object]) -> dict[str, float]:
+    """How many things a second `work` does as the metric "rate", with the metric "CPU"."""
+
+    def measure() -> dict[str, float]:
+        start = perf_counter()
+        work()
+        return {"rate": count / (perf_counter() - start)}
+
+    return with_cpu(measure)
+
+
 def cpu_seconds():
     """The CPU time of this process and of its workers, which are still running."""
     ticks = 0

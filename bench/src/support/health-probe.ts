@@ -1,4 +1,4 @@
-// A worker that times the search server's health route. On its own thread, the clients' load cannot delay it.
+// A worker that times a server's health route. On its own thread, the clients' load cannot delay it.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';

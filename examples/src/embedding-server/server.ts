@@ -8,7 +8,7 @@ export interface Settings extends Limits {
   vocabulary: number;
 }
 
-/** An id outside the model's table would fault the device, so it must never get that far. */
+/** An id outside the model's table would fail its whole batch, so it must never get that far. */
 function checkIds(ids: unknown, { vocabulary, maxLength }: Settings): number[] {
   if (!Array.isArray(ids) || ids.length < 1 || ids.length > maxLength) {
     throw new HttpError(400, `"ids" must be an array of 1 to ${maxLength} token ids`);

@@ -50,6 +50,7 @@ export async function probeOptionalParts(): Promise<OptionalPart[]> {
       ...status,
       neededFor: MODEL_FILES[status.name],
     })),
+    await probePackage('tokenizers', 'texts in gpu-streams/tasks'),
     await probePackage('rxjs', 'gpu-streams/rx'),
   ];
 }
