@@ -54,7 +54,7 @@ await withModels('the provider', 'onnx-cuda', ['product', 'outer', 'hosted', 'mi
   });
 
   test('holds the memory of its largest run, until a trim', async () => {
-    const { model, device } = await setUp('outer');
+    const { model, device } = await setUp('outer', { replay: false });
     await model.prepare(range(64, (i) => [128 * (i + 1)]));
     // ReduceMax takes a workspace of twice its input.
     const square = 4 * 8192 ** 2;

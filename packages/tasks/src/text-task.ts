@@ -1,7 +1,7 @@
 // What the tasks that take texts share: the tokeniser, the network on each device, and the limit on a text's length.
 
 import type { DeviceBuffer, Stream } from 'gpu-streams';
-import { expectation, finishAll, type Resources, wrongType } from '#support';
+import { expectation, finishAll, isGpuError, type Resources, wrongType } from '#support';
 import { badData, type Settings } from './folder/folder.js';
 import type { Modules } from './folder/modules.js';
 import { type Loading, type Placed, placeOnDevices } from './loading.js';
@@ -103,16 +103,14 @@ export async function loadTextTask<Item extends Sequence, Result>(
   const [empty] = (await tokeniser.encode(['a'], maxLength)) as [Sequence];
   const samples = await finishAll(
     replicas.map(async (replica, i) => {
-      const lengths = places[i]?.onCuda ? [...WARM_LENGTHS, ...WARM_LENGTHS] : [empty.ids.length];
       await using trial = new Scheduler([replica], sizeOf);
-      let results: Result[] = [];
-      for (const length of lengths)
-        results = await trial.run(
-          trial,
-          [request.itemOf(stretched(empty, Math.min(length, maxLength)))],
-          options.signal,
-        );
-      return results[0] as Result;
+      const run = (length: number) =>
+        trial.run(trial, [request.itemOf(stretched(empty, Math.min(length, maxLength)))], options.signal);
+      const [sample] = await run(empty.ids.length);
+      // These made-up texts may overflow where real ones do not.
+      for (const length of places[i]?.onCuda ? [...WARM_LENGTHS, ...WARM_LENGTHS] : [])
+        await run(length).catch((error) => isGpuError(error, 'OVERFLOW') || Promise.reject(error));
+      return sample as Result;
     }),
   );
   const service = new Service(

@@ -30,12 +30,15 @@ export function bucketOf(size: number, steps: number): number {
   return Math.ceil(size / unit) * unit;
 }
 
+/** A spare row of a packed batch costs one token, and a new shape several runs, so there are few numbers of rows. */
+export const packedRows = (count: number): number => bucketOf(count + 1, 1);
+
 /** The rows past the batch's own take up the spare tokens, so there must be enough of them, with at least one token each. */
 export function packedExtent(count: number, tokens: number, longest: number): Extent {
   const length = Math.max(16, bucketOf(longest, 1));
-  for (let rows = bucketOf(count + 1, 4); ; rows = bucketOf(rows + 1, 4)) {
+  for (let rows = packedRows(count); ; rows *= 2) {
     const least = Math.max(16, tokens + rows - count);
-    const padded = bucketOf(least, least > 1024 ? 16 : 1);
+    const padded = bucketOf(least, least > 1024 ? 4 : 1);
     if (padded - tokens <= (rows - count) * length) return { rows, length, tokens: padded };
   }
 }

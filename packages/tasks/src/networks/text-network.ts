@@ -4,16 +4,16 @@ import type { Ops } from 'gpu-streams/ops';
 import { type Resources, show } from '#support';
 import { unsupported } from '../folder/folder.js';
 import type { Sequence } from '../tokeniser/template.js';
-import { bucketOf, type Extent, type Layout, layOut, packedExtent } from './batch.js';
+import { bucketOf, type Extent, type Layout, layOut, packedExtent, packedRows } from './batch.js';
 import type { Architecture } from './encoder.js';
 
 const INPUTS = ['input_ids', 'attention_mask', 'token_type_ids'];
-/** With the rows that take up the spare tokens, a full batch has 16,384. A larger one is no faster. */
-const CUDA_TOKENS = 16_000;
+/** A larger batch is no faster. */
+const CUDA_TOKENS = 16_384;
 /** Few enough to stay in a CPU's cache, and for a lone call not to wait long behind a batch. */
 const CPU_TOKENS = 1024;
 /** A packed batch is still padded for pooling, and on some GPUs for attention. */
-const MAX_PADDING = 3;
+const MAX_PADDING = 4;
 
 export interface TextNetworkOptions {
   architecture: Architecture | undefined;
@@ -58,7 +58,9 @@ export class TextNetwork {
   fits(count: number, tokens: number, longest: number): boolean {
     if (count > this.model.batchSizes.max) return false;
     if (this.#isPacked)
-      return tokens + (count >> 2) <= CUDA_TOKENS && count * longest <= MAX_PADDING * CUDA_TOKENS;
+      return (
+        tokens + packedRows(count) - count <= CUDA_TOKENS && count * longest <= MAX_PADDING * CUDA_TOKENS
+      );
     return count * (this.fixedLength ?? longest) <= (this.#options.onCuda ? CUDA_TOKENS : CPU_TOKENS);
   }
 

@@ -6,8 +6,9 @@ import { messageOf, show } from '#support';
 import { badData, unsupported } from '../folder/folder.js';
 import { type Cuts, cutsOf } from './cuts.js';
 import { readDefinition, type TokeniserFiles } from './definition.js';
+import { lookUpIn } from './look-up.js';
 import type { Slot, Templates } from './template.js';
-import { type Encoded, type Frame, WordMemory } from './word-memory.js';
+import { type Encoded, type Frame, type LookUp, WordMemory } from './word-memory.js';
 
 /** What the main thread needs to know of a tokeniser. */
 export interface Description {
@@ -18,7 +19,7 @@ export interface Description {
 }
 
 export type Request = { texts: string[]; limit: number; frame: Frame } | { pieces: string[] } | 'describe';
-export type Reply = Encoded | number[][] | Description;
+export type Reply = Encoded | Awaited<ReturnType<LookUp>> | Description;
 
 let opened: ReturnType<typeof open> | undefined;
 
@@ -48,8 +49,8 @@ async function open(files: TokeniserFiles) {
     const definition = await readDefinition(files);
     const tokenizer = library.Tokenizer.fromString(JSON.stringify(definition));
     const cuts = cutsOf(definition);
-    const lookUp = async (pieces: string[]) =>
-      (await tokenizer.encodeBatch(pieces, { addSpecialTokens: false })).map((encoding) => encoding.getIds());
+    const size = Object.values(tokenizer.getVocab(true)).reduce((size, id) => Math.max(size, id + 1), 0);
+    const lookUp = lookUpIn(tokenizer, cuts);
     const { model_input_names: inputs } = files.settings;
     const hasTypes = !Array.isArray(inputs) || inputs.includes('token_type_ids');
     const describe = async (): Promise<Description> => ({
@@ -58,7 +59,7 @@ async function open(files: TokeniserFiles) {
         single: await templateOf(tokenizer, null),
         pair: (await templateOf(tokenizer, 'b')).map((slot) => (hasTypes ? slot : { ...slot, type: 0 })),
       },
-      size: Object.values(tokenizer.getVocab(true)).reduce((size, id) => Math.max(size, id + 1), 0),
+      size,
     });
     return { memory: new WordMemory(cuts, lookUp), lookUp, describe };
   } catch (cause) {

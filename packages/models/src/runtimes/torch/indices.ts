@@ -20,6 +20,10 @@ const SAME =
 const CAST =
   /^(?:tmp|-?\d|tl\.broadcast_to|int64_t|(?:static_cast|c10::convert|at::vec::\w+)<int(?:32|64)_t\b)/;
 
+/** Vectorised C++ copies an index to an array, and from there to a vector, each in a lambda of several lines. */
+const LANE_COPY =
+  /=\s+\[&\]\s+\{[^;]*;\s+(?:(tmp\d+)\.store\(tmpbuf|#pragma[^{]*\{\s+tmpbuf\[\w+\] = static_cast<int64_t>\((tmp\d+)\[\w+\]\);)/g;
+
 /** A load from a kernel's parameter that reaches an assertion, or any other load. */
 interface Use {
   parameter: string;
@@ -83,7 +87,7 @@ function usesIn(source: string): Use[] {
   const values = new Map<string, string>();
   const lookUp = (operand: string) =>
     operand.startsWith('tmp') ? (values.get(operand) ?? '?') : operand.replace(/L+$/, '');
-  for (const line of source.split('\n')) {
+  for (const line of source.replace(LANE_COPY, '= $1$2;\n').split('\n')) {
     const [, variable, expression = ''] = ASSIGNMENT.exec(line) ?? [];
     const [, parameter, position = ''] = LOAD.exec(expression) ?? [];
     if (variable && parameter) values.set(variable, `@${uses.push({ parameter, position }) - 1}`);
@@ -105,7 +109,7 @@ function writeOut(expression: string, lookUp: (operand: string) => string): stri
   const match = (pattern: RegExp) => pattern.exec(expression)?.slice(1).map(lookUp);
   const [same] =
     (CAST.test(expression) && match(SAME)) || match(/^tl\.full\(\[.*\], (-?\d+), tl\.int\d+\)$/) || [];
-  const binary = match(/^(?:[\w()]+\()?(tmp\d+) ([+<]) (tmp\d+|0)\)?$/);
+  const binary = match(/^(?:[\w():<>,]+\()?(tmp\d+) ([+<]) (tmp\d+|0)\)?$/);
   const choice =
     match(/^(tmp\d+) \? (tmp\d+) : (tmp\d+)$/) ??
     match(/^tl\.where\((tmp\d+), (tmp\d+), (tmp\d+)\)$/) ??
