@@ -71,7 +71,7 @@ test.for([
   ['table.json', (path) => truncateSync(path, 20)],
   [
     'table.json',
-    (path) => writeFileSync(path, String(readFileSync(path)).replace('"version":1', '"version":2')),
+    (path) => writeFileSync(path, String(readFileSync(path)).replace('"version":2', '"version":3')),
   ],
   ['0.values', (path) => truncateSync(path, 1)],
   ['0.offsets', (path) => appendFileSync(path, 'x')],

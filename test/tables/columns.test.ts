@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { DataLoader } from 'gpu-streams/data';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { columnsOf, python, read, tableFolder, tableOf } from './support/tables.ts';
+import { columnsOf, python, read, refusalOf, tableFolder, tableOf } from './support/tables.ts';
 
 const { at, put, runPython } = tableFolder();
 
@@ -15,6 +15,16 @@ both('nulls', pa.table({
 both('types', pa.table({
     'id': [1, 70000], 'when': pa.array([1, 2], pa.timestamp('s')), 'span': pa.array([1, 2], pa.duration('s')),
     'vector': [[1.5, 2], [3, 4]], 'boxes': [[[1, 2], [3, 4]], [[5, 6]]], '__proto__': [True, False]}))
+from decimal import Decimal
+both('mixed', pa.table({
+    'price': [Decimal('1.25'), Decimal('-3')], 'score': [0.5, None], 'count': [1, None], 'tags': [['a', '', 'é'], []],
+    'map': pa.array([[('k', 1)], []], pa.map_(pa.string(), pa.int8()))}))
+both('nanoseconds', pa.table({'span': pa.array([1], pa.duration('ns'))}))
+def tensors(shape, permutation):
+    size = int(np.prod(shape))
+    flat = pa.FixedSizeListArray.from_arrays(np.arange(2 * size, dtype='int16'), size)
+    return pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(pa.int16(), shape, permutation=permutation), flat)
+both('tensors', pa.table({'plain': tensors([2, 3], None), 'turned': tensors([2, 3, 4], [2, 0, 1])}))
 both('narrow', pa.table({'id': pa.array([3], 'int32')}))
 both('untyped', pa.table({'id': pa.nulls(1)}))
 both('twice', pa.table([[1], [2], [3]], names=['a', 'a', 'b']))
@@ -61,7 +71,7 @@ describe.skipIf(!python).for(['parquet', 'arrow'])('%s (needs pyarrow)', (format
       label: [1, 2, 9],
       items: [[1n], [], [2n, 9n]],
     });
-    await expect(tableOf(file('nulls'), { nulls: 9 })).rejects.toThrow("column 'text' has a null");
+    expect(await refusalOf(file('nulls'), { nulls: 9 })).toContain("column 'text' has a null");
     await expect(tableOf(file('nulls'), { columns: ['items'], nulls: [] })).rejects.toThrow(
       'has a null in row 2',
     );
@@ -70,16 +80,76 @@ describe.skipIf(!python).for(['parquet', 'arrow'])('%s (needs pyarrow)', (format
     );
   });
 
-  test('an unsupported type is refused, unless it is left out', async () => {
-    await expect(tableOf(file('types'))).rejects.toThrow(
-      "column 'when' has the type timestamp, which is not supported",
+  test('a column that cannot be held fails only whoever asks for it', async () => {
+    const table = await tableOf(file('mixed'));
+    expect(Object.keys(table.fields)).toEqual(['score', 'tags']);
+    expect(table.unreadable).toEqual({
+      price: expect.stringContaining('holds decimals'),
+      count: expect.stringContaining("column 'count' has a null in row 1"),
+      map: expect.stringContaining('has the type map'),
+    });
+    const row = await table.select([1]).get(0);
+    expect(row).toEqual({ score: Float64Array.of(NaN), tags: [] });
+    expect(() => row.count).toThrow('has a null in row 1. Give a value for it in nulls');
+    await expect(table.lengths('map')).rejects.toThrow('has the type map');
+
+    const batches = [];
+    for (const source of [table, table.map((sample) => sample)]) {
+      await using loader = new DataLoader(source, { batchSize: 2 });
+      for await (const batch of loader) batches.push(batch);
+    }
+    expect(batches.map(({ extra }) => extra.tags)).toEqual(Array(2).fill([['a', '', 'é'], []]));
+    expect(() => batches[0].data.price).toThrow('holds decimals');
+    await using asking = new DataLoader(
+      table.map((sample) => sample.count),
+      { batchSize: 2 },
     );
-    await expect(tableOf(file('types'), { columns: ['span'] })).rejects.toThrow('has the type duration');
+    await expect(asking[Symbol.asyncIterator]().next()).rejects.toThrow('has a null');
+  });
+
+  test('a function picks columns by their types, and no other is read', async () => {
+    const floats = (fields) => Object.keys(fields).filter((name) => fields[name].dtype === 'f64');
+    const columns = (fields) => Object.fromEntries(floats(fields).map((name) => [name, { as: 'f32' }]));
+    expect(await read(file('mixed'), { columns })).toEqual({ price: [1.25, -3], score: [0.5, NaN] });
+  });
+
+  test('times are integers with a unit, and a decimal becomes an integer only if it is one', async () => {
+    const table = await tableOf(file('types'), { columns: ['when', 'span'] });
+    const [unit, step] = format === 'arrow' ? ['s', 1n] : ['ms', 1000n];
+    expect(table.select([0]).fields).toEqual({
+      when: { dtype: 'i64', shape: [], unit },
+      span: { dtype: 'i64', shape: [], unit: 's' },
+    });
+    expect(await columnsOf(table)).toEqual({ when: [step, 2n * step], span: [1n, 2n] });
+    expect(await refusalOf([file('types'), file('nanoseconds')], { columns: ['span'] })).toContain(
+      'i64 in ns',
+    );
+    expect(await refusalOf(file('mixed'), { columns: { price: { as: 'i32' } } })).toContain(
+      'has the value 1.25 in row 0',
+    );
+  });
+
+  test("a tensor's shape and permutation are honoured", async () => {
+    const table = await tableOf(file('tensors'));
+    expect(table.fields).toEqual({
+      plain: { dtype: 'i16', shape: [2, 3] },
+      turned: { dtype: 'i16', shape: [4, 2, 3] },
+    });
+    const { plain, turned } = await columnsOf(table);
+    expect(plain[1]).toEqual([6, 7, 8, 9, 10, 11]);
+    // The stored shape is [2, 3, 4], and the logical axes are the stored ones 2, 0 and 1.
+    expect(turned[1]).toEqual(Array.from({ length: 24 }, (_, i) => 24 + (i % 6) * 4 + Math.floor(i / 6)));
+    expect(
+      (await tableOf(file('tensors'), { columns: { plain: { shape: [6] } } })).fields.plain.shape,
+    ).toEqual([6]);
+  });
+
+  test('a column must be named rightly, and have a shape that a field can', async () => {
     await expect(tableOf(file('types'), { columns: ['boxes'] })).rejects.toThrow(
-      'give the inner sizes as its shape',
+      'Give the inner sizes as its shape',
     );
     await expect(tableOf(file('types'), { columns: ['ID'] })).rejects.toThrow(
-      "columns names 'ID', but its columns are 'id', 'when'",
+      "it has no column 'ID', only 'id', 'when'",
     );
     expect(Object.entries(await read(file('types'), { columns: ['__proto__', 'id'] }))).toEqual([
       ['__proto__', [1, 0]],
@@ -139,12 +209,9 @@ describe.skipIf(!python).for(['parquet', 'arrow'])('%s (needs pyarrow)', (format
   });
 
   test('a repeated name and text that is not UTF-8 are refused', async () => {
-    await expect(tableOf(file('twice'))).rejects.toThrow("column 'a' has the name of another");
+    expect(await refusalOf(file('twice'))).toContain("column 'a' has the name of another");
     expect(await read(file('twice'), { columns: ['b'] })).toEqual({ b: [3n] });
-    await expect(read(file('not-utf8'))).rejects.toMatchObject({
-      code: 'BAD_DATA',
-      message: expect.stringContaining('UTF-8'),
-    });
+    expect(await refusalOf(file('not-utf8'))).toContain('UTF-8');
   });
 
   test("Hugging Face's pictures open with no options, and their classes are known", async () => {

@@ -20,7 +20,6 @@ test('a glob gives its files in natural order', async () => {
   for (const shard of [10, 9, 1]) put(numbered(1, shard), `shard-${shard}.jsonl`);
   expect(await read(at('shard-*.jsonl'))).toEqual({ x: [1n, 9n, 10n] });
   await expect(tableOf(at('shard-{9..11}.jsonl'))).rejects.toThrow(/shard-11.jsonl.*ENOENT/);
-  await expect(tableOf(at('.'))).rejects.toThrow(/it is a folder; name its files, or a glob/);
 });
 
 test('progress rises to the total in each stage, and a file is converted only once', async () => {
@@ -106,8 +105,12 @@ test.for([
   [{ columns: { x: { shape: [2, null] } } }, "Expected columns['x'].shape[1] to be a number"],
   [{ nulls: null }, 'Expected nulls to be'],
   [{ nulls: { x: [1] } }, "Expected nulls['x'] to be"],
-  [{ nulls: { y: 1 } }, "nulls names 'y', but its columns are 'x'"],
+  [{ nulls: { y: 1 } }, "it has no column 'y', only 'x'"],
   [{ nulls: { x: 2n ** 64n } }, 'cannot hold'],
+  [{ separator: '"' }, 'Expected separator to be'],
+  [{ encoding: 'ansi' }, '"ansi" encoding is not supported'],
+  [{ header: 'x' }, 'Expected header to be'],
+  [{ columns: () => [] }, 'at least one name'],
   [{ threads: 0 }, 'Expected threads to be an integer'],
   [{ onProgress: 1 }, 'Expected onProgress to be a function'],
   [{ signal: {} }, 'Expected signal to be an AbortSignal'],

@@ -10,43 +10,45 @@ import { pyarrowReadings, python, readLikePyarrow, tableFolder } from './support
 const source = process.env.GPU_STREAMS_TEST_TABLES;
 const { folder } = tableFolder();
 
+/** The only files that may be refused, and the cause that each must be refused for. */
+const REFUSED = [
+  [/\.encrypted$/, /is encrypted/],
+  [/bigendian/, /is big-endian/],
+  [/corrupt-checksum/, /fails its checksum/],
+];
+
 test.for([
   ['Parquet', '**/*.{parquet,parquet.encrypted}'],
   ['Arrow', '**/*.{arrow_file,stream}'],
 ])(
-  "%s's public test files equal pyarrow's reading or are refused",
+  "%s's public test files open, and equal pyarrow's reading",
   { timeout: 900_000 },
-  async ([format, pattern], { skip }) => {
+  async ([, pattern], { skip }) => {
     skip(!source || !python, 'it needs pyarrow, and the files in the folder GPU_STREAMS_TEST_TABLES');
     const paths = globSync(pattern, {
       cwd: source,
       absolute: true,
       ignore: '**/*{fuzz,crash,bad_data}*/**',
     }).sort();
-    const outcomes = {};
-    for (const [path, { columns = [], others, error }] of Object.entries(pyarrowReadings(folder, paths))) {
-      const outcome = await judge(path, columns, others, error).catch((refusal) => {
-        if (refusal.code !== 'BAD_DATA') throw refusal;
-        if (error) return 'refused, as by pyarrow';
-        if (columns.length === 0) return 'refused, with no column of a supported type';
-        return `refused: ${refusal.message.replace(/^.*?": /, '')}`;
-      });
-      outcomes[outcome] = [...(outcomes[outcome] ?? []), path.slice(source.length)];
+    expect(paths.length).toBeGreaterThan(50);
+    const faults = [];
+    for (const [path, { columns = [] }] of Object.entries(pyarrowReadings(folder, paths))) {
+      // pyarrow reads a map with no values as a list.
+      const held = columns.filter(({ name }) => name !== 'my_map_no_v');
+      const fault = await faultOf(path, held).catch(({ message }) =>
+        REFUSED.some(([name, cause]) => name.test(path) && cause.test(message)) ? undefined : message,
+      );
+      if (fault) faults.push(fault);
     }
-    const lines = Object.entries(outcomes).map(
-      ([outcome, files]) => `${files.length} ${outcome}${files.length < 4 ? ` (${files})` : ''}`,
-    );
-    console.log([`${format}: ${paths.length} files`, ...lines].join('\n'));
-    expect(outcomes.wrong).toBeUndefined();
-    expect(outcomes.equal.length).toBeGreaterThan(0);
+    expect(faults).toEqual([]);
   },
 );
 
-async function judge(path, columns, others, error) {
-  if (columns.length === 0) {
-    await (await openTable(path, { nulls: 7 })).close();
-    return error ? 'read, but not by pyarrow' : 'wrong';
-  }
-  if (!isDeepStrictEqual(await readLikePyarrow(path, columns), columns)) return 'wrong';
-  return others > 0 ? 'equal in the columns of supported types' : 'equal';
+async function faultOf(path, columns) {
+  await (await openTable(path)).close();
+  // pyarrow wraps the times that nanoseconds cannot hold.
+  if (columns.length === 0 || path.endsWith('int96_from_spark.parquet')) return undefined;
+  const read = await readLikePyarrow(path, columns);
+  const wrong = columns.find((column, i) => !isDeepStrictEqual(read[i], column));
+  return wrong && `${path} differs in ${wrong.name}`;
 }

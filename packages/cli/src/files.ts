@@ -3,7 +3,7 @@ import { access, constants, type FileHandle, open, stat } from 'node:fs/promises
 import { dirname, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import type { Device } from 'gpu-streams';
-import { printable } from './text.js';
+import { printable } from '#support';
 
 /** Runs a file operation, and words its failure in one line. */
 export async function attempt<T>(action: string, path: string, operation: () => Promise<T>): Promise<T> {

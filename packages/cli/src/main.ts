@@ -1,14 +1,13 @@
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
-import { GpuError, messageOf } from '#support';
+import { GpuError, messageOf, oneLine } from '#support';
 import { runBuild } from './commands/build.js';
 import { type InferOptions, withInferOptions } from './commands/infer/options.js';
 import { formatInfer } from './commands/infer/report.js';
 import { formatInfo, runInfo } from './commands/info/run.js';
 import { formatScan, runScan, type ScanOptions } from './commands/scan/run.js';
 import { print } from './files.js';
-import { oneLine } from './text.js';
 
 const { description, version } = createRequire(import.meta.url)('gpu-streams/package.json');
 

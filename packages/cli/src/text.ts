@@ -6,16 +6,6 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;
 }
 
-/** Escapes control characters, so that a file's name cannot break a line or drive the terminal. */
-export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
-}
-
-/** A runtime's message may have several lines. */
-export function oneLine(message: string): string {
-  return printable(message.trim().replace(/\s*\n\s*/g, ' '));
-}
-
 /** Lines of labels and values, with the values lined up. */
 export function table(rows: readonly (readonly [label: string, value: string])[], indent = ''): string {
   const width = Math.max(...rows.map(([label]) => label.length));

@@ -18,7 +18,7 @@ export type {
 export { type DatasetOptions, openDataset } from './sources/arrays/open-dataset.js';
 export { type BucketOptions, bucketByLength } from './sources/bucket-by-length.js';
 export { concat } from './sources/concat.js';
-export { Dataset, type PackOptions, type SplitOptions } from './sources/dataset.js';
+export { Dataset, type DatasetFile, type PackOptions, type SplitOptions } from './sources/dataset.js';
 export {
   type MapContext,
   type MapFunction,
@@ -37,7 +37,13 @@ export {
 export type { Collated, CollatedArray } from './sources/samples/collator.js';
 export type { IndexedSource } from './sources/samples/get-producer.js';
 export { openTable } from './sources/tables/open-table.js';
-export type { ColumnOptions, NullValue, TableOptions } from './sources/tables/options.js';
+export type {
+  ColumnChoice,
+  ColumnOptions,
+  ColumnPicker,
+  NullValue,
+  TableOptions,
+} from './sources/tables/options.js';
 export type { Progress, ProgressOptions } from './storage/cache/progress.js';
 export type {
   AnyField,
@@ -47,6 +53,8 @@ export type {
   Fields,
   HostArray,
   ListField,
+  TextListField,
+  TimeUnit,
 } from './storage/fields.js';
 export { type HostTensor, type LoadTensorsOptions, loadTensors } from './tensors/load-tensors.js';
 export { createNpyWriter, NpyWriter } from './tensors/npy-writer.js';

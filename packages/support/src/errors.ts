@@ -57,6 +57,8 @@ export class GpuError extends Error {
 
   /** Makes an error with any code, as a test or a wrapper of the library may need to. */
   constructor(code: GpuErrorCode, reason: string, details: GpuErrorDetails = {}) {
+    // Only these quote files, whose content and names may be anything.
+    if (code === 'BAD_DATA') reason = oneLine(reason);
     const message = details.remedy ? `${reason}. ${details.remedy}` : reason;
     super(message, 'cause' in details ? { cause: details.cause } : undefined);
     this.code = code;
@@ -78,6 +80,17 @@ export function show(value: unknown): string {
     breakLength: Infinity,
     compact: true,
   });
+}
+
+/** Escapes control characters, so that a file's name or content cannot break a line or drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+/** A message as one printable line. A very long one loses its middle. */
+export function oneLine(message: string): string {
+  const cut = message.length > 2000 ? `${message.slice(0, 1200)} ... ${message.slice(-400)}` : message;
+  return printable(cut.trim().replace(/\s*\n\s*/g, ' '));
 }
 
 /** Words a bad argument: its name, what was wanted and what came. An instance is shown by its class. */

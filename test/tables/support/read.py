@@ -1,7 +1,7 @@
 """Writes pyarrow's reading of table files as JSON: read.py OUTPUT FILE...
 
 For each file, it gives the columns that a data set can hold, each row as the hex of its values. A null number
-becomes 7, null text becomes "null", and a null list of varying length becomes empty.
+becomes 7, null text becomes "null", and a null list of varying length becomes empty. Decimals become doubles.
 """
 
 import json
@@ -38,16 +38,33 @@ def leaves(kind, keys, shape):
         yield keys, shape, kind
 
 
+def unit_of(kind: pa.DataType) -> str | None:
+    if types.is_date(kind):
+        return "d" if types.is_date32(kind) else "ms"
+    return getattr(kind, "unit", None)
+
+
+def without_times(kind: pa.DataType) -> pa.DataType:
+    """Integers in place of times, of which Python's own hold only some."""
+    if types.is_list(kind) and not types.is_map(kind):
+        return pa.list_(kind.value_field.with_type(without_times(kind.value_type)))
+    return pa.type_for_alias(f"int{kind.bit_width}") if unit_of(kind) else kind
+
+
 def dtype_of(kind, shape):
     for name, tests in TEXT.items():
         if any(test(kind) for test in tests):
-            return None if shape else name
+            return None if len(shape) > (name == "string") else name
     if None in shape[1:]:
         return None
     if types.is_boolean(kind):
         return "u8"
     if types.is_null(kind):
         return "i64"
+    if types.is_decimal(kind):
+        return "f64"
+    if unit_of(kind):
+        return f"i{kind.bit_width}"
     if types.is_integer(kind) or types.is_floating(kind):
         return f"{'f' if types.is_floating(kind) else str(kind)[0]}{kind.bit_width}"
     return None
@@ -67,10 +84,14 @@ def rows_of(array, keys, shape):
     array = getattr(array, "storage", array)
     if types.is_struct(array.type):  # Python may have no value for another member.
         return rows_of(array.flatten()[array.type.get_field_index(keys[0])], keys[1:], shape)
+    if (plain := without_times(array.type)) != array.type:
+        array = array.view(plain)
     return [flatten(row, keys, shape) for row in array.to_pylist()]
 
 
-def encode(values, dtype):
+def encode(values, dtype, shape):
+    if dtype in TEXT and shape:
+        return [encode([value], dtype, []) for value in values]
     if dtype in TEXT:
         value = "null" if values[0] is None else values[0]
         return (value.encode() if isinstance(value, str) else value).hex()
@@ -102,8 +123,10 @@ def read(path):
     for name, (i, keys, shape, kind) in zip(names, found):
         dtype = dtype_of(kind, shape)
         if dtype and names.count(name) == 1:
-            rows = [encode(row, dtype) for chunk in column_at(i).chunks for row in rows_of(chunk, keys[1:], shape)]
-            columns.append({"name": name, "field": {"dtype": dtype, "shape": shape}, "rows": rows})
+            chunks = column_at(i).chunks
+            rows = [encode(row, dtype, shape) for chunk in chunks for row in rows_of(chunk, keys[1:], shape)]
+            field = {"dtype": dtype, "shape": [None] * len(shape) if dtype in TEXT else shape}
+            columns.append({"name": name, "field": field | ({"unit": u} if (u := unit_of(kind)) else {}), "rows": rows})
     return {"columns": columns, "others": len(found) - len(columns)}
 
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { DataLoader, openTable } from 'gpu-streams/data';
-import { afterAll, onTestFinished, vi } from 'vitest';
+import { afterAll, expect, onTestFinished, vi } from 'vitest';
 import { pythonEnv, pythonWith } from '../../support/conda.ts';
 
 export const python = pythonWith('pyarrow', 'numpy');
@@ -63,6 +63,20 @@ export async function columnsOf(table) {
 
 export const read = async (paths, options = {}) => columnsOf(await tableOf(paths, options));
 
+/** What opening a table throws, or else reading it, or asking for each column that is no field. */
+export async function refusalOf(paths, options = {}) {
+  try {
+    const table = await tableOf(paths, options);
+    await columnsOf(table);
+    const row = await table.get(0);
+    for (const name of Object.keys(table.unreadable)) row[name].toString();
+  } catch (error) {
+    expect(error.code, error.stack).toBe('BAD_DATA');
+    return error.message;
+  }
+  return expect.fail(`${paths} was not refused`);
+}
+
 /** What read.py makes of each file, by path. */
 export function pyarrowReadings(folder, paths) {
   const output = join(folder, 'readings.json');
@@ -74,7 +88,9 @@ export function pyarrowReadings(folder, paths) {
 export async function readLikePyarrow(path, columns) {
   const isText = ({ dtype }) => dtype === 'string' || dtype === 'bytes';
   await using table = await openTable(path, {
-    columns: columns.map(({ name }) => name),
+    columns: Object.fromEntries(
+      columns.map(({ name, field }) => [name, field.dtype === 'f64' ? { as: 'f64' } : {}]),
+    ),
     nulls: Object.fromEntries(columns.map(({ name, field }) => [name, isText(field) ? 'null' : 7])),
   });
   const hex = (value) =>
@@ -87,7 +103,7 @@ export async function readLikePyarrow(path, columns) {
   for await (const { data, extra, lengths, size } of table.length > 0 ? loader : []) {
     for (const { name, field, rows } of read) {
       if (isText(field)) {
-        rows.push(...extra[name].map(hex));
+        rows.push(...extra[name].map((row) => (Array.isArray(row) ? row.map(hex) : hex(row))));
         continue;
       }
       const width = data[name].length / size;

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +40,11 @@ def make_table(has_nulls):
     return pa.table(
         columns
         | {
+            "moment": pa.array(holes(range(-50, 50)), pa.timestamp("us", "UTC")),
+            "day": pa.array(holes(range(-50, 50)), pa.date32()),
+            "clock": pa.array(holes(range(ROWS)), pa.time64("ns")),
+            "price": pa.array(holes([Decimal(i * 1234567) / 1000 for i in range(-50, 50)]), pa.decimal128(30, 3)),
+            "tags": pa.array(lists(lambda n: holes(texts[:n])), pa.list_(pa.string())),
             "bool": pa.array(holes((random.random(ROWS) < 0.5).tolist())),
             "string": pa.array(holes(texts)),
             "large_string": pa.array(holes(texts), pa.large_string()),

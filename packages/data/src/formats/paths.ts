@@ -2,7 +2,7 @@ import { Dirent } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { types } from 'node:util';
-import { GpuError, show, wrongType } from '#support';
+import { GpuError, printable, show, wrongType } from '#support';
 
 /** A file, in any form that Node gives: a string, a `file:` URL or its text, a `Buffer` or a `Dirent`. */
 export type Path = string | URL | Buffer | Dirent;
@@ -36,7 +36,7 @@ export function checkPath(name: string, value: unknown): FilePath {
 }
 
 export function showPath(path: FilePath): string {
-  return JSON.stringify(path.toString());
+  return printable(JSON.stringify(path.toString()));
 }
 
 /** The sorted matches of a pattern, or the pattern itself if it is a plain name. `nodir` leaves folders out. */

@@ -11,6 +11,7 @@ import {
 import type { Load } from '../delivery/load.js';
 import type { Delivered } from '../delivery/route.js';
 import { MAX_LIST_LENGTH } from '../order/indices.js';
+import { guardUnreadable } from '../sources/meanings.js';
 import type { BatchInfo } from '../sources/source.js';
 import { allocateArray, dtypesOf, mapValues } from '../storage/fields.js';
 import type { BatchArray } from './types.js';
@@ -66,11 +67,14 @@ export class Batch<
     this.validSize = info.validSize;
     this.index = info.index;
     this.epoch = epoch;
-    this.extra = (info.extra ?? {}) as Extra;
+    this.extra = guardUnreadable(info.extra ?? {}, info.unreadable) as Extra;
     this.#indices = info.indices;
     this.#load = load;
     this.#device = device;
-    this.#data = mapValues(arrays, (array) => this.#lend(array));
+    this.#data = guardUnreadable(
+      mapValues(arrays, (array) => this.#lend(array)),
+      info.unreadable,
+    );
     this.lengths = info.lists?.size
       ? Object.fromEntries(Array.from(info.lists, ([name, { lengths }]) => [name, lengths]))
       : {};

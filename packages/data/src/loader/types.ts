@@ -2,10 +2,10 @@ import type { ArrayOf, Device, DeviceBuffer, DType, Stream } from 'gpu-streams';
 import type { Indices } from '../order/indices.js';
 import type { Shard } from '../order/shard.js';
 import type { Dataset } from '../sources/dataset.js';
-import type { MappedDataset } from '../sources/mapped-dataset.js';
+import type { MappedDataset, SampleOf } from '../sources/mapped-dataset.js';
 import type { Collated } from '../sources/samples/collator.js';
 import type { IndexedSource } from '../sources/samples/get-producer.js';
-import type { AnyFields, ExtraField, Fields } from '../storage/fields.js';
+import type { AnyFields, ExtraField, Fields, TextListField } from '../storage/fields.js';
 import type { Batch } from './batch.js';
 
 /** Whatever a loader can read. An iterable needs the option `fields`, and is iterated anew in each epoch. */
@@ -22,7 +22,7 @@ export type BatchArray<D extends DType, On> = On extends Device ? DeviceBuffer<D
 
 /** The arrays of a batch, by field. Strings and bytes are not among them. */
 export type BatchData<F extends AnyFields, On> = {
-  -readonly [Name in keyof F as F[Name] extends ExtraField ? never : Name]: BatchArray<
+  -readonly [Name in keyof F as F[Name] extends ExtraField | TextListField ? never : Name]: BatchArray<
     F[Name]['dtype'] & DType,
     On
   >;
@@ -30,9 +30,9 @@ export type BatchData<F extends AnyFields, On> = {
 
 /** What a batch has besides its arrays: the declared strings and bytes, and the samples' undeclared fields. */
 export type BatchExtra<F extends AnyFields, Sample = object> = {
-  -readonly [Name in keyof F as F[Name] extends ExtraField ? Name : never]: F[Name]['dtype'] extends 'string'
-    ? string[]
-    : Uint8Array[];
+  -readonly [Name in keyof F as F[Name] extends ExtraField | TextListField
+    ? Name
+    : never]: SampleOf<F>[Name][];
 } & {
   -readonly [Name in Exclude<keyof Sample, keyof F>]-?: Sample[Name][];
 } & ('hasPaths' extends keyof F['image'] ? { path: string[] } : unknown) &

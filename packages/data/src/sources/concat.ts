@@ -69,6 +69,8 @@ export function checkAlike(name: string, datasets: readonly unknown[]): AnyDatas
       throw new TypeError(
         `Only one of data set ${i} and the first is of pictures, which join only other pictures`,
       );
+    if (!isDeepStrictEqual(own.units ?? new Map(), wanted.units ?? new Map()))
+      throw new TypeError(`Data set ${i} has times in other units than the first`);
     for (const [field, classes] of own.classes)
       if (!isDeepStrictEqual(classes, wanted.classes.get(field) ?? classes))
         throw new TypeError(

@@ -3,8 +3,9 @@ import { storedRows } from '../storage/column.js';
 import { type AnyFields, describeFields } from '../storage/fields.js';
 import { type AnyColumn, type AnyLayout, columnOver } from '../storage/list-column.js';
 import type { Storage } from '../storage/storage.js';
-import { type Dataset, datasetOver, fieldsOf, type Meanings } from './dataset.js';
+import { type Dataset, type DatasetFile, datasetOver, fieldsOf } from './dataset.js';
 import { contentFingerprint, fingerprint } from './fingerprint.js';
+import type { Meanings } from './meanings.js';
 
 /** Handing a segment to the addon takes about two microseconds. */
 const SEGMENTS_AT_ONCE = 512;
@@ -24,7 +25,14 @@ export interface DatasetPart {
 export async function datasetOf(
   parts: readonly DatasetPart[],
   storage: Storage,
-  options: { operation: string; fingerprint?: string; meanings?: Meanings },
+  options: {
+    operation: string;
+    fingerprint?: string;
+    /** The fields that a fingerprint of the content covers, as it describes them. The default is all. */
+    identifying?: AnyFields;
+    meanings?: Meanings;
+    files?: readonly DatasetFile[];
+  },
 ): Promise<Dataset<AnyFields>> {
   const [first] = parts as [DatasetPart];
   try {
@@ -38,8 +46,9 @@ export async function datasetOf(
         parts.map(({ layouts }) => layouts[name] as AnyLayout),
         storage,
       );
-    const identity = options.fingerprint ?? (await contentFingerprint(columns, fieldsOf(columns)));
-    return datasetOver(columns, identity, [storage], undefined, options.meanings);
+    const identity =
+      options.fingerprint ?? (await contentFingerprint(columns, options.identifying ?? fieldsOf(columns)));
+    return datasetOver(columns, identity, [storage], undefined, options.meanings, options.files);
   } catch (cause) {
     throw new GpuError('BAD_DATA', messageOf(cause), { operation: options.operation, cause });
   }

@@ -75,6 +75,7 @@ export class DatasetSource implements Source {
       index,
       size: rows,
       validSize: samples.count,
+      unreadable: dataset.meanings.unreadable,
       indices: () => addon().selectedIndices(samples),
     }));
     const reads = listColumnsOf(dataset).map(([name, column]) =>

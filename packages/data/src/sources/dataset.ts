@@ -37,6 +37,7 @@ import { encodeValue } from '../storage/values.js';
 import { derivedFingerprint } from './fingerprint.js';
 import { type Lineage, overlapOf, PLAIN } from './lineage.js';
 import { type MapFunction, type MapOptions, MappedDataset, type SampleOf } from './mapped-dataset.js';
+import { checkReadable, guardUnreadable, type Meanings } from './meanings.js';
 import { countsOf, split, splitAlike } from './split.js';
 
 /** The options of {@link Dataset.split}. */
@@ -73,12 +74,14 @@ export function fieldsOf(columns: Readonly<Record<string, AnyColumn>>): AnyField
   return mapValues(columns, ({ field }) => ({ dtype: field.dtype, shape: [...field.shape] }) as AnyField);
 }
 
-/** @internal What a data set's fields stand for, which its views keep. */
-export interface Meanings {
-  /** The field `image` is decoded from pictures. */
-  readonly hasPictures?: boolean;
-  /** For each field of labels that have names, those names. */
-  readonly classes: ReadonlyMap<string, readonly string[]>;
+/** One of the files that a data set was opened from. */
+export interface DatasetFile {
+  /** As it was given or found. */
+  readonly path: string;
+  /** How many samples it gives. */
+  readonly rows: number;
+  /** The one field that it holds, if the data set is from `openDataset`. */
+  readonly field?: string;
 }
 
 /** @internal What a data set is made from. `concat` leaves its columns and their owners until they are first needed. */
@@ -87,6 +90,7 @@ export interface DatasetBody {
   readonly fields: AnyFields;
   readonly fingerprint: string;
   readonly meanings: Meanings;
+  readonly files?: readonly DatasetFile[] | undefined;
   /** Its own, which closing it closes. */
   readonly storage: Storage;
   /** Those of the data sets that it is a view of. */
@@ -101,9 +105,10 @@ export function datasetOver<F extends AnyFields>(
   [storage, ...sources]: readonly [Storage, ...Storage[]],
   lineage = PLAIN,
   meanings: Meanings = { classes: new Map() },
+  files?: readonly DatasetFile[],
 ): Dataset<F> {
   const { length } = Object.values(columns)[0] as AnyColumn;
-  const body = { length, fields: fieldsOf(columns), fingerprint, storage, meanings };
+  const body = { length, fields: fieldsOf(columns), fingerprint, storage, meanings, files };
   return new Dataset(INTERNAL, { ...body, sources: () => sources, columns: () => columns }, lineage);
 }
 
@@ -120,6 +125,10 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   readonly fields: F;
   /** The name of each value of the field `label`. It is empty if they have no names. */
   readonly classes: readonly string[];
+  /** Why each of a table's other columns is no field. A sample or a batch that is asked for one throws this cause. */
+  readonly unreadable: Readonly<Record<string, string>>;
+  /** The files that its rows come from, in order. It is empty for a view, and for pictures. */
+  readonly files: readonly DatasetFile[];
   /** @internal */
   readonly meanings: Meanings;
   /** @internal */
@@ -139,7 +148,12 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   constructor(key: Internal, body: DatasetBody, lineage: Lineage) {
     assertInternal(key, 'Dataset', 'openDataset');
     this.length = body.length;
-    this.fields = body.fields as F;
+    const { units, unreadable = [] } = body.meanings;
+    const withUnit = (field: AnyField, name: string) =>
+      units?.has(name) ? { ...field, unit: units.get(name) } : field;
+    this.fields = mapValues(body.fields, withUnit) as F;
+    this.unreadable = Object.fromEntries(Array.from(unreadable, ([name, { reason }]) => [name, reason]));
+    this.files = body.files ?? [];
     this.classes = body.meanings.classes.get('label') ?? [];
     this.meanings = body.meanings;
     this.fingerprint = body.fingerprint;
@@ -188,7 +202,10 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
       const [error] = items.map(errorOf);
       return error ? Promise.reject(error) : values;
     };
-    return { ...(await mapValuesAsync(this.columns, read)) } as SampleOf<F>;
+    return guardUnreadable(
+      { ...(await mapValuesAsync(this.columns, read)) },
+      this.meanings.unreadable,
+    ) as SampleOf<F>;
   }
 
   /**
@@ -327,6 +344,7 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
 
   /** @internal The column of a field that the user has named, whose rows must vary in size. */
   listColumn(field: unknown): ListColumn {
+    checkReadable(this.meanings, String(field));
     const column = typeof field === 'string' ? this.columns[field] : undefined;
     if (column instanceof ListColumn) return column;
     const wanted = `the name of a field whose rows vary in length, among ${describeFields(this.fields)}`;

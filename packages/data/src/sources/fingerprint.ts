@@ -33,7 +33,7 @@ export async function contentFingerprint(
   fields: AnyFields,
 ): Promise<string> {
   const content = new Map<string, string>();
-  for (const [name, column] of Object.entries(columns))
+  for (const [name, column] of Object.entries(columns).filter(([name]) => Object.hasOwn(fields, name)))
     content.set(
       name,
       await (column instanceof Column ? probeRows(column) : probeLists(column as ListColumn)),

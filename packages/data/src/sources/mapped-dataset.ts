@@ -9,15 +9,23 @@ import {
   wrongType,
 } from '#support';
 import { checkPath, isOnePath } from '../formats/paths.js';
-import { type AnyFields, describeFields, type Fields } from '../storage/fields.js';
+import {
+  type AnyField,
+  type AnyFields,
+  describeFields,
+  type Fields,
+  type TextListField,
+} from '../storage/fields.js';
 import type { Dataset } from './dataset.js';
 import { checkFields } from './samples/sample.js';
 
 /** What a sample has for a field of each dtype. */
 type SampleValues = { [D in DType]: ArrayOf<D> } & { string: string; bytes: Uint8Array };
 
+type SampleValue<F extends AnyField> = F extends TextListField ? string[] : SampleValues[F['dtype']];
+
 /** One sample of a data set: a typed array or a string for each field. */
-export type SampleOf<F extends AnyFields> = { -readonly [Name in keyof F]: SampleValues[F[Name]['dtype']] };
+export type SampleOf<F extends AnyFields> = { -readonly [Name in keyof F]: SampleValue<F[Name]> };
 
 /** What the function of `dataset.map` is told about a sample. */
 export interface MapContext {

@@ -6,6 +6,7 @@ import type { EpochId, Position } from '../order/position.js';
 import type { Column, RowSource } from '../storage/column.js';
 import type { AnyFields, Field } from '../storage/fields.js';
 import type { Dataset } from './dataset.js';
+import type { Meanings } from './meanings.js';
 
 /** One field of a group, as values in host memory. */
 export interface HostRows extends Field {
@@ -43,6 +44,7 @@ export interface Padding {
 
 /** What a source says about a batch, apart from its values. */
 export interface BatchInfo {
+  unreadable?: Meanings['unreadable'];
   index: number;
   size: number;
   validSize: number;

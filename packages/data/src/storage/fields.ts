@@ -21,7 +21,12 @@ export interface Field<D extends DType = DType> {
   readonly dtype: D;
   /** The size of each axis, outermost first. */
   readonly shape: readonly number[];
+  /** For a table's times and durations, what one step is. Timestamps and dates count from the start of 1970. */
+  readonly unit?: TimeUnit;
 }
+
+/** Days, seconds, or a fraction of a second. */
+export type TimeUnit = 'd' | 's' | 'ms' | 'us' | 'ns';
 
 /** A field whose first axis varies from sample to sample. A batch pads it to its longest row. */
 export interface ListField<D extends DType = DType> {
@@ -29,6 +34,8 @@ export interface ListField<D extends DType = DType> {
   readonly dtype: D;
   /** `null`, and then the shape of one item. */
   readonly shape: readonly [null, ...number[]];
+  /** As for {@link Field.unit}. */
+  readonly unit?: TimeUnit;
 }
 
 /** A field of strings or of bytes, which a batch has in `extra`. */
@@ -39,8 +46,22 @@ export interface ExtraField<Kind extends 'string' | 'bytes' = 'string' | 'bytes'
   readonly shape: readonly [];
 }
 
+/** A field with a list of strings in each sample, which a batch has in `extra`. */
+export interface TextListField {
+  /** A sample's value is an array of strings. */
+  readonly dtype: 'string';
+  /** The lists vary in length. */
+  readonly shape: readonly [null];
+}
+
+/** A list of strings is stored as one row of bytes, with this after each string. UTF-8 never has it. */
+export const TEXT_END = 0xff;
+
 /** A field of any kind. */
-export type AnyField = Field | ListField | ExtraField;
+export type AnyField = Field | ListField | ExtraField | TextListField;
+
+/** A field whose rows vary in size. */
+export type VaryingField = Exclude<AnyField, Field>;
 
 /** Fields of any kind, by name. */
 export type AnyFields = Readonly<Record<string, AnyField>>;
@@ -57,10 +78,10 @@ export interface HostArray<D extends DType = DType> {
 }
 
 export function isList(field: AnyField): field is ListField {
-  return field.shape[0] === null;
+  return field.shape[0] === null && !isExtra(field);
 }
 
-export function isExtra(field: AnyField): field is ExtraField {
+export function isExtra(field: AnyField): field is ExtraField | TextListField {
   return field.dtype === 'string' || field.dtype === 'bytes';
 }
 
@@ -69,7 +90,7 @@ export function isFixed(field: AnyField): field is Field {
 }
 
 /** One item of a row whose size varies. */
-export function itemOf(field: ListField | ExtraField): Field {
+export function itemOf(field: VaryingField): Field {
   return isList(field)
     ? { dtype: field.dtype, shape: field.shape.slice(1) as number[] }
     : { dtype: 'u8', shape: [] };
@@ -93,6 +114,7 @@ export function checkField(name: string, field: unknown): AnyField {
   const dtype = checkChoice(`${name}.dtype`, field.dtype, FIELD_DTYPES);
   const varies = Array.isArray(field.shape) && field.shape[0] === null;
   const shape = checkShape(`${name}.shape`, varies ? (field.shape as unknown[]).with(0, 1) : field.shape);
+  if (dtype === 'string' && varies && shape.length === 1) return { dtype, shape: [null] };
   if (dtype === 'string' || dtype === 'bytes') {
     if (shape.length > 0) throw wrongType(`${name}.shape`, `[], since its dtype is ${dtype}`, field.shape);
     return { dtype, shape: [] };
@@ -116,12 +138,14 @@ export function byteLengthOf({ dtype, shape }: Field): number {
 }
 
 export function describeField(field: AnyField): string {
-  return isExtra(field) ? field.dtype : `${field.dtype} ${show(field.shape)}`;
+  return isExtra(field) && field.shape.length === 0 ? field.dtype : `${field.dtype} ${show(field.shape)}`;
 }
 
 export function describeFields(fields: AnyFields): string {
   const describe = (field: AnyField) =>
-    isExtra(field) ? field.dtype : `${field.dtype}[${field.shape.map(String).join(', ')}]`;
+    isExtra(field) && field.shape.length === 0
+      ? field.dtype
+      : `${field.dtype}[${field.shape.map(String).join(', ')}]`;
   return Object.entries(fields)
     .map(([name, field]) => `${name}: ${describe(field)}`)
     .join(', ');

@@ -12,19 +12,19 @@ import {
 } from './column.js';
 import {
   allocateArray,
-  type ExtraField,
   elementCount,
   type Field,
   isFixed,
   itemOf,
-  type ListField,
+  TEXT_END,
+  type VaryingField,
   zeroOf,
 } from './fields.js';
 import type { PictureColumn } from './picture-column.js';
 import type { Storage } from './storage.js';
 
 /** Where the rows of a field of lists, strings or bytes lie. A segment's dtype is converted to the field's. */
-export type ListLayout = (ListField | ExtraField) & { segments: readonly ListSegment<DType>[] };
+export type ListLayout = VaryingField & { segments: readonly ListSegment<DType>[] };
 
 export type AnyLayout = Layout | ListLayout;
 export type AnyColumn = Column | ListColumn | PictureColumn;
@@ -37,7 +37,7 @@ export interface JoinedRows {
 
 /** The rows of one field, which vary in size. */
 export class ListColumn extends BaseColumn {
-  readonly field: ListField | ExtraField;
+  readonly field: VaryingField;
   /** One item of a row. */
   readonly item: Field;
 
@@ -157,14 +157,23 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** A copy of one row, which is decoded if it is a string. `name` gives what to call the row in an error. */
 export function rowOf(
-  field: ListField | ExtraField,
+  field: VaryingField,
   { values, offsets }: JoinedRows,
   row: number,
   name = () => 'a string',
-): TypedArray | string {
+): TypedArray | string | string[] {
   if (field.dtype !== 'string') return values.slice(offsets[row], offsets[row + 1]);
   try {
-    return utf8.decode(values.subarray(offsets[row], offsets[row + 1]));
+    const bytes = values.subarray(offsets[row], offsets[row + 1]) as Uint8Array;
+    if (field.shape.length === 0) return utf8.decode(bytes);
+    const texts: string[] = [];
+    for (
+      let start = 0, end = bytes.indexOf(TEXT_END);
+      end >= 0;
+      start = end + 1, end = bytes.indexOf(TEXT_END, start)
+    )
+      texts.push(utf8.decode(bytes.subarray(start, end)));
+    return texts;
   } catch (cause) {
     const reason = cause instanceof TypeError ? 'it is not valid UTF-8' : 'it is too long for a string';
     throw new GpuError('BAD_DATA', `Cannot read ${name()}: ${reason}`, { cause });

@@ -11,14 +11,14 @@ import type { AnyLayout } from './list-column.js';
 import type { Storage } from './storage.js';
 
 /** Changes whenever the format does. */
-export const TABLE_VERSION = 1;
+export const TABLE_VERSION = 2;
 
 /** The content of `table.json`. */
 export interface TableDescription {
   version: number;
   rows: number;
   /** `items` counts the items of a column of lists, and the rows of any other. */
-  columns: { name: string; field: AnyField; items: number }[];
+  columns: { index: number; name: string; field: AnyField; items: number }[];
   meta: unknown;
 }
 
@@ -51,7 +51,8 @@ export async function mapTable(
     if (table.version !== TABLE_VERSION) throw new Error(`it has version ${show(table.version)}`);
     const rows = checkInteger('rows', table.rows, 0);
     const layouts: Record<string, AnyLayout> = Object.create(null);
-    for (const [i, column] of checkArray('columns', table.columns).entries()) {
+    for (const column of checkArray('columns', table.columns)) {
+      const i = checkInteger('index', column.index, 0);
       const field = checkField(checkString('name', column.name), column.field);
       if (isFixed(field)) {
         const stride = byteLengthOf(field);

@@ -1,4 +1,4 @@
-import { open, writeFile } from 'node:fs/promises';
+import { open, rm, writeFile } from 'node:fs/promises';
 import { dtypes, isArrayOf, type TypedArray, wrongType } from '#support';
 import { type AnyField, bytesOf, checkField, elementCount, type Field, isFixed, itemOf } from './fields.js';
 import { columnPath, descriptionPath, TABLE_VERSION, type TableDescription } from './stored-table.js';
@@ -16,6 +16,7 @@ export type Chunk = TypedArray | JoinedChunk | readonly (string | TypedArray)[];
 export class TableWriter {
   readonly #folder: string;
   readonly #columns = new Map<string, ColumnWriter>();
+  readonly #dropped = new Set<string>();
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -29,9 +30,17 @@ export class TableWriter {
     return column;
   }
 
+  /** Leaves a column out of the table. */
+  async drop(name: string): Promise<void> {
+    const index = this.#columns.get(name)?.index as number;
+    this.#dropped.add(name);
+    for (const part of ['values', 'offsets'] as const)
+      await rm(columnPath(this.#folder, index, part), { force: true });
+  }
+
   /** Puts the columns on the disk, and then their description, with `meta`, which may be any JSON. */
   async finish(meta?: unknown): Promise<void> {
-    const columns = [...this.#columns.values()];
+    const columns = [...this.#columns.values()].filter(({ name }) => !this.#dropped.has(name));
     const rows = columns[0]?.rows ?? 0;
     if (columns.some((column) => column.rows !== rows)) {
       const lengths = columns.map((column) => `${column.name} has ${column.rows} rows`);
@@ -90,7 +99,7 @@ export class ColumnWriter {
     await this.#start();
     await sync(this.#values);
     if (this.#offsets) await sync(this.#offsets);
-    return { name: this.name, field: this.#field, items: this.#items };
+    return { index: this.index, name: this.name, field: this.#field, items: this.#items };
   }
 
   async #start(): Promise<void> {

@@ -1,6 +1,7 @@
 import type { DeviceInfo } from 'gpu-streams';
 import type { LoaderStats } from 'gpu-streams/data';
-import { formatShape, printable, table } from '../../text.js';
+import { printable } from '#support';
+import { formatShape, table } from '../../text.js';
 import type { Published } from './result.js';
 
 /** What `gpu-streams infer --json` prints. */

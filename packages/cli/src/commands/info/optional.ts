@@ -1,6 +1,5 @@
 import { probeRuntimes } from 'gpu-streams/models';
-import { type GpuError, messageOf } from '#support';
-import { oneLine } from '../../text.js';
+import { type GpuError, messageOf, oneLine } from '#support';
 
 /** Whether a part that only some uses need is installed. */
 export interface OptionalPart {

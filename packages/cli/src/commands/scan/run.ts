@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { type DeviceInfo, openDevice } from 'gpu-streams';
+import { printable } from '#support';
 import { checkTracePath, openInput, traceTo } from '../../files.js';
 import { type Advance, withProgress } from '../../progress.js';
-import { formatBytes, printable, table } from '../../text.js';
+import { formatBytes, table } from '../../text.js';
 import { countOnCpu, Histogram } from './histogram.js';
 import { plot } from './plot.js';
 import { type Chunk, compileScan } from './scan.js';

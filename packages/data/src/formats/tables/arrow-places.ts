@@ -9,7 +9,7 @@ import type { ArrowBuffer } from './arrow-buffer.js';
 import type { ArrowColumn } from './arrow-schema.js';
 import { PLACE_LENGTH, type Place, type PlacedColumn, type Places } from './places.js';
 import { damaged, type TableFile } from './reader.js';
-import type { ColumnPlan } from './schema.js';
+import { type ColumnPlan, isPermuted } from './schema.js';
 
 /** Each batch adds to the time that every opening takes, so a file of many small ones is converted instead. */
 const MAX_SMALL_BATCHES = 1024;
@@ -25,9 +25,13 @@ export function locate(
   batches: Iterable<ArrowBatch>,
   wanted: readonly [ColumnPlan, ArrowColumn][],
 ): Places {
-  let candidates = wanted.flatMap(([{ field }, column]): Candidate[] => {
+  let candidates = wanted.flatMap(([{ field, lists }, column]): Candidate[] => {
     const dtype = isExtra(field) ? 'u8' : column.item;
-    const isAsStored = isDType(dtype) && isDeepStrictEqual(field.shape, column.shape);
+    const isAsStored =
+      isDType(dtype) &&
+      isDeepStrictEqual(lists, column.shape) &&
+      !isPermuted(column) &&
+      !(isExtra(field) && lists.length > 0);
     return isAsStored ? [{ name: column.name, dtype, offsets: undefined, column, numbers: [] }] : [];
   });
   let count = 0;
@@ -67,6 +71,10 @@ function place(candidate: Candidate, batch: ArrowBatch): boolean {
     const { type, buffers, children, length } = array;
     if (length < items * valuesPerItem) throw damaged('an array is shorter than its parent');
     switch (type.typeId) {
+      case Type.Date:
+      case Type.Time:
+      case Type.Timestamp:
+      case Type.Duration:
       case Type.Int:
       case Type.Float:
         return takeValues(buffers[0]);

@@ -5,7 +5,7 @@ import { type ArrowArray, offsetsOf } from './arrow-arrays.js';
 import type { ArrowBuffer } from './arrow-buffer.js';
 import { integerDType } from './arrow-schema.js';
 import type { ColumnBuilder } from './column-builder.js';
-import { damaged } from './reader.js';
+import { damaged, signedOf } from './reader.js';
 
 /** Adds an array's values from `start` up to `end`. */
 export type Copy = (start: number, end: number) => void;
@@ -67,6 +67,14 @@ function validCopierOf(
       return each(() => builder.addNull(axis));
     case Type.Bool:
       return each((i) => builder.addValue(first.bit(i)));
+    case Type.Decimal: {
+      const size = type.bitWidth / 8;
+      return each((i) => builder.addDecimal(signedOf(Buffer.from(first.bytes(i * size, size)).reverse())));
+    }
+    case Type.Date:
+    case Type.Time:
+    case Type.Timestamp:
+    case Type.Duration:
     case Type.Int:
     case Type.Float: {
       const size = type.values.BYTES_PER_ELEMENT;
@@ -78,13 +86,13 @@ function validCopierOf(
     case Type.LargeBinary:
       return each((i) => {
         const start = offsetOf(i);
-        builder.addRow(second.bytes(start, offsetOf(i + 1) - start));
+        builder.addText(second.bytes(start, offsetOf(i + 1) - start));
       });
     case Type.FixedSizeBinary:
-      return each((i) => builder.addRow(first.bytes(i * type.stride, type.stride)));
+      return each((i) => builder.addText(first.bytes(i * type.stride, type.stride)));
     case Type.Utf8View:
     case Type.BinaryView:
-      return each((i) => builder.addRow(viewed(array, i)));
+      return each((i) => builder.addText(viewed(array, i)));
     case Type.List:
     case Type.LargeList:
       return lists(offsetOf, (i) => offsetOf(i + 1));

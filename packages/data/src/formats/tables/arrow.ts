@@ -1,7 +1,7 @@
 import { Endianness } from '@uwdata/flechette';
 import { isDType } from '#support';
 import { batchesOf } from './arrow-arrays.js';
-import { openMessages } from './arrow-messages.js';
+import { type Messages, openMessages } from './arrow-messages.js';
 import { locate } from './arrow-places.js';
 import { arrowColumns } from './arrow-schema.js';
 import { copierOf } from './arrow-values.js';
@@ -20,6 +20,7 @@ export function openArrow(file: TableFile): TableReader {
   return {
     describe: () => ({
       columns: columns.map(({ members, ...column }) => column),
+      rows: rowsIn(messages),
       isInferred: false,
       classes: classesIn(schema.metadata?.get('huggingface')),
     }),
@@ -41,4 +42,10 @@ export function openArrow(file: TableFile): TableReader {
       }
     },
   };
+}
+
+function rowsIn(messages: Messages): number {
+  let rows = 0;
+  for (const { batch } of messages) rows += batch?.length ?? 0;
+  return rows;
 }

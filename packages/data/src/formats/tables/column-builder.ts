@@ -1,12 +1,31 @@
 import { isUtf8 } from 'node:buffer';
 import { createArray, type DType, dtypes, GpuError, isDType, show, type TypedArray } from '#support';
-import { bytesOf, elementCount, isExtra } from '../../storage/fields.js';
+import { bytesOf, elementCount, isExtra, TEXT_END } from '../../storage/fields.js';
 import type { ColumnWriter } from '../../storage/table-writer.js';
 import { convertValues } from './convert-values.js';
-import type { ColumnPlan } from './schema.js';
+import { permute } from './permute.js';
+import { type ColumnPlan, isPermuted } from './schema.js';
 
 /** What a row costs besides its values, while it waits to be written. */
 const ROW_BYTES = 8;
+
+export interface BuilderSettings {
+  writer: ColumnWriter;
+  chunkBytes: number;
+  /** The number that errors give its first row. */
+  firstRow: number;
+}
+
+export const isFloat = (dtype: string): boolean => dtype.includes('f');
+
+/** The dtype in which a column's numbers reach its builder. Those from text are doubles, unless that would round them. */
+function carrierOf({ source: { item, scale, keys, cell, constant, isWide }, field }: ColumnPlan): DType {
+  const exact = isFloat(field.dtype) ? 'f64' : field.dtype === 'u64' ? 'u64' : 'i64';
+  if (isExtra(field)) return 'u8';
+  if (scale !== undefined || constant !== undefined || item === 'string') return exact;
+  if (!isDType(item)) return 'u8';
+  return (keys ?? cell) === undefined || (isWide && !isFloat(field.dtype)) ? item : 'f64';
+}
 
 /**
  * Collects the rows of one column, checks them, replaces nulls, and writes them in chunks. A reader gives it the
@@ -14,12 +33,16 @@ const ROW_BYTES = 8;
  */
 export class ColumnBuilder {
   readonly plan: ColumnPlan;
+  /** Why an optional column cannot be held. Its further rows are only counted. */
+  failure: GpuError | undefined;
   readonly #writer: ColumnWriter;
   readonly #chunkBytes: number;
+  readonly #firstRow: number;
+  readonly #isTextList: boolean;
   /** The dtype in which values arrive, and its size. */
   readonly #dtype: DType;
   readonly #valueBytes: number;
-  /** The field's, but a string is a list of bytes here. */
+  /** The plan's lists, but a string is a list of bytes here. */
   readonly #shape: readonly (number | null)[];
   #bytes = Buffer.alloc(0);
   /** The same memory. */
@@ -31,14 +54,16 @@ export class ColumnBuilder {
   /** The start and the end of each run of values that are to be the fill. */
   #holes: number[] = [];
 
-  constructor(plan: ColumnPlan, dtype: DType | undefined, writer: ColumnWriter, chunkBytes: number) {
-    const { source, field } = plan;
+  constructor(plan: ColumnPlan, { writer, chunkBytes, firstRow }: BuilderSettings) {
+    const { field } = plan;
     this.plan = plan;
     this.#writer = writer;
     this.#chunkBytes = chunkBytes;
-    this.#dtype = dtype ?? (isDType(source.item) ? source.item : 'u8');
+    this.#firstRow = firstRow;
+    this.#isTextList = isExtra(field) && field.shape.length > 0;
+    this.#dtype = carrierOf(plan);
     this.#valueBytes = dtypes[this.#dtype].bytes;
-    this.#shape = isExtra(field) ? [null] : field.shape;
+    this.#shape = isExtra(field) ? [null] : plan.lists;
     this.#values = createArray(this.#dtype, 0);
   }
 
@@ -57,62 +82,102 @@ export class ColumnBuilder {
     this.#values[at] = value;
   }
 
+  /** Adds a number that was read from text, or a wide integer. Unlike `addValue`, it never rounds in silence. */
+  addNumber(value: number | bigint): void {
+    if (this.#dtype === 'f64') {
+      const { mayRound, field } = this.plan;
+      // biome-ignore lint/suspicious/noDoubleEquals: This compares a number and a bigint exactly.
+      const isRounded = typeof value === 'bigint' && Number(value) != (value as unknown);
+      if (isRounded && !(mayRound && isFloat(field.dtype)))
+        this.refuse(
+          `has the integer ${digitsOf(value)}`,
+          ", which the f64 of its other values cannot hold; as: 'f64' would round it",
+        );
+      this.addValue(Number(value));
+    } else if (this.#dtype === 'u8') this.addValue(Number(value));
+    else {
+      const integer = typeof value === 'bigint' || Number.isSafeInteger(value) ? BigInt(value) : undefined;
+      const wrapped = (this.#dtype === 'u64' ? BigInt.asUintN : BigInt.asIntN)(64, integer ?? 0n);
+      if (wrapped !== integer)
+        this.refuse(`has the value ${digitsOf(value)}`, `, which does not fit ${this.#dtype}`);
+      this.addValue(wrapped);
+    }
+  }
+
+  /** Adds a decimal, given as its digits without the point. */
+  addDecimal(digits: bigint): void {
+    const { scale = 0 } = this.plan.source;
+    const nearest = Number(`${digits}e${-scale}`);
+    const power = 10n ** BigInt(Math.abs(scale));
+    if (this.#dtype === 'f64') this.addValue(nearest);
+    else if (scale <= 0) this.addNumber(digits * power);
+    else if (digits % power === 0n) this.addNumber(digits / power);
+    else {
+      this.refuse(`has the value ${nearest}`, `, which does not fit ${this.plan.field.dtype}`);
+      this.addValue(0n);
+    }
+  }
+
   /** Adds values that are given as their bytes. */
   addValues(bytes: Uint8Array): void {
     const at = this.#extend(bytes.length / this.#valueBytes);
     this.#bytes.set(bytes, at * this.#valueBytes);
   }
 
-  /** Adds a row to a column of strings or bytes. */
-  addRow(row: Uint8Array | string): void {
-    const length = typeof row === 'string' ? Buffer.byteLength(row) : row.length;
+  /** Adds a string or bytes: a whole row, or an item of a list of strings. */
+  addText(text: Uint8Array | string): void {
+    const length = typeof text === 'string' ? Buffer.byteLength(text) : text.length;
     const at = this.#extend(length);
-    if (typeof row === 'string') this.#bytes.write(row, at);
-    else this.#bytes.set(row, at);
-    this.endList(0, length);
+    if (typeof text === 'string') this.#bytes.write(text, at);
+    else this.#bytes.set(text, at);
+    if (!this.#isTextList) this.endList(0, length);
+    else {
+      if (typeof text !== 'string' && !isUtf8(text)) this.refuse('has text that is not UTF-8');
+      this.addValue(TEXT_END);
+    }
   }
 
   endList(axis: number, length: number): void {
     const size = this.#shape[axis];
-    if (size === null) this.#offsets.push((this.#offsets[this.#endedRows] as number) + length);
+    if (this.#isTextList) this.#offsets.push(this.#count);
+    else if (size === null) this.#offsets.push((this.#offsets[this.#endedRows] as number) + length);
     else if (size !== length)
-      throw this.fault(`has a list of ${length} items`, `, but its shape is ${show(this.#shape)}`);
+      this.refuse(`has a list of ${length} items`, `, but its shape is ${show(this.#shape)}`);
     if (axis === 0) this.#endedRows++;
   }
 
   /** Adds a null in place of a list at `axis`, or in place of a value if there are no more axes. */
   addNull(axis: number): void {
-    const { field, fill } = this.plan;
-    const size = this.#shape[axis];
-    if (!fill || (fill.length === 0 && size !== null))
-      throw new GpuError('BAD_DATA', this.fault('has a null').message, {
-        remedy: 'Give a value for it in nulls, or leave the column out of columns',
-        option: 'nulls',
-      });
-    if (isExtra(field)) {
-      this.addRow(fill);
-      return;
-    }
-    if (size !== null) {
-      const at = this.#extend(elementCount(this.#shape.slice(axis) as number[]));
+    const { field, fill, lists, emptiesLists } = this.plan;
+    const size = lists[axis];
+    if (size === null ? !emptiesLists : !fill)
+      this.refuse('has a null', '', ['Give a value for it in nulls', 'nulls']);
+    if (size !== null && isExtra(field)) this.addText(fill ?? '');
+    else if (size !== null) {
+      const at = this.#extend(elementCount(lists.slice(axis) as number[]));
       this.#bytes.fill(0, at * this.#valueBytes, this.#count * this.#valueBytes);
       this.#holes.push(at, this.#count);
     }
     if (size !== undefined) this.endList(axis, size ?? 0);
   }
 
-  /** The error for something that is wrong in a row. */
-  fault(what: string, advice = '', row = this.rows): Error {
-    return new Error(`column ${show(this.plan.source.name)} ${what} in row ${row}${advice}`);
+  /** Reports what is wrong in a row. It throws unless the column is optional, and then the reader must go on. */
+  refuse(what: string, why = '', [remedy, option]: string[] = [], row = this.rows): void {
+    if (this.failure) return;
+    const reason = `column ${show(this.plan.source.name)} ${what} in row ${this.#firstRow + row}${why}`;
+    this.failure = new GpuError('BAD_DATA', reason, { remedy, option });
+    if (!this.plan.isOptional) throw this.failure;
   }
 
   /** Writes the rows so far. The last of them must be complete. */
   async flush(): Promise<void> {
     const { field } = this.plan;
     if (this.rows === this.#writtenRows) return;
-    if (field.dtype === 'string') this.#checkText();
-    const values = isExtra(field) ? this.#values.subarray(0, this.#count) : await this.#convert(field.dtype);
-    await this.#writer.append(this.#shape[0] === null ? { values, offsets: this.#offsets } : values);
+    if (field.dtype === 'string' && !this.#isTextList) this.#checkText();
+    const isAsItIs = isExtra(field) || this.failure;
+    const values = isAsItIs ? this.#values.subarray(0, this.#count) : await this.#convert(field.dtype);
+    if (!this.failure)
+      await this.#writer.append(this.#shape[0] === null ? { values, offsets: this.#offsets } : values);
     this.#writtenRows = this.rows;
     this.#count = this.#endedRows = 0;
     this.#offsets = [0];
@@ -137,7 +202,8 @@ export class ColumnBuilder {
     const values = await convertValues(this.#values.subarray(0, this.#count), this.#dtype, dtype);
     if (typeof values === 'number') {
       const value = this.#dtype === 'f16' ? 'a value' : `the value ${this.#values[values]}`;
-      throw this.fault(`has ${value}`, `, which does not fit ${dtype}`, this.#rowOf(values));
+      this.refuse(`has ${value}`, `, which does not fit ${dtype}`, [], this.#rowOf(values));
+      return this.#values;
     }
     const { bytes } = dtypes[dtype];
     const target = Buffer.from(values.buffer, values.byteOffset, values.byteLength);
@@ -145,6 +211,8 @@ export class ColumnBuilder {
       const [start = 0, end = 0] = this.#holes.slice(i, i + 2);
       target.fill(this.plan.fill as Uint8Array, start * bytes, end * bytes);
     }
+    const { source } = this.plan;
+    if (source.tensor && isPermuted(source)) permute(values, source.tensor);
     return values;
   }
 
@@ -160,6 +228,10 @@ export class ColumnBuilder {
     const offsets = this.#offsets;
     if (isUtf8(text) && offsets.every((start) => (text[start] ?? 0) >> 6 !== 2)) return;
     const row = offsets.findIndex((start, i) => !isUtf8(text.subarray(start, offsets[i + 1])));
-    throw this.fault('has text that is not UTF-8', '', this.#writtenRows + row);
+    this.refuse('has text that is not UTF-8', '', [], this.#writtenRows + row);
   }
+}
+
+function digitsOf(value: number | bigint): string {
+  return `${value}`.replace(/(?<=^.{40}).+/, '...');
 }

@@ -1,137 +1,135 @@
-// Turns the bytes of a JSON Lines file into objects.
+// Turns the text of a JSON file into objects, a row at a time.
 
-import { isUtf8 } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
 import { messageOf } from '#support';
-import { wrongMagic } from '../header.js';
-import { inflate, isGzip } from '../inflate.js';
-import { readBytes, type TableFile } from './reader.js';
+import type { Rewrite } from './json-numbers.js';
+import type { TableFile } from './reader.js';
+import { MAX_NESTING } from './schema.js';
+import { linesOf, MAX_ROW_LENGTH, textOf } from './text.js';
 
-const CHUNK_BYTES = 256 * 1024;
-const MAX_LINE_BYTES = 256 * 1024 * 1024;
-const [LF, CR] = [0x0a, 0x0d];
+/** A parsed row takes up to 30 times the memory of its text, so its parts are limited too. */
+const MAX_VALUES = 2 ** 24;
+const MAX_CONTAINERS = 2 ** 21;
 
-/**
- * `JSON.parse` rounds long integers, cannot tell 1.0 from 1, and refuses the NaN and Infinity that Python writes.
- * Each such number is first replaced by an object that has its text under this key.
- */
-const LITERAL = randomUUID();
-const LONG = String.raw`[1-9]\d{15,}(?:\.\d+)?|NaN|Inf(?:inity)?`;
-const WHOLE_FLOAT = String.raw`(?:0|[1-9]\d*)(?:\.0+|(?:\.\d+)?[eE]\+?\d+)`;
+export type Row = Record<string, unknown>;
+/** A row is a line of JSON Lines, or a record of an array. */
+export type Unit = 'line' | 'record';
 
-/** Which numbers keep their text. */
-export interface Literals {
-  /** Rules most lines out quickly. */
-  hint: RegExp;
-  /** Matches those numbers, and strings, so that none is looked for inside one. */
-  token: RegExp;
-}
-
-function literals(numbers: string): Literals {
-  return {
-    hint: new RegExp(String.raw`[:,[]\s*-?(?:${numbers})(?![\w.])`),
-    token: new RegExp(String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?|(?<![\w.+-])-?(?:${numbers})(?![\w.])`, 'g'),
-  };
-}
-
-export const FOR_VALUES = literals(LONG);
-export const FOR_TYPES = literals(`${LONG}|${WHOLE_FLOAT}`);
-
-/** The text of the number that an object stands for, if it does. */
-export function literalOf(object: Record<string, unknown>): string | undefined {
-  return object[LITERAL] as string | undefined;
-}
-
-/** A long integer is a bigint, even if it is written as a float. */
-export function numberOf(literal: string): number | bigint {
-  const [, digits] = /^(-?\d{16,})(?:\.0+)?$/.exec(literal) ?? [];
-  return digits ? BigInt(digits) : Number(literal.replace(/Inf$/, 'Infinity'));
-}
-
-/** Calls `visit` with each row and the number of its line, and yields after each chunk of them. */
+/** Calls `visit` with each row and its place, counted from 1, and yields after each chunk of them. */
 export async function* visitRows(
   file: TableFile,
-  { hint, token }: Literals,
-  visit: (row: Record<string, unknown>, line: number) => void,
+  unit: Unit,
+  rewrite: Rewrite,
+  visit: (row: Row, place: number) => void,
 ): AsyncGenerator<void> {
-  const mark = (text: string) => (text[0] === '"' ? text : `{"${LITERAL}":"${text}"}`);
-  let line = 0;
-  for await (const bytes of wholeLines(file)) {
-    if (!isUtf8(bytes)) {
-      const index = linesOf(bytes.toString('latin1')).findIndex(
-        (text) => !isUtf8(Buffer.from(text, 'latin1')),
-      );
-      throw new Error(`line ${line + index + 1} is not UTF-8`);
+  let place = 0;
+  const name = () => `${unit} ${place + 1}`;
+  const parse = (text: string, original: string): Row => {
+    try {
+      return JSON.parse(text);
+    } catch (cause) {
+      // The error should quote the file's own text.
+      if (text !== original) parse(original, original);
+      const advice = unit === 'line' ? '; each row must be one line' : '';
+      throw new Error(`${name()} is not valid JSON (${messageOf(cause)})${advice}`, { cause });
     }
-    for (const untrimmed of linesOf(bytes.toString())) {
-      line++;
+  };
+  for await (const texts of unit === 'line' ? checkedLines(file, name) : recordsOf(file)) {
+    for (const untrimmed of texts) {
       // This also drops a byte order mark, which joined files have in their middle.
       const text = untrimmed.trim();
-      if (text === '') continue;
-      if (text[0] !== '{') throw new Error(`line ${line} is not a JSON object`);
-      visit(parse(hint.test(text) ? text.replace(token, mark) : text, text, line), line);
+      if (text !== '' && text[0] !== '{') throw new Error(`${name()} is not a JSON object`);
+      if (text !== '') visit(parse(rewrite(text), text), place + 1);
+      place++;
     }
     yield;
   }
 }
 
-function parse(marked: string, text: string, line: number): Record<string, unknown> {
-  try {
-    return JSON.parse(marked);
-  } catch (cause) {
-    // The error should quote the file's own text.
-    if (marked !== text) parse(text, text, line);
-    throw new Error(`line ${line} is not valid JSON (${messageOf(cause)}); each row must be one line`, {
-      cause,
-    });
-  }
+export function tooDeep(row: string): Error {
+  return new Error(`${row} has nesting past the limit of ${MAX_NESTING} levels`);
 }
 
-function linesOf(text: string): string[] {
-  const lines = text.includes('\r') ? text.split(/\r\n?|\n/) : text.split('\n');
-  if (lines.at(-1) === '') lines.pop();
-  return lines;
+/** A line within one chunk is too short to take much memory. */
+function checkedLines(file: TableFile, name: () => string): AsyncGenerator<string[]> {
+  let scanner = new Scanner(name);
+  return linesOf(file, (part, isFirst) => {
+    if (isFirst) scanner = new Scanner(name);
+    for (let at = 0; at >= 0; ) at = scanner.scan(part, at);
+  });
 }
 
-/** The file's text, in pieces that end where lines do. */
-async function* wholeLines(file: TableFile): AsyncGenerator<Buffer> {
-  let rest: Buffer[] | undefined;
-  let restBytes = 0;
-  for await (const chunk of isGzip(file.head)
-    ? inflate(file, 'gzip', 0, file.size, file.advance)
-    : chunksOf(file)) {
-    if (!rest) checkStart(chunk);
-    rest ??= [];
-    // A CR at the very end may have its LF in the next chunk.
-    const end = chunk.lastIndexOf(LF) + 1 || chunk.subarray(0, -1).lastIndexOf(CR) + 1;
-    if (end > 0) {
-      yield Buffer.concat([...rest, chunk.subarray(0, end)]);
-      [rest, restBytes] = [[], 0];
+/** The text of each record of an array. */
+async function* recordsOf(file: TableFile): AsyncGenerator<string[]> {
+  const visible = /\S/g;
+  /** The characters that may come next, outside a record. */
+  let expected = '[';
+  let count = 0;
+  let open: { scanner: Scanner; text: string } | undefined;
+  for await (const text of textOf(file)) {
+    const records: string[] = [];
+    for (let at = 0; at < text.length; ) {
+      if (open) {
+        const end = open.scanner.scan(text, at);
+        open.text += text.slice(at, end < 0 ? undefined : end);
+        if (open.text.length > MAX_ROW_LENGTH)
+          throw new Error(`it has a record past the limit of ${MAX_ROW_LENGTH} characters`);
+        if (end < 0) break;
+        records.push(open.text);
+        [open, at, expected] = [undefined, end, ',]'];
+      }
+      visible.lastIndex = at;
+      const { 0: next, index = text.length } = visible.exec(text) ?? {};
+      if (next === undefined) break;
+      if (!expected.includes(next))
+        throw new Error(
+          expected
+            ? 'it is an array, but not of objects with commas between them'
+            : 'more text follows the end of its array',
+        );
+      if (next === '{') {
+        count++;
+        open = { scanner: new Scanner(() => `record ${count}`), text: '' };
+      } else expected = next === '[' ? '{]' : next === ',' ? '{' : '';
+      at = open ? index : index + 1;
     }
-    rest.push(chunk.subarray(end));
-    restBytes += chunk.length - end;
-    if (restBytes > MAX_LINE_BYTES)
-      throw new Error(`it has a line past the limit of ${MAX_LINE_BYTES} bytes`);
+    yield records;
   }
-  yield Buffer.concat(rest ?? []);
+  if (expected !== '') throw new Error('it is truncated: its array does not end');
 }
 
-function* chunksOf(file: TableFile): Generator<Buffer> {
-  for (let at = 0; at < file.size; at += CHUNK_BYTES) {
-    file.advance(at);
-    yield readBytes(file, 'its text', at, Math.min(CHUNK_BYTES, file.size - at));
-  }
-}
+const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
+/** A square bracket differs from a curly one only in the bit 0x20. */
+const [OPENING, CLOSING] = [0x7b, 0x7d];
 
-function checkStart(head: Buffer): void {
-  const [first = '{'] = head.toString('utf8', 0, 1024).trim();
-  if (first === '[') throw new Error('it is a JSON array, but JSON Lines has one object on each line');
-  if (/^(fffe|feff|7b00|007b)/.test(head.toString('hex', 0, 2)))
-    throw new Error('it is UTF-16 or UTF-32 text, but JSON Lines must be saved as UTF-8');
-  if (first !== '{')
-    throw wrongMagic(
-      head,
-      'Parquet, Arrow or JSON Lines',
-      'CSV and other formats must first be saved as one of these',
-    );
+/** Follows the brackets of one row as its text arrives, and refuses it as soon as it passes a limit. */
+class Scanner {
+  #depth = 0;
+  #values = 0;
+  #containers = 0;
+  #isInString = false;
+  #isEscaped = false;
+
+  constructor(readonly name: () => string) {}
+
+  /** Gives the index after the row's last bracket, or -1 if that is yet to come. */
+  scan(text: string, from: number): number {
+    for (let at = from; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (this.#isInString) {
+        this.#isInString = this.#isEscaped || code !== QUOTE;
+        this.#isEscaped = !this.#isEscaped && code === BACKSLASH;
+      } else if (code === QUOTE) this.#isInString = true;
+      else if (code === COMMA) this.#values++;
+      else if (code === COLON) this.#containers++;
+      else if ((code | 0x20) === OPENING) {
+        this.#containers++;
+        if (++this.#depth > MAX_NESTING) throw tooDeep(this.name());
+      } else if ((code | 0x20) === CLOSING && --this.#depth === 0) return at + 1;
+    }
+    if (this.#values > MAX_VALUES || this.#containers > MAX_CONTAINERS)
+      throw new Error(
+        `${this.name()} is past the limit of ${MAX_VALUES} values, or of ${MAX_CONTAINERS} lists, objects and keys`,
+      );
+    return -1;
+  }
 }

@@ -1,11 +1,11 @@
-// Judges the types of a JSON Lines file's columns from all of its values.
+// Judges the types of a JSON file's columns from all of its values.
 
-import { literalOf } from './json-rows.js';
-import { type FileColumn, JSON_NUMBERS } from './schema.js';
+import { literalOf, numberOf } from './json-numbers.js';
+import { tooDeep, type Unit } from './json-rows.js';
+import { type FileColumn, JSON_NUMBERS, MAX_COLUMNS, MAX_NESTING } from './schema.js';
 
 /** An object with more keys is a map, not a struct. Only the rows themselves may have as many as `MAX_COLUMNS`. */
 const MAX_MEMBERS = 1024;
-const MAX_COLUMNS = 65_536;
 
 /** Indices into JSON_NUMBERS. */
 const [INTEGER, UNSIGNED, FLOAT] = [0, 1, 2];
@@ -14,7 +14,9 @@ type Kind = 'null' | 'a boolean' | 'a number' | 'a string' | 'a list' | 'an obje
 
 /** What has been seen at one place in the rows. */
 export class JsonType {
+  readonly #unit: Unit;
   readonly #maxMembers: number;
+  readonly #places: { count: number };
   #kind: Kind = 'null';
   #firstLine = 0;
   #number = INTEGER;
@@ -23,20 +25,25 @@ export class JsonType {
   readonly #members = new Map<string, JsonType>();
   #fault: string | undefined;
 
-  constructor(maxMembers = MAX_COLUMNS) {
+  /** `places` counts the types of one file, so that nested objects cannot multiply them without bound. */
+  constructor(unit: Unit, maxMembers = MAX_COLUMNS, places = { count: 0 }) {
+    this.#unit = unit;
     this.#maxMembers = maxMembers;
+    this.#places = places;
   }
 
-  add(value: unknown, line: number): void {
+  /** `value` lies inside `depth` lists and objects. */
+  add(value: unknown, line: number, depth: number): void {
     if (value === null || this.#fault) return;
     if (typeof value === 'number') this.#addNumber(Number.isSafeInteger(value) ? INTEGER : FLOAT, line);
-    else if (typeof value === 'string') this.#expect('a string', line);
+    else if (typeof value === 'string') this.#addString(value, line);
     else if (typeof value === 'boolean') this.#expect('a boolean', line);
+    else if (depth >= MAX_NESTING) throw tooDeep(`${this.#unit} ${line}`);
     else if (Array.isArray(value)) {
       this.#expect('a list', line);
-      this.#items ??= new JsonType(MAX_MEMBERS);
-      for (const item of value) this.#items.add(item, line);
-    } else this.#addObject(value as Record<string, unknown>, line);
+      this.#items ??= this.#inner();
+      for (const item of value) this.#items.add(item, line, depth + 1);
+    } else this.#addObject(value as Record<string, unknown>, line, depth);
   }
 
   /** The columns of the rows, if this is their type. */
@@ -65,25 +72,33 @@ export class JsonType {
     }
   }
 
-  #addObject(object: Record<string, unknown>, line: number): void {
-    const literal = literalOf(object);
-    if (literal !== undefined) {
-      const isInteger = /^-?\d+$/.test(literal);
-      this.#isWide ||= isInteger;
-      this.#addNumber(isInteger ? rankOf(BigInt(literal)) : FLOAT, line);
-      return;
-    }
+  #inner(): JsonType {
+    if (++this.#places.count > 4 * MAX_COLUMNS)
+      throw new Error(`its keys make columns past the limit of ${MAX_COLUMNS}`);
+    return new JsonType(this.#unit, MAX_MEMBERS, this.#places);
+  }
+
+  #addString(text: string, line: number): void {
+    const literal = literalOf(text);
+    this.#isWide ||= literal !== undefined;
+    if (literal === undefined) this.#expect('a string', line);
+    else this.#addNumber(rankOf(numberOf(literal)), line);
+  }
+
+  #addObject(object: Record<string, unknown>, line: number, depth: number): void {
     this.#expect('an object', line);
     for (const key in object) {
       let member = this.#members.get(key);
+      if (!member && this.#members.size === this.#maxMembers) {
+        this.#fault = `has more than ${this.#maxMembers} different keys by ${this.#unit} ${line}`;
+        return;
+      }
       if (!member) {
-        member = new JsonType(MAX_MEMBERS);
+        member = this.#inner();
         this.#members.set(key, member);
       }
-      member.add(object[key], line);
+      member.add(object[key], line, depth + 1);
     }
-    if (this.#members.size > this.#maxMembers)
-      this.#fault = `has more than ${this.#maxMembers} different keys by line ${line}`;
   }
 
   #addNumber(rank: number, line: number): void {
@@ -94,11 +109,14 @@ export class JsonType {
   #expect(kind: Kind, line: number): void {
     if (kind === this.#kind) return;
     if (this.#kind === 'null') [this.#kind, this.#firstLine] = [kind, line];
-    else this.#fault = `has ${this.#kind} in line ${this.#firstLine}, but ${kind} in line ${line}`;
+    else
+      this.#fault = `has ${this.#kind} in ${this.#unit} ${this.#firstLine}, but ${kind} in ${this.#unit} ${line}`;
   }
 }
 
-function rankOf(integer: bigint): number {
+/** An index into JSON_NUMBERS. */
+export function rankOf(integer: number | bigint): number {
+  if (typeof integer === 'number') return FLOAT;
   if (BigInt.asIntN(64, integer) === integer) return INTEGER;
   return BigInt.asUintN(64, integer) === integer ? UNSIGNED : FLOAT;
 }

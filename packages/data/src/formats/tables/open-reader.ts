@@ -1,14 +1,47 @@
+import { wrongMagic } from '../header.js';
+import { isGzip } from '../inflate.js';
+import { identify } from '../signatures.js';
 import type { TableFile, TableReader } from './reader.js';
+import { notEncodedSo, textOf } from './text.js';
 
-/** Tells a table's format by its content, and loads only the libraries for that. */
+const FORMATS = 'Parquet, Arrow, CSV or JSON';
+
+/** Tells a table's format by its content, and that of text also by its name. It loads only the libraries for that. */
 export async function openReader(file: TableFile): Promise<TableReader> {
+  const [, extension = ''] = /\.(\w+)(?:\.gz)?$/.exec(file.path.toString().toLowerCase()) ?? [];
+  const isNamedCsv = /^(csv|tsv|tab)$/.test(extension);
   // An encrypted Parquet file starts with PARE.
-  if (/^PAR[1E]/.test(file.head.toString('latin1', 0, 4)))
+  if (/^PAR[1E](?![ -~]{8})/.test(file.head.toString('latin1', 0, 12)) && !isNamedCsv)
     return (await import('./parquet.js')).openParquet(file);
   if (isArrow(file.head)) return (await import('./arrow.js')).openArrow(file);
+
   // No bytes are JSON Lines of no rows, but they are also what a failed download leaves of any format.
-  if (file.size === 0 && !/\.(jsonl?|ndjson)$/i.test(file.path.toString())) throw new Error('it is empty');
-  return (await import('./json-lines.js')).openJsonLines(file);
+  const isNamedJson = /^(jsonl?|ndjson)$/.test(extension);
+  const isText =
+    [undefined, 'text'].includes(identify(file.head)) &&
+    !file.head.toString('latin1', 0, 4).includes('PK\x03');
+  if (!isText || /^(parquet|pq|arrows?|feather|ipc)$/.test(extension) || (file.size === 0 && !isNamedJson))
+    throw wrongMagic(file.head, FORMATS);
+  const start = await startOf(file);
+  if (start.slice(0, 64).includes('\0'))
+    throw isGzip(file.head) || file.dialect.encoding
+      ? wrongMagic(file.head, FORMATS)
+      : notEncodedSo('it is no UTF-8 text');
+  const { separator } = file.dialect;
+  if (extension === 'txt' && !separator) return (await import('./lines.js')).openLines(file);
+  if (isNamedJson || (!isNamedCsv && !separator && /^\s*(?:[{[]|$)/.test(start)))
+    return (await import('./json.js')).openJson(file, start);
+  return (await import('./csv.js')).openCsv(file, start, extension);
+}
+
+/** Enough of the text for a header and some rows. */
+async function startOf(file: TableFile): Promise<string> {
+  let start = '';
+  for await (const text of textOf(file)) {
+    start += text;
+    if (start.length >= 2 ** 18) break;
+  }
+  return start;
 }
 
 function isArrow(head: Buffer): boolean {

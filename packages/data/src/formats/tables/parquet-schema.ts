@@ -1,7 +1,8 @@
 import { type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
+import type { TimeUnit } from '../../storage/fields.js';
 import { decodeSchemaMessage } from './arrow-messages.js';
 import { arrowColumns } from './arrow-schema.js';
-import { type FileColumn, unsupported } from './schema.js';
+import { type FileColumn, MAX_NESTING, unsupported } from './schema.js';
 
 /** A column, and how to find and decode it. */
 export interface ParquetColumn extends FileColumn {
@@ -42,6 +43,8 @@ const ITEMS: Partial<Record<string, FileColumn['item']>> = {
   'FIXED_LEN_BYTE_ARRAY FLOAT16': 'f16',
 };
 
+const UNITS: Partial<Record<string, TimeUnit>> = { DATE: 'd', MILLIS: 'ms', MICROS: 'us', NANOS: 'ns' };
+
 const MAPS = ['MAP', 'MAP_KEY_VALUE', 'VARIANT'];
 
 export function metadataOf({ key_value_metadata: entries }: FileMetaData, key: string): string | undefined {
@@ -56,6 +59,8 @@ export function parquetColumns(metadata: FileMetaData): ParquetColumn[] {
     const node = path.at(-1) as SchemaTree;
     const { element, children } = node;
     if (element.name === undefined) throw new Error('a column has no name');
+    if (path.length > 2 * MAX_NESTING)
+      throw new Error(`it is nested past the limit of ${MAX_NESTING} levels`);
     const annotation = annotationOf(element);
     if (children.length > 0 && !MAPS.includes(annotation)) {
       const isWrapper = wrapsItems(node, path.at(-2));
@@ -63,10 +68,10 @@ export function parquetColumns(metadata: FileMetaData): ParquetColumn[] {
         visit([...path, child], isWrapper ? name : `${name}.${child.element.name}`);
       return;
     }
-    const item = annotation === 'NULL' ? 'null' : ITEMS[`${element.type} ${annotation}`.trim()];
+    const type = typeOfLeaf(element, annotation);
     const levels = levelsOf(path);
-    const column = item
-      ? { name, item, shape: levels.itemLevels.map(() => null) }
+    const column = type
+      ? { name, ...type, shape: levels.itemLevels.map(() => null) }
       : unsupported(name, (annotation || `${element.type}`).toLowerCase());
     columns.push({ ...column, ...levels, element, chunk: chunks });
     chunks += leafCount(node);
@@ -75,6 +80,20 @@ export function parquetColumns(metadata: FileMetaData): ParquetColumn[] {
   const root = parquetSchema(metadata);
   for (const child of root.children) visit([root, child], child.element.name);
   return withArrowTypes(columns, metadataOf(metadata, 'ARROW:schema'));
+}
+
+function typeOfLeaf(
+  element: SchemaElement,
+  annotation: string,
+): Pick<FileColumn, 'item' | 'unit' | 'scale'> | undefined {
+  const { type, logical_type: logical } = element;
+  if (annotation === 'NULL') return { item: 'null' };
+  if (annotation === 'DECIMAL')
+    return { item: 'f64', scale: logical?.type === 'DECIMAL' ? logical.scale : (element.scale ?? 0) };
+  if (type === 'INT96') return { item: 'i64', unit: 'ns' };
+  const unit = UNITS[logical && 'unit' in logical ? logical.unit : annotation.replace(/^TIME(STAMP)?_/, '')];
+  const item = ITEMS[`${type} ${unit ? '' : annotation}`.trim()];
+  return item && { item, unit };
 }
 
 function annotationOf({ logical_type: logical, converted_type: converted }: SchemaElement): string {
@@ -105,13 +124,14 @@ function levelsOf(path: readonly SchemaTree[]): Pick<ParquetColumn, 'itemLevels'
   return { itemLevels, valueLevel };
 }
 
-/** Parquet has no lists of fixed size and no durations. Arrow's writers note them in a schema of their own. */
+/** Parquet has no tensors, no lists of fixed size and no durations. Arrow's writers note them in a schema of their own. */
 function withArrowTypes(columns: ParquetColumn[], encoded: string | undefined): ParquetColumn[] {
   const schema = encoded ? decodeSchemaMessage(Buffer.from(encoded, 'base64')) : undefined;
   const originals = new Map(arrowColumns(schema?.fields ?? []).map((column) => [column.name, column]));
   return columns.map((column) => {
     const original = originals.get(column.name);
     if (original?.fault) return { ...column, fault: original.fault };
-    return original?.shape.length === column.shape.length ? { ...column, shape: original.shape } : column;
+    if (original?.shape.length !== column.shape.length) return column;
+    return { ...column, shape: original.shape, tensor: original.tensor, unit: column.unit ?? original.unit };
   });
 }

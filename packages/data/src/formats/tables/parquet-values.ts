@@ -6,7 +6,7 @@ import { bytesOf } from '../../storage/fields.js';
 import type { ColumnBuilder } from './column-builder.js';
 import type { Page } from './parquet-pages.js';
 import type { ParquetColumn } from './parquet-schema.js';
-import { damaged } from './reader.js';
+import { damaged, signedOf } from './reader.js';
 
 /** How many values may wait to be given to the builder in one piece. */
 const MAX_LAG = 16 * 1024;
@@ -26,12 +26,20 @@ export class RowAssembler {
   }
 
   async add(page: Page): Promise<void> {
-    const { item, itemLevels } = this.#column;
-    if (item === 'string' || item === 'bytes') return this.#addRows(page);
-    const numbers = this.#numbersOf(page);
+    const { item, itemLevels, scale, element } = this.#column;
     const builder = this.#builder;
-    if (itemLevels.length === 0 && numbers.length === page.entries) builder.addValues(bytesOf(numbers));
-    else for (const _ of this.#addEntries(page, numbers)) await builder.flush();
+    let flushes: Iterable<void> = [];
+    if (item === 'string' || item === 'bytes' || scale !== undefined || element.type === 'INT96') {
+      flushes = this.#addEntries(page, page.values.length, 0, (index) => this.#addOne(page, index));
+    } else {
+      const numbers = this.#numbersOf(page);
+      const [bytes, size] = [bytesOf(numbers), numbers.BYTES_PER_ELEMENT];
+      const addRun = (start: number, end: number) =>
+        builder.addValues(bytes.subarray(start * size, end * size));
+      if (itemLevels.length === 0 && numbers.length === page.entries) builder.addValues(bytes);
+      else flushes = this.#addEntries(page, numbers.length, MAX_LAG, addRun);
+    }
+    for (const _ of flushes) await builder.flush();
     if (this.#openLists === 0 && builder.isFull) await builder.flush();
   }
 
@@ -40,55 +48,58 @@ export class RowAssembler {
     this.#endLists(0);
   }
 
-  async #addRows({ entries, definitionLevels, values, dictionary }: Page): Promise<void> {
+  #addOne({ values, dictionary }: Page, index: number): void {
     const builder = this.#builder;
-    const { valueLevel } = this.#column;
-    for (let i = 0, next = 0; i < entries; i++) {
-      if (valueLevel > 0 && definitionLevels[i] !== valueLevel) builder.addNull(0);
-      else {
-        const row = dictionary ? dictionary[values[next++]] : values[next++];
-        if (!row) throw this.#damaged();
-        builder.addRow(row);
-      }
-      if (builder.isFull) await builder.flush();
-    }
+    const value: Uint8Array | number | bigint | undefined = dictionary
+      ? dictionary[values[index]]
+      : values[index];
+    if (value === undefined) throw this.#damaged();
+    if (this.#column.scale !== undefined)
+      builder.addDecimal(typeof value === 'object' ? signedOf(value) : BigInt(value));
+    else if (typeof value === 'object') builder.addText(value);
+    else builder.addNumber(nanosecondsOf(BigInt(value)));
   }
 
-  /** Pauses between rows whenever the builder is full. */
-  *#addEntries({ entries, definitionLevels, repetitionLevels }: Page, numbers: TypedArray): Generator<void> {
+  /** Gives `add` the page's `count` values in runs, or one by one if `maxLag` is 0. It pauses between rows for a flush. */
+  *#addEntries(
+    { entries, definitionLevels, repetitionLevels }: Page,
+    count: number,
+    maxLag: number,
+    add: (start: number, end: number) => void,
+  ): Generator<void> {
     const builder = this.#builder;
     const lengths = this.#lengths;
     const { itemLevels, valueLevel } = this.#column;
     const axes = itemLevels.length;
-    const bytes = bytesOf(numbers);
-    const size = numbers.BYTES_PER_ELEMENT;
     let added = 0;
     let seen = 0;
     const catchUp = () => {
-      if (seen > added) builder.addValues(bytes.subarray(added * size, seen * size));
+      if (seen > added) add(added, seen);
       added = seen;
     };
 
     for (let i = 0; i < entries; i++) {
-      const level = definitionLevels[i] as number;
+      const level = definitionLevels[i] ?? 0;
       let axis = axes === 0 ? 0 : (repetitionLevels[i] as number);
       if (axis > this.#openLists) throw this.#damaged();
       this.#endLists(axis);
       if (axis > 0) (lengths[axis - 1] as number)++;
-      else if (builder.isFull || seen - added > MAX_LAG) {
+      else if (builder.isFull || seen - added > maxLag) {
         catchUp();
         if (builder.isFull) yield;
       }
       while (axis < axes && level >= (itemLevels[axis] as number)) lengths[axis++] = 1;
       this.#openLists = axis;
-      if (level === valueLevel) seen++;
-      else if (axis < axes && level === (itemLevels[axis] as number) - 1) builder.endList(axis, 0);
+      if (level === valueLevel) {
+        seen++;
+        if (maxLag === 0) catchUp();
+      } else if (axis < axes && level === (itemLevels[axis] as number) - 1) builder.endList(axis, 0);
       else {
         catchUp();
         builder.addNull(axis);
       }
     }
-    if (seen > numbers.length) throw this.#damaged();
+    if (seen > count) throw this.#damaged();
     catchUp();
   }
 
@@ -129,4 +140,9 @@ export class RowAssembler {
   #damaged(): Error {
     return damaged(`the levels or indices of column ${show(this.#column.name)} do not fit its values`);
   }
+}
+
+/** An INT96 has a Julian day in its high 32 bits, and the time of that day in the others. */
+function nanosecondsOf(stored: bigint): bigint {
+  return ((stored >> 64n) - 2_440_588n) * 86_400_000_000_000n + BigInt.asIntN(64, stored);
 }

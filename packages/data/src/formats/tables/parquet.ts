@@ -23,7 +23,8 @@ export function openParquet(file: TableFile): TableReader {
   const columns = decoding('its schema', () => parquetColumns(metadata));
   return {
     describe: () => ({
-      columns: columns.map(({ name, item, shape, fault }) => ({ name, item, shape, fault })),
+      columns: columns.map(({ chunk, element, itemLevels, valueLevel, ...column }) => column),
+      rows: metadata.row_groups.reduce((rows, group) => rows + Number(group.num_rows), 0),
       isInferred: false,
       classes: classesIn(metadataOf(metadata, 'huggingface')),
     }),

@@ -1,21 +1,34 @@
 // Readers run in worker threads, so they read and decode without yielding.
 
 import { readSync } from 'node:fs';
-import { type DType, isCount, messageOf } from '#support';
+import { GpuError, isCount, messageOf } from '#support';
 import type { DataFile } from '../data-file.js';
 import { checkPresent } from '../header.js';
 import type { ColumnBuilder } from './column-builder.js';
 import type { Places } from './places.js';
 import { type ColumnPlan, type FileColumn, type Schema, typeOf } from './schema.js';
 
+/** How a text file is written. The options of `openTable` say what each means. */
+export interface Dialect {
+  encoding?: string | undefined;
+  separator?: string | undefined;
+  header?: boolean | readonly string[] | undefined;
+  skipRows?: number | undefined;
+  decimal?: '.' | ',' | undefined;
+  quotes?: boolean | undefined;
+}
+
 /** A file that is being read as a table. */
 export interface TableFile extends DataFile {
+  dialect: Dialect;
+  /** For a large CSV file, which of its pieces is being read. */
+  piece: number | undefined;
   /** Tells how many of its bytes have been dealt with. It throws if the reading is to stop. */
   advance(position: number): void;
 }
 
-/** Starts the stored form of a column, whose numbers will come as `dtype`. */
-export type Build = (plan: ColumnPlan, dtype?: DType) => ColumnBuilder;
+/** Starts the stored form of a column. */
+export type Build = (plan: ColumnPlan) => ColumnBuilder;
 
 /** One format's way to read a file. */
 export interface TableReader {
@@ -24,6 +37,10 @@ export interface TableReader {
   locate?(plans: readonly ColumnPlan[]): Places;
   /** Gives each row of these columns to their builders. */
   read(plans: readonly ColumnPlan[], build: Build): Promise<void>;
+}
+
+export function withRemedy(reason: string, remedy: string, option: string): GpuError {
+  return new GpuError('BAD_DATA', reason, { remedy, option });
 }
 
 export function damaged(detail: string, cause?: unknown): Error {
@@ -68,4 +85,9 @@ export function pairUp<Column extends FileColumn>(
       throw new Error('it changed while it was being read');
     return [plan, column];
   });
+}
+
+/** A big-endian integer of any size, in two's complement. */
+export function signedOf(bytes: Uint8Array): bigint {
+  return BigInt.asIntN(8 * bytes.length, BigInt(`0x0${Buffer.from(bytes).toString('hex')}`));
 }

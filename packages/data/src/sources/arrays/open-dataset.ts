@@ -1,7 +1,7 @@
 import { checkInteger, checkOptions, GpuError, isObject, wrongType } from '#support';
 import { Column } from '../../storage/column.js';
 import { MAX_DECODED_BYTES, Storage } from '../../storage/storage.js';
-import { type Dataset, datasetOver, fieldsOf } from '../dataset.js';
+import { type Dataset, type DatasetFile, datasetOver, fieldsOf } from '../dataset.js';
 import { contentFingerprint } from '../fingerprint.js';
 import { overlapOf } from '../lineage.js';
 import type { FieldOf, FieldSource } from './field-source.js';
@@ -35,10 +35,12 @@ export async function openDataset<const Sources extends Record<string, FieldSour
   );
   try {
     const columns: Record<string, Column> = Object.create(null);
+    const files: DatasetFile[][] = [];
     const lengths: string[] = [];
     const windows: FileWindows[] = [];
     for (const [name, source] of Object.entries(sources)) {
-      const { layout, origin, tokens } = await openField(name, source, storage);
+      const { layout, origin, tokens, files: own = [] } = await openField(name, source, storage);
+      files.push(own);
       if (tokens) windows.push({ origin, ...tokens });
       const column = Column.over(layout, [storage]);
       columns[name] = column;
@@ -49,7 +51,14 @@ export async function openDataset<const Sources extends Record<string, FieldSour
       throw new GpuError('BAD_DATA', message, { operation: 'openDataset' });
     }
     const fingerprint = await contentFingerprint(columns, fieldsOf(columns));
-    return datasetOver(columns, fingerprint, [storage], { overlap: overlapAmong(windows) });
+    return datasetOver(
+      columns,
+      fingerprint,
+      [storage],
+      { overlap: overlapAmong(windows) },
+      undefined,
+      files.flat(),
+    );
   } catch (error) {
     await storage[Symbol.asyncDispose]();
     throw error;

@@ -13,9 +13,10 @@ import { openArray, parseArray } from '../../formats/array.js';
 import { type DataFile, namingFile, openDataFile } from '../../formats/data-file.js';
 import { type FilePath, showPath } from '../../formats/paths.js';
 import { openTokens } from '../../formats/tokens.js';
-import { type Layout, rowsOf } from '../../storage/column.js';
+import { type Layout, rowsOf, storedRows } from '../../storage/column.js';
 import { describeField, elementCount } from '../../storage/fields.js';
 import type { Storage, StoredArray } from '../../storage/storage.js';
+import type { DatasetFile } from '../dataset.js';
 import { checkHostArray } from '../host-array.js';
 import { expandPaths, isPaths } from '../path-lists.js';
 import type { FieldSource, FileSource, MemorySource, TokenSource } from './field-source.js';
@@ -26,6 +27,7 @@ export interface OpenField {
   tokens?: { start: number; end: number; stride: number };
   layout: Layout;
   origin: string;
+  files?: DatasetFile[];
 }
 
 const FILE_KEYS = ['path', 'tensor', 'dtype', 'as', 'window', 'stride', 'offset'];
@@ -118,6 +120,7 @@ async function openShards(
   }
   return {
     layout: { ...(shards[0] as Layout), segments: shards.flatMap(({ segments }) => segments) },
+    files: shards.map((shard, i) => ({ path: `${paths[i]}`, rows: storedRows(shard), field: name })),
     origin: paths.length > 1 ? `${firstPath} and ${paths.length - 1} more` : firstPath,
   };
 }

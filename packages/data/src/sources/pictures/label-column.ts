@@ -7,6 +7,7 @@ import { type AnyFields, describeFields } from '../../storage/fields.js';
 import { ListColumn, rowOf } from '../../storage/list-column.js';
 import type { Storage } from '../../storage/storage.js';
 import { type Dataset, ioThreadsForReading } from '../dataset.js';
+import { checkReadable } from '../meanings.js';
 
 const ROWS_AT_ONCE = 4096;
 /** More names than this are no classes, but such things as captions. */
@@ -35,13 +36,15 @@ export async function labelsOf(
   { classes, labelColumn, signal }: Labelling,
 ): Promise<{ column: Column; classes: readonly string[] | undefined } | undefined> {
   const name = labelColumn ?? 'label';
+  checkReadable(rows.meanings, name);
   if (labelColumn === undefined && !Object.hasOwn(rows.fields, name)) {
     if (classes) throw new GpuError('BAD_DATA', 'The pictures have no labels for the option classes to name');
     return undefined;
   }
   const found = rows.columns[name];
   const stored = found?.view({ length: found.storedRows, maps: [] }, owners);
-  const isText = stored instanceof ListColumn && stored.field.dtype === 'string';
+  const isText =
+    stored instanceof ListColumn && stored.field.dtype === 'string' && stored.field.shape.length === 0;
   const isInteger =
     stored instanceof Column && /^[iu]\d/.test(stored.field.dtype) && stored.field.shape.length === 0;
   if (!isText && !isInteger)

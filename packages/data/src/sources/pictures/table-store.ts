@@ -3,6 +3,7 @@ import { type AnyFields, describeFields } from '../../storage/fields.js';
 import { type ListColumn, rowOf } from '../../storage/list-column.js';
 import type { PictureStore } from '../../storage/picture-column.js';
 import type { Dataset } from '../dataset.js';
+import { checkReadable } from '../meanings.js';
 
 /** The pictures in a table's field of bytes. Hugging Face stores their paths beside `NAME.bytes`, in `NAME.path`. */
 export function tableStore(table: Dataset<AnyFields>, column: string | undefined): PictureStore {
@@ -12,6 +13,8 @@ export function tableStore(table: Dataset<AnyFields>, column: string | undefined
     (each) => !column || each === column || each === `${column}.bytes`,
   );
   if (name === undefined || others.length > 0) {
+    for (const wanted of [column ?? 'image', `${column ?? 'image'}.bytes`])
+      checkReadable(table.meanings, wanted);
     const which = column ? ` named ${show(column)}` : ', or the option column';
     throw new TypeError(
       `openImages needs one field of bytes${which}, but the data set has ${describeFields(fields)}`,

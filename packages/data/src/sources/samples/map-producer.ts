@@ -76,7 +76,7 @@ export class MapProducer implements Producer<Dataset<AnyFields>> {
         return values;
       });
       const indices = Float64Array.from({ length: count }, (_, i) => draft.indices[start + i] as number);
-      return { task: { epoch, key, indices, rows }, errors };
+      return { task: { epoch, key, indices, rows, unreadable: dataset.meanings.unreadable }, errors };
     };
 
     if (typeof transform === 'function') {

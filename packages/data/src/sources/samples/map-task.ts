@@ -4,6 +4,7 @@ import { randomStreams, show, type TypedArray } from '#support';
 import { type AnyFields, mapValues } from '../../storage/fields.js';
 import { type JoinedRows, type ListColumn, rowOf } from '../../storage/list-column.js';
 import type { MapFunction } from '../mapped-dataset.js';
+import { guardUnreadable, type Meanings } from '../meanings.js';
 import type { Sample } from './sample.js';
 
 /** Some samples of a data set, to be mapped. */
@@ -12,6 +13,7 @@ export interface MapTask {
   /** The key of the epoch's random numbers. */
   key: bigint;
   indices: Float64Array;
+  unreadable: Meanings['unreadable'];
   /** For each field, the samples' rows end to end. */
   rows: Record<string, TypedArray | (JoinedRows & Pick<ListColumn, 'field'>)>;
 }
@@ -28,7 +30,7 @@ export type Outcome = { sample: Sample } | { error: unknown; code: string | unde
 /** Returns a function that maps the task's sample at a position. */
 export function mapperOf(
   transform: MapFunction<AnyFields>,
-  { epoch, key, indices, rows }: MapTask,
+  { epoch, key, indices, rows, unreadable }: MapTask,
 ): (at: number) => unknown {
   const randomFor = randomStreams(key);
   return (at) => {
@@ -38,6 +40,6 @@ export function mapperOf(
       const width = values.length / indices.length;
       return values.slice(at * width, (at + 1) * width);
     });
-    return transform(sample, { index, epoch, random: randomFor(index) });
+    return transform(guardUnreadable(sample, unreadable), { index, epoch, random: randomFor(index) });
   };
 }

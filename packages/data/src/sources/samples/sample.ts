@@ -15,6 +15,7 @@ import {
   itemOf,
   type ListField,
   mapValues,
+  type TextListField,
 } from '../../storage/fields.js';
 
 /** A value for each declared field, and anything else that the user's code gave. */
@@ -137,7 +138,7 @@ function isScalar(value: unknown): value is number | bigint | boolean {
 /** The fields of strings and bytes, which go to a batch's `extra`. */
 export class Extras {
   readonly names: readonly string[];
-  readonly #fields: [string, ExtraField][];
+  readonly #fields: [string, ExtraField | TextListField][];
   readonly #others: readonly string[];
 
   constructor(fields: AnyFields) {
@@ -151,14 +152,15 @@ export class Extras {
     if (this.names.length === 0) return given;
     const sample = checkSample(given, index);
     const own = { ...sample };
-    for (const [name, { dtype }] of this.#fields) {
+    for (const [name, { dtype, shape }] of this.#fields) {
       const value = sample[name];
-      if (dtype === 'string' ? typeof value !== 'string' : !isArrayOf('u8', value))
-        throw wrongType(
-          `${name} of sample ${index}`,
-          dtype === 'string' ? 'a string' : 'a Uint8Array',
-          value,
-        );
+      const [wanted, isRight] =
+        shape.length > 0
+          ? ['an array of strings', Array.isArray(value) && value.every((text) => typeof text === 'string')]
+          : dtype === 'string'
+            ? ['a string', typeof value === 'string']
+            : ['a Uint8Array', isArrayOf('u8', value)];
+      if (!isRight) throw wrongType(`${name} of sample ${index}`, wanted, value);
       own[name] = copyIfArray(value);
     }
     // A declared field may be a getter of the sample's class.

@@ -28,10 +28,10 @@ export class ColumnNames {
   }
 
   /** Gives each column the value of an option's entry for it, or else that for the nearest struct around it. */
-  expand<Value>(entries: ReadonlyMap<string, Value>, option: string): Map<string, Value> {
+  expand<Value>(entries: ReadonlyMap<string, Value>): Map<string, Value> {
     const expanded = new Map<string, Value>();
     for (const name of entries.keys()) {
-      for (const column of this.#meanings.get(name) ?? this.#refuse(name, option)) {
+      for (const column of this.#meanings.get(name) ?? this.#refuse(name)) {
         const nearest = [...structsAround(column), column].findLast((other) => entries.has(other));
         expanded.set(column, entries.get(nearest as string) as Value);
       }
@@ -39,10 +39,10 @@ export class ColumnNames {
     return expanded;
   }
 
-  #refuse(name: string, option: string): never {
+  #refuse(name: string): never {
     const listed = this.all.slice(0, LISTED_NAMES).map(show);
     if (this.all.length > LISTED_NAMES) listed.push('...');
-    throw this.#first.refusal(`${option} names ${show(name)}, but its columns are ${listed.join(', ')}`);
+    throw this.#first.refusal(`it has no column ${show(name)}, only ${listed.join(', ')}`);
   }
 }
 

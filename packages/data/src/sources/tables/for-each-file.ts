@@ -1,10 +1,9 @@
 import { setMaxListeners } from 'node:events';
-import { stat } from 'node:fs/promises';
 import { clearInterval, inParallel, onAbort, setInterval } from '#support';
 import { namingFile } from '../../formats/data-file.js';
-import type { FilePath } from '../../formats/paths.js';
 import type { Progress, ProgressOptions } from '../../storage/cache/progress.js';
 import { sum } from '../../storage/fields.js';
+import type { Part } from './described-file.js';
 import type { Task } from './task.js';
 import { runTask } from './threads.js';
 
@@ -12,25 +11,24 @@ const REPORT_MS = 100;
 
 /** What the work on one file may use. */
 export interface FileWork extends ProgressOptions {
-  path: FilePath;
   /** Runs a task on the file in a worker thread. */
-  run(task: Pick<Task, 'folder' | 'plans'>): Promise<void>;
+  run(task: Pick<Task, 'folder' | 'conversion' | 'dialect'>): Promise<void>;
 }
 
 /** Calls `work` for several files at a time, and reports the progress of their tasks. The first error stops all. */
-export async function forEachFile<Result>(
-  paths: readonly FilePath[],
+export async function forEachFile<File extends Part, Result>(
+  files: readonly File[],
   { stage, threads, ...user }: ProgressOptions & { stage: Progress['stage']; threads: number },
-  work: (file: FileWork, index: number) => Promise<Result>,
+  work: (file: File, work: FileWork) => Promise<Result>,
 ): Promise<Result[]> {
-  const sizes = user.onProgress ? await sizesOf(paths) : [];
+  const sizes = files.map(({ bytes }) => bytes);
   user.signal?.throwIfAborted();
   const stop = new AbortController();
   const { signal } = stop;
   setMaxListeners(0, signal);
   const forget = user.signal && onAbort(user.signal, () => stop.abort(user.signal?.reason));
 
-  const positions = new Float64Array(new SharedArrayBuffer(8 * paths.length));
+  const positions = new Float64Array(new SharedArrayBuffer(8 * files.length));
   let started = 0;
   let running = 0;
   let waiting: Progress | undefined;
@@ -52,34 +50,28 @@ export async function forEachFile<Result>(
   const timer = setInterval(() => report(running > 0 ? own() : waiting), REPORT_MS);
 
   const results: Result[] = [];
-  async function visit([index, path]: [number, FilePath]): Promise<void> {
+  async function visit([index, file]: [number, File]): Promise<void> {
+    const { path, piece } = file;
     signal.throwIfAborted();
     const progress = positions.subarray(index, index + 1);
     const run: FileWork['run'] = (task) => {
       started++;
       running++;
-      return namingFile(path, 'openTable', () => runTask({ ...task, path, progress }, signal)).finally(
+      return namingFile(path, 'openTable', () => runTask({ ...task, path, piece, progress }, signal)).finally(
         () => running--,
       );
     };
-    results[index] = await work({ path, signal, onProgress, run }, index);
+    results[index] = await work(file, { signal, onProgress, run });
     progress.fill(Infinity);
   }
   const fail = (error: unknown) => {
     stop.abort(error);
     throw error;
   };
-  await inParallel(paths.entries(), threads, (entry) => visit(entry).catch(fail)).catch(() => {});
+  await inParallel(files.entries(), threads, (entry) => visit(entry).catch(fail)).catch(() => {});
   clearInterval(timer);
   if (started > 0) report(own());
   forget?.();
   signal.throwIfAborted();
   return results;
-}
-
-/** A file that is missing is refused later. */
-async function sizesOf(paths: readonly FilePath[]): Promise<number[]> {
-  const sizes: number[] = [];
-  for (const path of paths) sizes.push((await stat(path).catch(() => undefined))?.size ?? 0);
-  return sizes;
 }

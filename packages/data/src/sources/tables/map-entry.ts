@@ -12,16 +12,22 @@ import { mapTable } from '../../storage/stored-table.js';
 import type { FieldPlan } from './plan.js';
 import { PLACES_FILE, type TableNotes } from './task.js';
 
+/** The columns of one part, and why it lacks any others. */
+export interface MappedEntry {
+  layouts: Map<string, AnyLayout>;
+  faults: TableNotes['faults'];
+}
+
 /** Maps a file's converted columns from its cache entry, and the others from the file itself. */
 export async function mapEntry(
   folder: string,
   path: FilePath,
   fields: readonly FieldPlan[],
   storage: Storage,
-): Promise<Record<string, AnyLayout>> {
+): Promise<MappedEntry> {
   const { layouts: stored, meta } = await mapTable(folder, storage, showPath(path));
   const layouts = new Map(Object.entries(stored));
-  const { placed } = meta as TableNotes;
+  const { placed, faults } = meta as TableNotes;
   if (placed.length > 0) {
     const numbers = new Float64Array(new Uint8Array(await readFile(join(folder, PLACES_FILE))).buffer);
     const region = await namingFile(path, 'openTable', async () => {
@@ -38,7 +44,7 @@ export async function mapEntry(
       );
     }
   }
-  return Object.fromEntries(fields.map(({ name }) => [name, layouts.get(name) as AnyLayout]));
+  return { layouts, faults };
 }
 
 async function layoutInPlace(

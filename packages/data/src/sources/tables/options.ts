@@ -1,6 +1,9 @@
 import { types } from 'node:util';
 import {
+  checkArray,
+  checkChoice,
   checkDType,
+  checkFlag,
   checkInteger,
   checkKeys,
   checkString,
@@ -10,31 +13,54 @@ import {
   show,
   wrongType,
 } from '#support';
+import type { Dialect } from '../../formats/tables/reader.js';
 import type { ProgressOptions } from '../../storage/cache/progress.js';
+import type { AnyFields } from '../../storage/fields.js';
 
 /** How to read one column of a table. */
 export interface ColumnOptions {
-  /** Converts its numbers to this dtype. One that does not fit is an error. */
-  as?: DType;
+  /** Converts its numbers to this dtype. One that does not fit is an error. `'string'` keeps a CSV column as text. */
+  as?: DType | 'string';
   /** The size of each level of its lists, such as `[768]` or `[null, 4]`. Only the first may be `null`, and vary. */
   shape?: readonly (number | null)[];
 }
+
+/** The names of some columns, or the options of each by its name. */
+export type ColumnChoice = readonly string[] | Readonly<Record<string, ColumnOptions>>;
+
+/** Picks columns, given the field that each would be. Decimals are shown as `f64`. */
+export type ColumnPicker = (fields: AnyFields) => ColumnChoice;
 
 /** What stands for a null. A number also makes a null list of varying length empty, and `[]` does only that. */
 export type NullValue = number | bigint | boolean | string | Uint8Array | readonly [];
 
 /** The options of {@link openTable}. */
 export interface TableOptions extends ProgressOptions {
-  /** The columns to read, by name. The name of a struct stands for all its members. The default is all columns. */
-  columns?: readonly string[] | Readonly<Record<string, ColumnOptions>>;
+  /**
+   * The columns to read, by name, or a function that picks them. The name
+   * of a struct stands for all its members. The default is every column that can be held.
+   */
+  columns?: ColumnChoice | ColumnPicker;
   /** What replaces nulls: a value for each column by name, or one value for all the columns that can hold it. */
   nulls?: NullValue | Readonly<Record<string, NullValue>>;
+  /** That of text files, as `TextDecoder` names it. @default 'utf-8' */
+  encoding?: string | undefined;
+  /** What separates the cells of CSV. @default the one of `,`, `;`, `|` and tab that gives its rows equal lengths */
+  separator?: string | undefined;
+  /** Whether the first row of CSV names the columns, or the names for a file that has no such row. @default true */
+  header?: boolean | readonly string[] | undefined;
+  /** How many rows of CSV lie above the header. Blank ones do not count. @default 0 */
+  skipRows?: number | undefined;
+  /** The decimal mark of CSV. @default '.' */
+  decimal?: '.' | ',' | undefined;
+  /** With `false`, quotes in CSV are ordinary characters. @default true */
+  quotes?: boolean | undefined;
   /** How many files are read at a time, each by a worker thread. The default is the number of cores, up to 8. */
   threads?: number;
 }
 
 /** The columns that were asked for, or undefined for all. */
-export function checkColumns(columns: TableOptions['columns']): Map<string, ColumnOptions> | undefined {
+export function checkColumns(columns: ColumnChoice | undefined): Map<string, ColumnOptions> | undefined {
   if (columns === undefined) return undefined;
   if (!isObject(columns as unknown))
     throw wrongType('columns', 'an array of names, or options by name', columns);
@@ -53,12 +79,37 @@ function checkColumn(name: string, options: ColumnOptions): ColumnOptions {
   if (shape !== undefined && (!Array.isArray(shape) || shape.length >= MAX_AXES))
     throw wrongType(`${name}.shape`, 'an array of sizes', shape);
   return {
-    as: as === undefined ? undefined : checkDType(`${name}.as`, as),
+    as: as === undefined || as === 'string' ? as : checkDType(`${name}.as`, as),
     shape:
       shape &&
       Array.from(shape, (size, axis) =>
         axis === 0 && size === null ? null : checkInteger(`${name}.shape[${axis}]`, size, 1, 2 ** 31),
       ),
+  };
+}
+
+export const DIALECT_OPTIONS = ['encoding', 'separator', 'header', 'skipRows', 'decimal', 'quotes'] as const;
+
+export function checkDialect({
+  encoding,
+  separator,
+  header,
+  skipRows,
+  decimal,
+  quotes,
+}: TableOptions): Dialect {
+  if (separator !== undefined && !/^[^"\r\n\ufeff]+$/.test(checkString('separator', separator)))
+    throw wrongType('separator', 'some characters, with no quote or line break', separator);
+  if (header !== undefined && typeof header !== 'boolean')
+    for (const name of checkArray('header', header)) checkString('each of header', name);
+  return {
+    encoding:
+      encoding === undefined ? undefined : new TextDecoder(checkString('encoding', encoding)).encoding,
+    separator,
+    header,
+    skipRows: skipRows === undefined ? undefined : checkInteger('skipRows', skipRows, 0),
+    decimal: decimal === undefined ? undefined : checkChoice('decimal', decimal, ['.', ','] as const),
+    quotes: checkFlag('quotes', quotes, true),
   };
 }
 

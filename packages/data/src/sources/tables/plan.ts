@@ -1,48 +1,70 @@
 // Decides, from the schemas of all files and the user's options, which fields a table has.
 
-import { isDeepStrictEqual } from 'node:util';
-import { isDType, MAX_AXES, show } from '#support';
-import { showPath } from '../../formats/paths.js';
-import { type ColumnPlan, type FileColumn, JSON_NUMBERS, typeOf } from '../../formats/tables/schema.js';
-import type { AnyField } from '../../storage/fields.js';
+import { isDType, isGpuError, MAX_AXES, show } from '#support';
+import { isFloat } from '../../formats/tables/column-builder.js';
+import { type ColumnPlan, type FileColumn, shapeOfTensor, typeOf } from '../../formats/tables/schema.js';
+import { type AnyField, elementCount, type TimeUnit } from '../../storage/fields.js';
+import type { ColumnFault } from '../meanings.js';
 import { ColumnNames } from './column-names.js';
+import { commonType } from './common-type.js';
 import type { DescribedFile } from './described-file.js';
 import { fillOf, itemFor } from './fill.js';
-import type { ColumnOptions, NullValue } from './options.js';
+import { type ColumnOptions, type ColumnPicker, checkColumns, type NullValue } from './options.js';
 
-/** One field of the table, which is all of a `ColumnPlan` that is the same for every file. */
+/** One field of the table, with all of a `ColumnPlan` that is the same for every file. */
 export interface FieldPlan extends Omit<ColumnPlan, 'source'> {
   name: string;
+  unit: TimeUnit | undefined;
 }
 
 export function planFields(
   files: readonly DescribedFile[],
-  columns: Map<string, ColumnOptions> | undefined,
+  columns: Map<string, ColumnOptions> | ColumnPicker | undefined,
   nulls: NullValue | Map<string, NullValue>,
-): FieldPlan[] {
+): { plans: FieldPlan[]; unreadable: Map<string, ColumnFault> } {
   const [first] = files as [DescribedFile];
   const names = new ColumnNames(files);
   if (names.all.length === 0) throw first.refusal('it has no columns');
-  const chosen: Map<string, ColumnOptions> = columns
-    ? names.expand(columns, 'columns')
-    : new Map(names.all.map((name) => [name, {}]));
-  const values = nulls instanceof Map ? names.expand(nulls, 'nulls') : undefined;
+  const values = nulls instanceof Map ? names.expand(nulls) : undefined;
 
-  const plans: FieldPlan[] = [];
-  for (const [name, options] of chosen) {
+  function planOf(name: string, options: ColumnOptions, isOptional: boolean): FieldPlan {
     const own = values?.get(name) ?? (isMediaPath(first, name) ? '' : undefined);
     const value = own ?? (nulls instanceof Map ? undefined : nulls);
-    const field = fieldOf(name, files, options, value);
-    const fill = value === undefined ? undefined : fillOf(value, field);
-    if (own !== undefined && !fill) {
+    const { field, lists, unit } = fieldOf(name, files, options, value);
+    const given = value === undefined ? undefined : fillOf(value, field);
+    const emptiesLists = lists[0] === null && (given !== undefined || Array.isArray(value));
+    if (own !== undefined && !given && !emptiesLists) {
       const type = typeOf({ item: field.dtype, shape: [...field.shape] });
       throw new RangeError(
         `nulls gives ${show(own)} for the column ${show(name)}, which its type ${type} cannot hold`,
       );
     }
-    plans.push({ name, field, fill, mayRound: options.as !== undefined });
+    const fill = given ?? (isFloat(field.dtype) ? fillOf(Number.NaN, field) : undefined);
+    return { name, field, lists, unit, fill, emptiesLists, mayRound: options.as !== undefined, isOptional };
   }
-  return plans;
+
+  const unreadable = new Map<string, ColumnFault>();
+  const planAll = (optionsOf: (name: string) => ColumnOptions) =>
+    names.all.flatMap((name) => {
+      try {
+        return planOf(name, optionsOf(name), true);
+      } catch (error) {
+        if (!isGpuError(error, 'BAD_DATA')) throw error;
+        unreadable.set(name, error);
+        return [];
+      }
+    });
+  if (columns === undefined) return { plans: planAll(() => ({})), unreadable };
+
+  const withDecimals = (name: string): ColumnOptions =>
+    first.column(name)?.scale === undefined ? {} : { as: 'f64' };
+  const types = () => Object.fromEntries(planAll(withDecimals).map(({ name, field }) => [name, field]));
+  const chosen =
+    columns instanceof Map ? columns : (checkColumns(columns(types()) ?? []) as Map<string, ColumnOptions>);
+  return {
+    plans: Array.from(names.expand(chosen), ([name, options]) => planOf(name, options, false)),
+    unreadable: new Map(),
+  };
 }
 
 /** Hugging Face stores a picture or a sound as `{ bytes, path }`, and leaves out a path that it does not know. */
@@ -56,59 +78,53 @@ function fieldOf(
   files: readonly DescribedFile[],
   options: ColumnOptions,
   nullValue: NullValue | undefined,
-): AnyField {
+): Pick<FieldPlan, 'field' | 'lists' | 'unit'> {
+  const { as } = options;
   const { file, column } = commonType(name, files, options);
-  const refusal = (why: string) => file.refusal(`column ${show(name)} ${why}`);
-  const item = column.item === 'null' ? (options.as ?? itemFor(nullValue, column)) : column.item;
-  const isEmptyList = column.item === 'null' && column.shape.length === 0 && Array.isArray(nullValue);
-  const shape = options.shape ?? (isEmptyList ? [null] : column.shape);
+  const { unit, tensor, cell } = column;
+  const refusal = (why: string, ...remedy: string[]) => file.refusal(`column ${show(name)} ${why}`, remedy);
+  const item = as && (column.item === 'null' || cell !== undefined) ? as : itemOf(column, nullValue);
+  const isEmptyList =
+    column.item === 'null' && column.shape.length === 0 && cell === undefined && Array.isArray(nullValue);
+  const stated = tensor ? [...column.shape.slice(0, -1), ...shapeOfTensor(tensor)] : column.shape;
+  const shape = [...(options.shape ?? (isEmptyList ? [null] : stated))];
+
   if (item === 'string' || item === 'bytes') {
-    if (column.shape.length > 0)
-      throw refusal(
-        `holds lists of ${item === 'string' ? 'strings' : item}, which are not supported; leave it out of columns`,
-      );
-    if (options.as || shape.length > 0) throw refusal('holds no numbers, so it takes neither as nor shape');
-    return { dtype: item, shape: [] };
+    if (column.shape.length > (item === 'string' ? 1 : 0))
+      throw refusal(`is ${typeOf(column)}, which is not supported`);
+    if ((as ?? 'string') !== 'string' || options.shape)
+      throw refusal('holds no numbers, so it takes neither as nor shape');
+    const lists = shape.map(() => null);
+    return { field: { dtype: item, shape: lists.length > 0 ? [null] : [] } as AnyField, lists, unit };
   }
-  if (column.item === 'null' ? shape.length < column.shape.length : shape.length !== column.shape.length)
+  if (as === 'string') throw refusal(`is ${typeOf(column)}, which cannot be read as text`);
+  if (column.scale !== undefined && !as)
+    throw refusal(
+      'holds decimals, which no dtype holds exactly',
+      "Give a dtype for it in columns, such as { as: 'f64' }",
+      'columns',
+    );
+
+  // A tensor may be given any shape with as many values.
+  const outer = column.shape.length - 1;
+  const lists = tensor ? [...shape.slice(0, outer), elementCount(shape.slice(outer) as number[])] : shape;
+  const isDeeper = column.item === 'null' && cell === undefined && lists.length > column.shape.length;
+  if ((lists.length !== column.shape.length && !isDeeper) || (tensor && lists[outer] !== column.shape[outer]))
     throw refusal(`is ${typeOf(column)}, so it cannot have the shape ${show(shape)}`);
   if (shape.includes(null, 1))
     throw refusal(
-      `holds lists inside lists, ${typeOf(column)}; give the inner sizes as its shape in columns, or leave it out`,
+      `holds lists inside lists, ${typeOf(column)}`,
+      'Give the inner sizes as its shape in columns',
+      'columns',
     );
   if (shape.length >= MAX_AXES || shape.some((size) => size !== null && size < 1))
-    throw refusal(`has the shape ${show(shape)}, which is not supported; leave it out of columns`);
-  return { dtype: options.as ?? (isDType(item) ? item : 'u8'), shape } as AnyField;
+    throw refusal(`has the shape ${show(shape)}, which is not supported`);
+  return { field: { dtype: as ?? (isDType(item) ? item : 'u8'), shape } as AnyField, lists, unit };
 }
 
-/** The type that stands for the column in all files, and a file in which it has that type. */
-function commonType(name: string, files: readonly DescribedFile[], { as, shape }: ColumnOptions) {
-  const found = files.map((file) => {
-    const column = file.column(name);
-    if (!column) {
-      const other = files.find(({ columns }) => columns.has(name)) as DescribedFile;
-      throw file.refusal(`it has no column ${show(name)}, but ${showPath(other.path)} has`);
-    }
-    if (column.fault) throw file.refusal(`column ${show(name)} ${column.fault}; leave it out of columns`);
-    return { file, column };
-  });
-  const breadth = ({ item, shape }: FileColumn) =>
-    item === 'null' ? shape.length : MAX_AXES + 1 + JSON_NUMBERS.indexOf(item);
-  const common = found.reduce((a, b) => (breadth(b.column) > breadth(a.column) ? b : a));
-  const wanted = common.column;
-  const isNumeric = ({ item }: FileColumn) => isDType(item) || item === 'bool';
-  for (const { file, column } of found) {
-    const isWidened =
-      file.schema.isInferred && common.file.schema.isInferred && isDType(column.item) && isDType(wanted.item);
-    const isItemAlike =
-      column.item === wanted.item || isWidened || (as && isNumeric(column) && isNumeric(wanted));
-    const isShapeAlike = shape
-      ? column.shape.length === wanted.shape.length
-      : isDeepStrictEqual(column.shape, wanted.shape);
-    if (column.item === 'null' ? column.shape.length > wanted.shape.length : !(isItemAlike && isShapeAlike))
-      throw file.refusal(
-        `column ${show(name)} is ${typeOf(column)}, but in ${showPath(common.file.path)} it is ${typeOf(wanted)}`,
-      );
-  }
-  return common;
+/** As in pandas, CSV's integers with gaps are floats, unless that would round them, or an integer fills the gaps. */
+function itemOf(column: FileColumn, nullValue: NullValue | undefined): FileColumn['item'] {
+  if (column.item === 'null') return itemFor(nullValue, column);
+  const isFilled = typeof nullValue === 'bigint' || Number.isInteger(nullValue);
+  return column.item === 'i64' && column.hasGaps && !column.isWide && !isFilled ? 'f64' : column.item;
 }
