@@ -22,6 +22,7 @@ test.for([
   ['with a separator at the end of each row', ending(',\n')],
   ['with spaces around names and numbers', CLEAN.replace('score', ' score ').replace('0.5', ' 0.5 ')],
   ['with semicolons', CLEAN.replaceAll(',', ';')],
+  ['with a space after each separator', CLEAN.replace(/,(?!")/g, ', ')],
   ['with tabs', CLEAN.replaceAll(',', '\t')],
   ['with bars', CLEAN.replaceAll(',', '|')],
   ["with Excel's line for the separator", `sep=;\r\n${ending('\r\n').replaceAll(',', ';')}`],
@@ -36,6 +37,7 @@ test.for([
   ['a title that Excel has padded', `Report,,\nof 2024,,\n${CLEAN}`, { skipRows: 2 }],
   ['a title above semicolons', `Report\n${CLEAN.replaceAll(',', ';')}`, { skipRows: 1 }],
   ['decimal commas', CLEAN.replaceAll(',', ';').replace('0.5', '0,5'), { decimal: ',' }],
+  ['a row of totals', `${CLEAN}Total,2.5,\n`, { skipFooter: 1 }],
   ['Windows-1252', Buffer.from(CLEAN.replace('€', '\x80'), 'latin1'), { encoding: 'windows-1252' }],
   ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), { encoding: 'utf-16le' }],
 ])('%s is refused with the option that reads it', async ([, content, options]) => {
@@ -47,11 +49,14 @@ test.for([
 test.for([
   ['1,2\n3,4\n', { header: ['a', 'b'] }, { a: [1n, 3n], b: [2n, 4n] }],
   ['2019,2020\n3,4\n', { header: true }, { 2019: [3n], 2020: [4n] }],
+  ['a\n"1,234.5"\n\u22122\n', { thousands: ',' }, { a: [1234.5, -2] }],
+  ['a;b\n1.234,5;1\n', { thousands: '.', decimal: ',' }, { a: [1234.5], b: [1n] }],
+  ['a\n(12)\n3\n', { columns: { a: { as: 'string' } } }, { a: ['(12)', '3'] }],
   ['a;b,c\n1;2,5\n', { separator: ',' }, { 'a;b': ['1;2'], c: [5n] }],
   ['a,b\n"x" y,1\n', { quotes: false }, { a: ['"x" y'], b: [1n] }],
 ])('%j is ambiguous without %j', async ([content, options, rows]) => {
   const path = csv(content);
-  expect(await refusalOf(path)).toContain(Object.keys(options)[0]);
+  expect(await refusalOf(path)).toContain(Object.keys(options.columns?.a ?? options)[0]);
   expect(await read(path, options)).toEqual(rows);
 });
 
@@ -129,11 +134,32 @@ test.for([
   ['a,b\n1,2\n3,"4\n', 'line 3 has a quote that is never closed'],
   ['a,b\n1,2\na,b\n', 'line 3 repeats the header'],
   [gzipSync(`a,b\n${','.repeat(1e7)}`), 'line 2 has cells past the limit of 65536'],
-  [gzipSync(`a,b\n1,"${'x'.repeat(7e7)}`), 'past the limit of 67108864 characters'],
+  [gzipSync(`a,b\n1,"${'x'.repeat(7e7)}`), 'past the limit of 67108864 bytes'],
   ['PK\x03\x04\x14\0\0\0', 'wrong magic number'],
   ['', 'it is empty'],
 ])('bad file %# is refused', async ([content, why]) => {
   expect(await refusalOf(csv(content))).toContain(why);
+});
+
+test('numbers are the nearest doubles', async () => {
+  const digits = fc.stringMatching(/^-?(0|[1-9]\d{0,9})\.\d{1,9}$/);
+  const cells = fc.sample(digits, { seed: 1, numRuns: 5000 });
+  expect((await read(csv(`x\n${cells.join('\n')}`))).x).toEqual(cells.map(Number));
+});
+
+test.for([
+  ['1', 'i64'],
+  ['1.5', 'f64'],
+  ['', 'f64'],
+  ['01', 'string'],
+])('%j, far into a large file, makes its column %s', async ([cell, dtype]) => {
+  const rows = `1,${'x'.repeat(98)}\n`.repeat(200_000);
+  const table = await tableOf(csv(`n,text\n${rows}${cell},y\n${rows}`));
+  expect([table.fields.n.dtype, table.files[0].rows, (await table.get(200_000)).text]).toEqual([
+    dtype,
+    400_001,
+    'y',
+  ]);
 });
 
 test.for([

@@ -1,13 +1,15 @@
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
-import { GpuError, messageOf, oneLine } from '#support';
+import { messageOf } from '#support';
 import { runBuild } from './commands/build.js';
 import { type InferOptions, withInferOptions } from './commands/infer/options.js';
 import { formatInfer } from './commands/infer/report.js';
 import { formatInfo, runInfo } from './commands/info/run.js';
 import { formatScan, runScan, type ScanOptions } from './commands/scan/run.js';
+import { withServeOptions } from './commands/serve/options.js';
 import { print } from './files.js';
+import { rewordForCommand } from './remedies.js';
 
 const { description, version } = createRequire(import.meta.url)('gpu-streams/package.json');
 
@@ -24,17 +26,6 @@ function stopSignal(): AbortSignal {
     });
   }
   return stopping.signal;
-}
-
-/** The library's remedies name its own options, so these take their place. */
-const REMEDIES: Record<string, string> = {
-  provider: 'To run the model on the CPU, give --provider cpu',
-  nulls: 'Unless the model needs that column, name the others with --feed',
-};
-
-function rewordForCommand(cause: unknown): never {
-  const remedy = cause instanceof GpuError && REMEDIES[cause.option ?? ''];
-  throw new Error(oneLine(remedy ? `${cause.reason}. ${remedy}` : messageOf(cause)), { cause });
 }
 
 const program = new Command('gpu-streams')
@@ -73,7 +64,7 @@ program
   });
 
 withInferOptions(program.command('infer'))
-  .description('run a model over pictures, arrays or a table, and save its outputs as .npy')
+  .description('run a model over texts, pictures, arrays or a table, and save its results')
   .action(async (model: string, inputs: string[], options: InferOptions) => {
     const report = await (await import('./commands/infer/run.js'))
       .runInfer(model, inputs, options, stopSignal())
@@ -81,6 +72,12 @@ withInferOptions(program.command('infer'))
     process.exitCode = 0; // A signal that came too late to stop it is no failure.
     output = `${options.json ? JSON.stringify(report) : formatInfer(report)}\n`;
   });
+
+withServeOptions(program.command('serve'))
+  .description("serve a model over HTTP, with OpenAI's embeddings API")
+  .action(async (model, options) =>
+    (await import('./commands/serve/run.js')).runServe(model, options).catch(rewordForCommand),
+  );
 
 program
   .command('build')

@@ -1,5 +1,6 @@
 import { Presets, SingleBar } from 'cli-progress';
 import type { Progress } from 'gpu-streams/data';
+import type { DownloadProgress } from 'gpu-streams/tasks';
 import { formatBytes } from './text.js';
 
 const STYLE = { clearOnComplete: true, linewrap: true, noTTYOutput: true };
@@ -23,14 +24,18 @@ export async function withProgress<T>(
   }
 }
 
-/** Opens a data set under a line that counts what has been indexed or converted, if that takes any work. */
+/** Opens something under a line that counts what has been downloaded, indexed or converted, if that takes any work. */
 export async function whileOpening<T>(
   quiet: boolean,
-  open: (onProgress: (progress: Progress) => void) => Promise<T>,
+  open: (onProgress: (progress: Progress | DownloadProgress) => void) => Promise<T>,
 ): Promise<T> {
-  const bar = new SingleBar({ ...STYLE, format: 'Opening the input: {stage}, {amount}' });
+  const bar = new SingleBar({ ...STYLE, format: 'Opening: {stage}, {amount}' });
   try {
-    return await open(({ stage, unit, done }) => {
+    return await open((progress) => {
+      const { stage, unit, done } =
+        'file' in progress
+          ? { done: progress.loaded, stage: `downloading ${progress.file}`, unit: 'bytes' }
+          : progress;
       const payload = { stage, amount: unit === 'bytes' ? formatBytes(done) : `file ${done}` };
       if (bar.isActive) bar.update(payload);
       else if (!quiet) bar.start(1, 0, payload);

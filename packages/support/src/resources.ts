@@ -22,3 +22,17 @@ export class Resources implements Disposable {
     for (const resource of open) resource[Symbol.dispose]();
   }
 }
+
+/** Things that are closed together, the last first. */
+export class Parts implements AsyncDisposable {
+  readonly #open: AsyncDisposable[] = [];
+
+  own<T extends AsyncDisposable>(part: T): T {
+    this.#open.push(part);
+    return part;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const part of this.#open.splice(0).reverse()) await part[Symbol.asyncDispose]();
+  }
+}

@@ -12,13 +12,14 @@ import {
   type Internal,
   printAs,
 } from '#support';
-import type { Settings } from './folder/folder.js';
+import type { Folder, Settings } from './folder/folder.js';
 import { classifierActivation, labelsOf } from './folder/labels.js';
 import { notImplemented, readModules } from './folder/modules.js';
 import { type Loading, loadTask, type Placed } from './loading.js';
-import type { ClassifierOptions, TopOptions } from './options.js';
+import type { ClassifierOptions, TextOptions, TopOptions } from './options.js';
 import { loadPictureTask, type PictureItem, PREPARATION, weighPicture } from './picture-task.js';
-import { type Finish, loadTextTask, weighText } from './text-task.js';
+import { TEXT_OPTIONS, textCall } from './text-call.js';
+import { type Finish, loadTextTask } from './text-task.js';
 import type { Sequence } from './tokeniser/template.js';
 import { type Label, type Labelling, topLabels } from './top-labels.js';
 
@@ -30,7 +31,7 @@ const MAX_TOP = 1024;
 export interface Engine {
   takes: 'texts' | 'pictures';
   service: { readonly closed: boolean; close(options: AbortOptions | undefined): Promise<void> };
-  classify(inputs: unknown, topK: number, signal: AbortSignal | undefined): Promise<Label[][]>;
+  classify(inputs: unknown, topK: number, options: TextOptions | undefined): Promise<Label[][]>;
 }
 
 /**
@@ -67,7 +68,7 @@ export function loadClassifier(
         (await folder.find('preprocessor_config.json')) !== undefined;
       return new Classifier(
         INTERNAL,
-        folder.name,
+        folder,
         labels,
         await (takesPictures ? forPictures : forTexts)(loading, config, labelling),
       );
@@ -99,10 +100,10 @@ async function forTexts(
     ...request,
     itemOf: ({ ids }) => ({ ids, topK: 1 }),
   });
-  const classify: Engine['classify'] = (inputs, topK, signal) => {
-    const prepare = async (texts: string[]) =>
-      (await tokeniser.encode(texts, maxLength)).map(({ ids }) => ({ ids, topK }));
-    return service.all(inputs, { names: NAMES, weigh: weighText, prepare, signal });
+  const classify: Engine['classify'] = (inputs, topK, options) => {
+    const encode = async (texts: string[]) =>
+      (await tokeniser.encode(texts, maxLength)).map((sequence) => ({ ...sequence, topK }));
+    return service.all(inputs, textCall(NAMES, options, encode));
   };
   return { takes: 'texts', service, classify };
 }
@@ -113,10 +114,15 @@ async function forPictures(
   labelling: Labelling,
 ): Promise<Engine> {
   const service = await loadPictureTask(loading, config, labelling);
-  const classify: Engine['classify'] = (inputs, topK, signal) => {
+  const classify: Engine['classify'] = (inputs, topK, options) => {
     const prepare = async (pictures: PictureItem['picture'][], first: number) =>
       pictures.map((picture, at) => ({ picture, topK, name: `inputs[${first + at}]` }));
-    return service.all(inputs, { names: NAMES, weigh: weighPicture, prepare, signal });
+    return service.all(inputs, {
+      names: NAMES,
+      weigh: weighPicture,
+      prepare,
+      signal: checkSignal(options?.signal),
+    });
   };
   return { takes: 'pictures', service, classify };
 }
@@ -125,6 +131,8 @@ async function forPictures(
 export class Classifier implements AsyncDisposable {
   /** The folder or Hub id that it was loaded from. */
   readonly name: string;
+  /** The paths of the files that it was loaded from. */
+  readonly files: readonly string[];
   /** What it classifies. */
   readonly takes: 'texts' | 'pictures';
   /** The name of each class. */
@@ -132,9 +140,10 @@ export class Classifier implements AsyncDisposable {
   readonly #engine: Engine;
 
   /** @internal */
-  constructor(key: Internal, name: string, labels: readonly string[], engine: Engine) {
+  constructor(key: Internal, folder: Folder, labels: readonly string[], engine: Engine) {
     assertInternal(key, 'Classifier', 'loadClassifier');
-    this.name = name;
+    this.name = folder.name;
+    this.files = folder.files;
     this.takes = engine.takes;
     this.labels = labels;
     this.#engine = engine;
@@ -152,9 +161,9 @@ export class Classifier implements AsyncDisposable {
    * @throws Rejects as {@link Embedder.embed} does, and with `BAD_DATA` for a broken picture.
    */
   async classify(inputs: readonly (string | Uint8Array | Frame)[], options?: TopOptions): Promise<Label[][]> {
-    const { topK = 5, signal } = checkOptions('classify', options, ['topK', 'signal']);
+    const { topK = 5 } = checkOptions('classify', options, ['topK', ...TEXT_OPTIONS]);
     const count = Math.min(checkInteger('topK', topK, 1), this.labels.length);
-    return this.#engine.classify(inputs, checkInteger('topK', count, 1, MAX_TOP), checkSignal(signal));
+    return this.#engine.classify(inputs, checkInteger('topK', count, 1, MAX_TOP), options);
   }
 
   /**

@@ -6,14 +6,13 @@ import {
   checkChoice,
   checkFlag,
   checkOptions,
-  checkSignal,
   checkString,
   INTERNAL,
   type Internal,
   printAs,
   UNCLEARED,
 } from '#support';
-import { unsupported } from './folder/folder.js';
+import { type Folder, unsupported } from './folder/folder.js';
 import {
   type Module,
   notImplemented,
@@ -27,8 +26,12 @@ import { writeDense } from './networks/dense.js';
 import type { Graph } from './networks/graph.js';
 import type { EmbedderOptions, EmbedOptions } from './options.js';
 import type { Call } from './running/service.js';
-import { type Finish, loadTextTask, type TextTask, weighText } from './text-task.js';
+import { TEXT_OPTIONS, textCall, weighTextOrIds } from './text-call.js';
+import { type Finish, loadTextTask, type TextTask } from './text-task.js';
 import type { Sequence } from './tokeniser/template.js';
+
+/** A text, or the model's own token ids for one. Special tokens are added to ids that lack them. */
+export type EmbedInput = string | readonly number[];
 
 /** What follows the pooling. */
 type Step = Graph | 'normalize';
@@ -77,7 +80,10 @@ export function loadEmbedder(
       itemOf: (sequence) => sequence,
       finishOn,
     });
-    return new Embedder(INTERNAL, loading.folder.name, task, prompts, pooler?.include_prompt !== false);
+    return new Embedder(INTERNAL, loading.folder, task, prompts, {
+      poolsPrompt: pooler?.include_prompt !== false,
+      normalizes: steps.at(-1) === 'normalize',
+    });
   });
 }
 
@@ -130,6 +136,10 @@ function split(values: Float32Array, count: number): (Float32Array | Error)[] {
 export class Embedder implements AsyncDisposable {
   /** The folder or Hub id that it was loaded from. */
   readonly name: string;
+  /** The paths of the files that it was loaded from. */
+  readonly files: readonly string[];
+  /** Whether its vectors have length 1. */
+  readonly normalizes: boolean;
   /** The length of a vector. */
   readonly dimensions: number;
   /** A longer text is cut to this many tokens. */
@@ -143,14 +153,16 @@ export class Embedder implements AsyncDisposable {
   /** @internal */
   constructor(
     key: Internal,
-    name: string,
+    folder: Folder,
     task: TextTask<Sequence, Float32Array>,
     prompts: Prompts,
-    poolsPrompt: boolean,
+    { poolsPrompt, normalizes }: { poolsPrompt: boolean; normalizes: boolean },
   ) {
     assertInternal(key, 'Embedder', 'loadEmbedder');
-    this.name = name;
+    this.name = folder.name;
+    this.files = folder.files;
     this.dimensions = task.sample.length;
+    this.normalizes = normalizes;
     this.maxLength = task.maxLength;
     this.prompts = prompts.byName;
     this.#task = task;
@@ -169,7 +181,7 @@ export class Embedder implements AsyncDisposable {
    * @throws Rejects with a `TypeError` for what is no string, `OVERFLOW` for a result that is not finite, `CLOSED`, or
    * the signal's reason. No other call fails with it.
    */
-  async embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
+  async embed(texts: readonly EmbedInput[], options?: EmbedOptions): Promise<Float32Array[]> {
     return this.#task.service.all(texts, this.#callOf('embed', options));
   }
 
@@ -179,7 +191,7 @@ export class Embedder implements AsyncDisposable {
    * @throws What {@link Embedder.embed} rejects with, or an error of `texts`, after the vectors before it.
    */
   embedEach(
-    texts: Iterable<string> | AsyncIterable<string>,
+    texts: Iterable<EmbedInput> | AsyncIterable<EmbedInput>,
     options?: EmbedOptions,
   ): AsyncGenerator<Float32Array, void, undefined> {
     return this.#task.service.each(texts, this.#callOf('embedEach', options));
@@ -199,12 +211,12 @@ export class Embedder implements AsyncDisposable {
     return this.close();
   }
 
-  #callOf(operation: string, options: EmbedOptions | undefined): Call<string, Sequence> {
-    const {
-      prompt: given,
-      promptName,
-      signal,
-    } = checkOptions(operation, options, ['prompt', 'promptName', 'signal']);
+  #callOf(operation: string, options: EmbedOptions | undefined): Call<EmbedInput, Sequence> {
+    const { prompt: given, promptName } = checkOptions(operation, options, [
+      'prompt',
+      'promptName',
+      ...TEXT_OPTIONS,
+    ]);
     if (given !== undefined && promptName !== undefined)
       throw new TypeError('Give prompt or promptName, and not both');
     const named =
@@ -213,16 +225,21 @@ export class Embedder implements AsyncDisposable {
         : this.prompts[checkChoice('promptName', promptName, Object.keys(this.prompts))];
     const prompt = checkString('prompt', given ?? named ?? this.#defaultPrompt);
     const { tokeniser, maxLength } = this.#task;
-    const prepare = async (texts: string[]) => {
-      const sequences = await tokeniser.encode(
-        prompt ? texts.map((text) => prompt + text) : texts,
-        maxLength,
-      );
+    const encode = async (inputs: EmbedInput[], first: number) => {
+      const texts = inputs.map((input) => (typeof input === 'string' ? prompt + input : ''));
+      const sequences = await tokeniser.encode(texts, maxLength);
+      let prefix: Int32Array | undefined;
+      for (let at = 0; at < inputs.length; at++) {
+        const input = inputs[at] as EmbedInput;
+        if (typeof input === 'string') continue;
+        prefix ??= await tokeniser.idsOf(prompt);
+        sequences[at] = tokeniser.frame(input, `texts[${first + at}]`, prefix, maxLength);
+      }
       if (this.#poolsPrompt || !prompt) return sequences;
       const skipped = Math.min(await tokeniser.promptLength(prompt), maxLength - 1);
-      return sequences.map(({ ids }) => ({ ids, skipped }));
+      return sequences.map((sequence) => ({ ...sequence, skipped }));
     };
-    return { names: [operation, 'texts'], weigh: weighText, prepare, signal: checkSignal(signal) };
+    return textCall([operation, 'texts'], options, encode, weighTextOrIds);
   }
 }
 

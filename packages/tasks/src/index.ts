@@ -1,5 +1,6 @@
 export { Classifier, loadClassifier } from './classifier.js';
-export { Embedder, loadEmbedder } from './embedder.js';
+export { Embedder, type EmbedInput, loadEmbedder } from './embedder.js';
+export { findTask } from './find-task.js';
 export type { Activation } from './folder/labels.js';
 export type { DownloadProgress } from './hub/repository.js';
 export type {
@@ -8,6 +9,8 @@ export type {
   EmbedOptions,
   RerankerOptions,
   TaskOptions,
+  TextOptions,
+  TokenUsage,
   TopOptions,
 } from './options.js';
 export { loadReranker, type Ranked, Reranker } from './reranker.js';

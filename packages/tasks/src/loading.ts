@@ -17,12 +17,12 @@ import {
   finishAll,
   GpuError,
   inContext,
+  Parts,
   wrongType,
 } from '#support';
 import { Folder } from './folder/folder.js';
 import { computesOnCuda, type Network } from './networks/choose.js';
 import type { TaskOptions } from './options.js';
-import { Parts } from './running/service.js';
 
 const OPTIONS = ['revision', 'file', 'dtype', 'provider', 'maxLength', 'onProgress', 'signal'];
 
@@ -73,7 +73,7 @@ export async function loadTask<Options extends TaskOptions, Task>(
   }
 }
 
-function checkTaskOptions({
+export function checkTaskOptions({
   revision,
   file,
   dtype,

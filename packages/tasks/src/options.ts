@@ -30,8 +30,24 @@ export interface EmbedderOptions extends TaskOptions {
   normalize?: boolean | undefined;
 }
 
+/** What some of a call's texts came to. */
+export interface TokenUsage {
+  /** How many tokens the model gets of them, special ones included. */
+  tokens: number;
+  /** How many of them were cut to the model's length. */
+  truncated: number;
+}
+
+/** The options of every call that takes texts. */
+export interface TextOptions extends AbortOptions {
+  /** With `false`, a text that is longer than the model's limit is a `RangeError`. Default: it is cut. */
+  truncate?: boolean | undefined;
+  /** Called as the texts are tokenised, some at a time. */
+  onTokens?: ((usage: TokenUsage) => void) | undefined;
+}
+
 /** The options of `embed` and `embedEach`. */
-export interface EmbedOptions extends AbortOptions {
+export interface EmbedOptions extends TextOptions {
   /** A prefix for each text. Default: the model's default prompt, if it has one. */
   prompt?: string | undefined;
   /** The same, by its name in `embedder.prompts`. */
@@ -53,7 +69,7 @@ export interface ClassifierOptions extends TaskOptions, Partial<Preparation> {
 }
 
 /** The options of `rank` and `classify`. */
-export interface TopOptions extends AbortOptions {
+export interface TopOptions extends TextOptions {
   /** The most results to give. Default: all for `rank`, and 5 for `classify`. */
   topK?: number | undefined;
 }

@@ -4,7 +4,6 @@ import {
   checkChoice,
   checkInteger,
   checkOptions,
-  checkSignal,
   INTERNAL,
   type Internal,
   printAs,
@@ -14,7 +13,8 @@ import { labelsOf, rerankerActivation, sigmoid } from './folder/labels.js';
 import { notImplemented, promptsOf, readModules } from './folder/modules.js';
 import { loadTask, notFinite, type Placed } from './loading.js';
 import type { RerankerOptions, TopOptions } from './options.js';
-import { type Finish, loadTextTask, type TextTask, weighText } from './text-task.js';
+import { TEXT_OPTIONS, textCall, weighText } from './text-call.js';
+import { type Finish, loadTextTask, type TextTask } from './text-task.js';
 import type { Sequence } from './tokeniser/template.js';
 import { checkLogits } from './top-labels.js';
 
@@ -97,21 +97,16 @@ export class Reranker implements AsyncDisposable {
    * @throws Rejects as {@link Embedder.embed} does.
    */
   async rank(query: string, texts: readonly string[], options?: TopOptions): Promise<Ranked[]> {
-    const { topK, signal } = checkOptions('rank', options, ['topK', 'signal']);
+    const { topK } = checkOptions('rank', options, ['topK', ...TEXT_OPTIONS]);
     if (topK !== undefined) checkInteger('topK', topK, 1);
     weighText(query, () => 'query');
     const { service, tokeniser, maxLength } = this.#task;
     let queryIds: Promise<Int32Array> | undefined;
-    const prepare = async (window: string[]) => {
+    const encode = async (window: string[]) => {
       queryIds ??= tokeniser.idsOf(this.#prompt + query);
       return tokeniser.encodePairs(await queryIds, window, maxLength);
     };
-    const scores = await service.all(texts, {
-      names: ['rank', 'texts'],
-      weigh: weighText,
-      prepare,
-      signal: checkSignal(signal),
-    });
+    const scores = await service.all(texts, textCall(['rank', 'texts'], options, encode));
     return scores
       .map((score, index) => ({ index, score }))
       .sort((a, b) => b.score - a.score)

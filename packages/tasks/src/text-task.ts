@@ -1,7 +1,7 @@
 // What the tasks that take texts share: the tokeniser, the network on each device, and the limit on a text's length.
 
 import type { DeviceBuffer, Stream } from 'gpu-streams';
-import { expectation, finishAll, isGpuError, type Resources, wrongType } from '#support';
+import { expectation, finishAll, isGpuError, type Resources } from '#support';
 import { badData, type Settings } from './folder/folder.js';
 import type { Modules } from './folder/modules.js';
 import { type Loading, type Placed, placeOnDevices } from './loading.js';
@@ -15,10 +15,6 @@ import { findTokeniser } from './tokeniser/definition.js';
 import { type Sequence, specialCountOf } from './tokeniser/template.js';
 import { Tokeniser } from './tokeniser/tokeniser.js';
 
-/** A window is tokenised in one call, and sorted by length. */
-const WINDOW = { texts: 1024, characters: 2 ** 19 };
-/** A text with no spaces is tokenised whole, which takes 30 bytes for each of its characters. */
-const MAX_TEXT_LENGTH = 2 ** 25;
 /** Lone texts of these lengths are run ahead on CUDA, where the first runs with each shape are slow. */
 const WARM_LENGTHS = [12, 16, 24, 32, 48, 64, 100];
 
@@ -140,14 +136,6 @@ function replicaOf<Item extends Sequence, Result>(
     run: async (stream, items, buffers) =>
       finish(stream, { items, ...(await network.run(stream, items, buffers)) }, buffers),
   };
-}
-
-/** Checks a text, and gives its share of a window. */
-export function weighText(text: unknown, name: () => string): number {
-  if (typeof text !== 'string') throw wrongType(name(), 'a string', text);
-  if (text.length > MAX_TEXT_LENGTH)
-    throw new RangeError(expectation(`the length of ${name()}`, `at most ${MAX_TEXT_LENGTH}`, text.length));
-  return Math.max(1 / WINDOW.texts, text.length / WINDOW.characters);
 }
 
 /** MPNet numbers its positions as RoBERTa does. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { dtypes } from 'gpu-streams';
 import { createNpyWriter, openDataset } from 'gpu-streams/data';
 import { expect, test } from 'vitest';
-import { appendRows, linkAsNpy, readRows } from '../../../packages/cli/dist/commands/infer/rows.js';
+import { appendRows, linkAsNpy, readRows } from '../../../packages/cli/dist/commands/infer/saving/rows.js';
 import { range } from '../../conformance/support/rig.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 

@@ -55,7 +55,8 @@ export function shardsIn(folder: ByteString): ByteString[] {
   const shards: ByteString[] = [];
   for (const [name, entry] of entriesOf(folder)) {
     const target = entry.isSymbolicLink() ? follow(`${folder}/${name}`) : entry;
-    if (isPictureName(name) || target?.isDirectory()) return [];
+    // `gpu-streams infer` may be saving its work here.
+    if (isPictureName(name) || (target?.isDirectory() && !/\.partial(\.spent)?$/.test(name))) return [];
     if (isShardName(name)) shards.push(name);
   }
   return shards;

@@ -16,6 +16,7 @@ import {
   steps,
   wrongType,
 } from '#support';
+import { namingFile, openDataFile, readAt } from '../formats/data-file.js';
 import type { Path } from '../formats/paths.js';
 import { checkIndices, digest, type Indices, listOf } from '../order/indices.js';
 import type { EpochId } from '../order/position.js';
@@ -31,7 +32,7 @@ import {
   mapValuesAsync,
 } from '../storage/fields.js';
 import { type AnyColumn, ListColumn, rowOf } from '../storage/list-column.js';
-import { PictureColumn } from '../storage/picture-column.js';
+import { PictureColumn, type PictureItem } from '../storage/picture-column.js';
 import { Storage } from '../storage/storage.js';
 import { encodeValue } from '../storage/values.js';
 import { derivedFingerprint } from './fingerprint.js';
@@ -127,7 +128,7 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
   readonly classes: readonly string[];
   /** Why each of a table's other columns is no field. A sample or a batch that is asked for one throws this cause. */
   readonly unreadable: Readonly<Record<string, string>>;
-  /** The files that its rows come from, in order. It is empty for a view, and for pictures. */
+  /** The files that its rows come from, in order. For pictures these are the folders and shards, with `.` for those that are listed. It is empty for a view. */
   readonly files: readonly DatasetFile[];
   /** @internal */
   readonly meanings: Meanings;
@@ -229,6 +230,31 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
       await pace();
     }
     return paths;
+  }
+
+  /**
+   * The bytes of one picture's file, not decoded.
+   *
+   * @throws TypeError unless it is a data set of pictures. RangeError for another index. GpuError `CLOSED` or `BAD_DATA`.
+   */
+  async encoded(index: number): Promise<Uint8Array> {
+    const { image } = this.columns;
+    if (!(image instanceof PictureColumn)) throw new TypeError('Only pictures from openImages are encoded');
+    const sample = range(this.length, checkInteger('index', index, 0, this.length - 1), 1);
+    const [{ picture, path }] = (await image.items(ioThreadsForReading(), sample)) as [PictureItem];
+    if (!('path' in picture)) return picture as Uint8Array;
+    return namingFile(path, 'encoded', async () => {
+      await using file = await openDataFile(picture.path);
+      const {
+        offset = 0,
+        size = file.size,
+        ino = file.stats.ino,
+        mtimeMs = file.stats.mtimeMs,
+      } = picture.part ?? {};
+      if (ino !== file.stats.ino || mtimeMs !== file.stats.mtimeMs)
+        throw new Error('its shard has changed since it was opened');
+      return await readAt(file.handle, offset, size);
+    });
   }
 
   /**

@@ -14,6 +14,7 @@ export class Folder {
   /** As the caller gave it. */
   readonly name: string;
   readonly #find: (file: string) => Promise<string | undefined>;
+  readonly #found = new Set<string>();
   /** What to say of a file that is missing. */
   readonly lacks: string;
 
@@ -47,7 +48,14 @@ export class Folder {
   /** The path of a file on the disk, or undefined if the model has none. */
   async find(file: string): Promise<string | undefined> {
     if (/^(\/|\.\.\/)/.test(posix.normalize(file))) throw badData(`${show(file)} is outside its folder`);
-    return this.#find(posix.normalize(file));
+    const path = await this.#find(posix.normalize(file));
+    if (path !== undefined) this.#found.add(path);
+    return path;
+  }
+
+  /** The paths of the files that have been found so far. */
+  get files(): readonly string[] {
+    return Object.freeze([...this.#found].sort());
   }
 
   async require(file: string): Promise<string> {

@@ -60,7 +60,7 @@ export async function chooseNetwork(request: NetworkRequest): Promise<Network> {
   throw unsupported(
     `${reason}, and ${folder.lacks} ONNX file`,
     `Export one with: pip install optimum-onnx && optimum-cli export onnx --model ${show(folder.name)} --task ${task} exported` +
-      '. Then give the full path of exported/model.onnx as the option file',
+      '. Then give the full path of exported/model.onnx as the option file, or to a command as --file',
     'file',
   );
 }

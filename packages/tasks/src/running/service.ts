@@ -5,6 +5,7 @@ import {
   closedError,
   InFlight,
   isIterable,
+  type Parts,
   pace,
   signalOf,
   wrongType,
@@ -21,20 +22,6 @@ export interface Call<Input, Item> {
   /** `first` is the place of the first of these among the call's inputs. */
   prepare(inputs: Input[], first: number): Promise<Item[]>;
   signal: AbortSignal | undefined;
-}
-
-/** Things that are closed together, the last first. */
-export class Parts implements AsyncDisposable {
-  readonly #open: AsyncDisposable[] = [];
-
-  own<T extends AsyncDisposable>(part: T): T {
-    this.#open.push(part);
-    return part;
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    for (const part of this.#open.splice(0).reverse()) await part[Symbol.asyncDispose]();
-  }
 }
 
 /** What every task does alike: it takes calls of any length through preparation and the scheduler, until it is closed. */

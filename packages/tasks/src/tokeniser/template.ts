@@ -17,6 +17,8 @@ export interface Sequence {
   types?: Int32Array;
   /** How many of the first tokens pooling leaves out. */
   skipped?: number;
+  /** Whether it has been cut to the model's length. */
+  isCut?: boolean;
 }
 
 export function frameOf(single: readonly Slot[]): Frame {
@@ -53,5 +55,5 @@ export function pairOf(
     types.fill(slot.type, at, at + part.length);
     at += part.length;
   }
-  return { ids, types };
+  return { ids, types, isCut: first.length + second.length > room };
 }

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { finishAll, InFlight } from '#support';
+import { expectation, finishAll, InFlight } from '#support';
 import { WorkerPool } from '#worker-pool';
 import { unsupported } from '../folder/folder.js';
 import type { TokeniserFiles } from './definition.js';
@@ -64,7 +64,21 @@ export class Tokeniser implements AsyncDisposable {
   /** Each text with its special tokens, cut to `maxLength`. */
   async encode(texts: string[], maxLength: number): Promise<Sequence[]> {
     const limit = maxLength - specialCountOf(this.templates.single);
-    return rowsOf(await this.#encode(texts, limit, this.#frame)).map((ids) => ({ ids }));
+    const encoded = await this.#encode(texts, limit, this.#frame);
+    return rowsOf(encoded).map((ids, i) => ({ ids, isCut: encoded.cut[i] === 1 }));
+  }
+
+  /** A caller's own ids, after `prefix`, with the special tokens that they lack. */
+  frame(given: readonly number[], name: string, prefix: Int32Array, maxLength: number): Sequence {
+    const bad = given.findIndex((id) => !(Number.isInteger(id) && id >= 0 && id < this.size));
+    if (bad >= 0)
+      throw new RangeError(expectation(`${name}[${bad}]`, `a token id below ${this.size}`, given[bad]));
+    const { before, after } = this.#frame;
+    const start = before.every((id, i) => id === given[i]) ? before.length : 0;
+    const end = given.length - (after.every((id, i) => id === given.at(i - after.length)) ? after.length : 0);
+    const own = [...prefix, ...given.slice(start, Math.min(end, start + maxLength))];
+    const limit = maxLength - before.length - after.length;
+    return { ids: Int32Array.from([...before, ...own.slice(0, limit), ...after]), isCut: own.length > limit };
   }
 
   /** All the ids of one text, with no special tokens. */

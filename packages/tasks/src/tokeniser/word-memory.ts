@@ -8,6 +8,8 @@ const MAX_PIECE_LENGTH = 48;
 export interface Encoded {
   ids: Int32Array;
   ends: Int32Array;
+  /** 1 for each text that has more ids than were asked for. */
+  cut: Uint8Array;
 }
 
 /** The tokens that go around each text's own. */
@@ -42,11 +44,11 @@ export class WordMemory {
   async encode(texts: readonly string[], limit: number, frame: Frame): Promise<Encoded> {
     const rows = texts.map((text) => ({ text, at: 0, parts: [] as (number | Unknown)[] }));
     // An unknown piece is taken for one id. It may turn out to have none, and then more of its text is needed.
-    for (let open = rows, wanted = limit; open.length > 0; wanted *= 2) {
+    for (let open = rows, wanted = limit + 1; open.length > 0; wanted *= 2) {
       const unknown = new Map<string, Unknown>();
       for (const row of open) row.at = this.#read(row.text, row.at, row.parts, wanted, unknown);
       if (unknown.size > 0) await this.#learn(unknown);
-      open = open.filter(({ text, at, parts }) => at < text.length && countOf(parts) < limit);
+      open = open.filter(({ text, at, parts }) => at < text.length && countOf(parts) <= limit);
     }
     return join(
       rows.map(({ parts }) => parts),
@@ -113,9 +115,12 @@ function join(
   { before, after }: Frame,
 ): Encoded {
   const ends = new Int32Array(rows.length);
+  const cut = new Uint8Array(rows.length);
   let total = 0;
   for (const [i, parts] of rows.entries()) {
-    total += before.length + Math.min(countOf(parts), limit) + after.length;
+    const count = countOf(parts);
+    cut[i] = Number(count > limit);
+    total += before.length + Math.min(count, limit) + after.length;
     ends[i] = total;
   }
   const ids = new Int32Array(total);
@@ -130,7 +135,7 @@ function join(
     }
     for (const id of after) ids[at++] = id;
   }
-  return { ids, ends };
+  return { ids, ends, cut };
 }
 
 /** The ids of each text, as views. */

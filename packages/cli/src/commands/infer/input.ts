@@ -1,124 +1,106 @@
+// What the command's INPUT is, and how each kind of it is opened.
+
 import { existsSync, statSync } from 'node:fs';
-import {
-  type AnyFields,
-  type Dataset,
-  type FileSource,
-  openDataset,
-  openImages,
-  openTable,
-  type ProgressOptions,
-} from 'gpu-streams/data';
-import type { Model, TensorInfo } from 'gpu-streams/models';
-import { formatShape } from '../../text.js';
-import { isFloat, type Link, linkFields, named, parseFeeds } from './links.js';
+import { globIterate } from 'glob';
+import { type AnyFields, type Dataset, openDataset, openTable, type TableOptions } from 'gpu-streams/data';
 import type { InferOptions } from './options.js';
+import type { Following, Kind } from './work.js';
 
-/** An open data set, and how it feeds the model. */
-export interface Input extends AsyncDisposable {
-  dataset: Dataset<AnyFields>;
-  links: Link[];
-  /** The paths and globs that it was opened from. */
-  patterns: string[];
-  /** For pictures, the paths of some. */
-  paths: ((indices: number[]) => Promise<string[]>) | undefined;
-}
+const TABLE = /\.(parquet|pq|arrows?|feather|ipc|jsonl?|ndjson|csv|tsv|tab|txt)(\.gz)?$/i;
+const PICTURE = /\.(tar|jpe?g|jpe|jfif|png|webp|gif|tiff?|avif|bmp|p[bgpn]m|hei[cf])$/i;
 
-/** Opens the command's INPUT. */
-export async function openInput(
-  args: string[],
-  model: Model,
-  options: InferOptions,
-  following: ProgressOptions,
-): Promise<Input> {
-  const chosen = parseFeeds(model, options.feed);
-  const [port] = model.inputs;
-  if (!port) throw new Error('The model takes no input');
-  const stray = args.find((arg) => /^[\d.]+,?$/.test(arg) && !existsSync(arg));
+/** A folder is one of pictures if the model takes pictures, and it has any. */
+export async function kindOf(
+  args: readonly string[],
+  { kind }: InferOptions,
+  takesPictures: boolean,
+): Promise<Kind> {
+  const stray = args.find((arg) => /^[\d.]+,?$/.test(arg) && arg !== '.' && !existsSync(arg));
   if (stray)
     throw new Error(`There is no input ${stray}. Join the values of an option with commas, and no spaces`);
-  const kind = options.kind ?? kindOf(args[0] as string);
-  const arrays = kind === 'arrays' ? arraysOf(args, model, chosen) : undefined;
-  const patterns = arrays ? Object.values(arrays).flatMap(({ path }) => path) : args;
-
-  let rows: Dataset<AnyFields> | undefined;
-  let images: Dataset<AnyFields> | undefined;
-  async function close() {
-    await images?.close();
-    await rows?.close();
+  const [path = ''] = args;
+  if (kind) return kind;
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  if (!isFolder && TABLE.test(path)) return 'table';
+  if (!isFolder && (PICTURE.test(path) || path.endsWith('/'))) return 'pictures';
+  if (!isFolder && (existsSync(path) || !/\*$/.test(path))) return 'arrays';
+  let found: Kind | undefined;
+  for await (const name of isFolder
+    ? globIterate('**', { cwd: path, follow: true, nodir: true })
+    : globIterate(path)) {
+    if (PICTURE.test(name) && takesPictures) return 'pictures';
+    if (TABLE.test(name)) found = 'table';
   }
-  try {
-    if (arrays) rows = await openDataset(arrays);
-    if (kind === 'table') {
-      const names = new Set([...chosen.values()].map((name) => name.replace(/\.mask$/, '')));
-      const columns = chosen.size === model.inputs.length ? [...names] : undefined;
-      // No model takes strings, so a null among them does no harm.
-      rows = await openTable(args, { columns, nulls: '', ...following });
-    }
-    if (!rows || holdsPictures(rows.fields, port)) {
-      const column = rows && chosen.get(port.name);
-      images = await openImages(rows ?? args, { ...picturesFor(port, options), column, ...following });
-      chosen.set(port.name, 'image');
-    } else if (options.size || options.resize) {
-      throw new Error('--size and --resize are only for pictures that are decoded');
-    }
-    const dataset = images ?? (rows as Dataset<AnyFields>);
-    if (dataset.length === 0) throw new Error('The input has no samples');
-    const links = linkFields(model, dataset.fields, chosen);
-    return { dataset, links, patterns, paths: images?.paths.bind(images), [Symbol.asyncDispose]: close };
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  return found ?? (isFolder ? 'pictures' : 'arrays');
 }
 
-function kindOf(path: string): InferOptions['kind'] {
-  if (/\.(parquet|pq|arrows?|feather|ipc|jsonl?|ndjson)(\.gz)?$/i.test(path)) return 'table';
-  const isPictures = /(\.(tar|jpe?g|png|webp|gif|tiff?|avif)|\/)$/i.test(path);
-  return isPictures || (existsSync(path) && statSync(path).isDirectory()) ? 'pictures' : 'arrays';
+export function openColumns(
+  args: readonly string[],
+  { encoding, separator, header, skipRows, skipFooter, decimal, thousands, quotes }: InferOptions,
+  options: TableOptions,
+): Promise<Dataset<AnyFields>> {
+  return openTable(args, {
+    encoding,
+    separator,
+    header,
+    skipRows,
+    skipFooter,
+    decimal,
+    thousands,
+    quotes,
+    ...options,
+  });
 }
 
-/** The files of one name are shards of that field. An archive without a name has an array for each input. */
-function arraysOf(args: string[], { inputs }: Model, chosen: Map<string, string>) {
-  const fieldNames = inputs.map(({ name }) => chosen.get(name) ?? name);
-  const sources = new Map<string, FileSource & { path: string[] }>();
-  for (const arg of args) {
-    const [name, path] = existsSync(arg) || /^[^=]*\//.test(arg) ? [undefined, arg] : named(arg);
-    const isArchive = /\.(npz|safetensors)$/i.test(path) && (inputs.length > 1 || chosen.size > 0);
-    for (const field of name ? [name] : isArchive ? new Set(fieldNames) : fieldNames.slice(0, 1)) {
-      const source = sources.get(field) ?? { path: [], tensor: isArchive && !name ? field : undefined };
-      source.path.push(path);
-      sources.set(field, source);
-    }
-  }
-  return Object.fromEntries(sources);
+/** The column of a table that holds pictures, and the one with their names. */
+export function pictureColumns(fields: AnyFields, chosen: string | undefined): string[] {
+  const all = Object.keys(fields).filter((name) => fields[name]?.dtype === 'bytes');
+  const [name, other] = all.filter((each) => !chosen || each === chosen || each === `${chosen}.bytes`);
+  if (other)
+    throw new Error(`The table has several columns of bytes. Choose with --feed among: ${all.join(', ')}`);
+  const names = name?.replace(/\.bytes$/, '.path');
+  return name === undefined ? [] : [...new Set([name, ...(names && names in fields ? [names] : [])])];
 }
 
-/** Whether a table has bytes, and no other column, for an input that has the axes of a picture. */
-function holdsPictures(fields: AnyFields, { shape }: TensorInfo): boolean {
-  const all = Object.values(fields);
-  const hasOnlyBytes =
-    all.some(({ dtype }) => dtype === 'bytes') && all.every((each) => each.shape.length < 2);
-  return hasOnlyBytes && (shape?.length ?? 4) > 2;
+/** Hugging Face's datasets saves pictures that were given by their paths with no bytes. */
+export function explainMissingPictures(error: { option?: string; reason?: string }): never {
+  if (error.option !== 'nulls' || !error.reason?.includes(".bytes'")) throw error;
+  throw new Error(
+    `${error.reason}, so it has only that picture's path. Give the pictures' folder in place of the table`,
+  );
 }
 
-/** The options of `openImages` that give what this input takes: [channels, height, width], channels last, or grey. */
-function picturesFor({ name, dtype, shape }: TensorInfo, { size, resize, mean, std }: InferOptions) {
-  const axes = shape?.slice(1) ?? [3, null, null];
-  const isChannels = (count: unknown) => count === 1 || count === 3;
-  const isLast = axes.length === 3 && isChannels(axes[2]) && !isChannels(axes[0]);
-  const [channels, height, width] = axes.length === 2 ? [1, ...axes] : isLast ? [axes[2], ...axes] : axes;
-  const takes = `The model's input ${name} takes samples of ${formatShape(axes)}`;
-  if (axes.length < 2 || axes.length > 3 || !isChannels(channels ?? 3))
-    throw new Error(`${takes}, which is not the shape of a picture`);
-  if (!size && !(height && width)) throw new Error(`${takes}. Give the pictures' size with --size`);
-  return {
-    size: size ?? ([height, width] as [number, number]),
-    crop: 'center',
-    resize,
-    mean: mean?.length === 1 ? mean[0] : mean,
-    std: std?.length === 1 ? std[0] : std,
-    channels: (channels ?? 3) as 1 | 3,
-    layout: isLast ? 'nhwc' : 'nchw',
-    dtype: dtype === 'f16' || dtype === 'bf16' ? dtype : dtype && isFloat(dtype) ? 'f32' : 'u8',
-  } as const;
+/** Splits `NAME=VALUE`. */
+export function named(text: string): [name: string | undefined, value: string] {
+  const [, name, value = text] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  return [name, value];
+}
+
+/** Splits an input such as `ids=ids.npy`. */
+export function namedArray(arg: string): [name: string | undefined, path: string] {
+  return existsSync(arg) || /^[^=]*\//.test(arg) ? [undefined, arg] : named(arg);
+}
+
+/** The columns of `--keep`. They are a data set of their own, so that they have no part in what may be resumed. */
+export async function openKept(
+  args: readonly string[],
+  options: InferOptions,
+  kind: Kind,
+  following: Following,
+): Promise<Dataset<AnyFields> | undefined> {
+  const { keep } = options;
+  if (!keep) return undefined;
+  if (kind === 'pictures')
+    throw new Error('--keep is only for tables and arrays. The paths of pictures are always saved');
+  if (kind === 'table') return openColumns(args, options, { columns: keep, nulls: '', ...following });
+  const sourceOf = (field: string) => {
+    const own = args
+      .map(namedArray)
+      .filter(([name]) => name === field)
+      .map(([, path]) => path);
+    return own.length > 0
+      ? own
+      : { path: args.filter((arg) => /\.(npz|safetensors)$/i.test(arg)), tensor: field };
+  };
+  return openDataset(Object.fromEntries(keep.map((field) => [field, sourceOf(field)])));
 }

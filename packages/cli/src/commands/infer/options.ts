@@ -1,29 +1,58 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { choice, count, type ModelOptions, names, wholeNumber, withModelOptions } from '../../arguments.js';
 
 /** The options of `gpu-streams infer`. */
-export interface InferOptions {
+export interface InferOptions extends ModelOptions {
   out: string;
   device?: string;
-  provider?: 'cpu' | 'cuda';
   batchSize?: number;
   kind?: 'pictures' | 'arrays' | 'table';
-  /** Each is `INPUT=FIELD`, or a bare `FIELD` for the model's first input. */
-  feed?: string[];
-  outputs?: string[];
-  size?: [height: number, width: number];
-  resize?: number;
-  mean?: number[];
-  std?: number[];
-  length?: number;
+  keep?: string[];
   skipErrors?: boolean;
   force?: boolean;
   trace?: string;
   json?: boolean;
+
+  text?: string;
+  allowEmpty?: boolean;
+  topK?: number;
+
+  /** Each is `INPUT=FIELD`, or a bare `FIELD`. */
+  feed?: string[];
+  const?: [input: string, values: number[]][];
+  outputs?: string[];
+  length?: number;
+  pad?: number;
+  truncate?: boolean;
+  divide?: number;
+
+  size?: [height: number, width: number];
+  resize?: number;
+  fit?: 'cover' | 'contain' | 'fill';
+  filter?: 'bilinear' | 'bicubic';
+  mean?: number[];
+  std?: number[];
+
+  nulls?: number;
+  encoding?: string;
+  separator?: string;
+  header?: boolean;
+  skipRows?: number;
+  skipFooter?: number;
+  decimal?: '.' | ',';
+  thousands?: string;
+  quotes?: boolean;
 }
 
-function count(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Expected a whole number from 1.');
-  return Number(text);
+/** Throws if one of these options is given. */
+export function refuseOptions(
+  options: InferOptions,
+  keys: readonly (keyof InferOptions)[],
+  use: string,
+): void {
+  const key = keys.find((each) => options[each] !== undefined);
+  if (key)
+    throw new Error(`--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)} is only for ${use}`);
 }
 
 function size(text: string): InferOptions['size'] {
@@ -32,55 +61,82 @@ function size(text: string): InferOptions['size'] {
   return [height as number, width as number];
 }
 
-function numbers(text: string): number[] {
-  return text.split(',').map((entry) => {
-    const [, top, bottom = 1] = /^([^/]*\d[^/]*)(?:\/(.+))?$/.exec(entry) ?? [];
-    const value = Number(top) / Number(bottom);
-    if (Number.isFinite(value)) return value;
-    throw new InvalidArgumentError('Expected numbers or fractions, with commas between them.');
-  });
+function number(text: string): number {
+  const [, top, bottom = 1] = /^([^/]*\d[^/]*)(?:\/(.+))?$/.exec(text) ?? [];
+  const value = Number(top) / Number(bottom);
+  if (Number.isFinite(value)) return value;
+  throw new InvalidArgumentError('Expected numbers or fractions, with commas between them.');
 }
 
-const names = (text: string, earlier: string[] = []) => [...earlier, ...text.split(',')];
+const numbers = (text: string) => text.split(',').map(number);
+
+function constant(text: string, earlier: InferOptions['const'] = []): InferOptions['const'] {
+  const [, input, values] = /^(.+)=([^=]+)$/s.exec(text) ?? [];
+  if (!input || !values) throw new InvalidArgumentError('Expected INPUT=VALUE, or INPUT=A,B,C.');
+  return [...earlier, [input, numbers(values)]];
+}
 
 /** Declares the arguments and options of `gpu-streams infer`. */
 export function withInferOptions(command: Command): Command {
-  const choice = (flags: string, help: string, ...choices: string[]) =>
-    new Option(flags, help).choices(choices);
-  return command
-    .argument('<model>', 'a .pt2 or .onnx file')
+  command
+    .argument('<model>', "a model's folder or Hub id, or a .pt2 or .onnx file")
     .argument(
       '<input...>',
-      'a folder of pictures, tar shards, tables, or arrays, which may be named: ids=ids.npy',
+      'tables, text files, pictures, tar shards, or arrays, which may be named: ids=ids.npy',
     )
-    .requiredOption('-o, --out <file>', 'the .npy file; several outputs go to FILE.NAME.npy')
+    .requiredOption('-o, --out <file>', "the .npy file, or a classifier's .jsonl file")
     .option('--device <id>', "such as cuda:0 (default: the rank's local GPU, else the best device)")
-    .addOption(choice('--provider <where>', 'where the model computes (default: the device)', 'cpu', 'cuda'))
     .option(
       '--batch-size <n>',
       'default: 256 on a GPU and 32 on a CPU, or as near as the model allows',
       count,
     )
     .addOption(
-      choice('--kind <kind>', 'what the input is (default: by its name)', 'pictures', 'arrays', 'table'),
+      choice('--kind <kind>', 'what the input is (default: by its names)', 'pictures', 'arrays', 'table'),
     )
+    .option('--keep <column,...>', 'save these columns beside the results, such as an identifier', names)
+    .option('--skip-errors', 'list broken pictures and leave them out')
+    .option('--force', 'replace a finished result, and discard unfinished work of another job')
+    .option('--trace <file>', 'save a timeline: SVG if the name ends in .svg, else JSON for Perfetto')
+    .option('--json', 'print the report as JSON, and no progress');
+  return withModelOptions(command)
+    .option('--text <column>', 'the column of texts (default: the only one, or text)')
+    .option('--allow-empty', 'take a missing text as an empty one')
+    .option('--top-k <n>', 'how many labels a classifier gives each row (default: 5)', count)
+    .optionsGroup('Options for a .pt2 or .onnx file:')
     .option(
       '--feed <input=field,...>',
-      'which field feeds which input; FIELD.mask marks what is not padding',
+      'which fields feed which input; FIELD.mask and FIELD.length tell of a list',
       names,
     )
+    .option('--const <input=values>', 'feed an input these numbers, or fill it with one', constant)
     .option('--outputs <name,...>', 'the outputs to save (default: all)', names)
-    .option('--size <side|HxW>', "the pictures' size (default: the model's)", size)
-    .option('--resize <side>', "scale a picture's shorter side to this before its centre is cut out", count)
-    .option('--mean <a,b,c>', 'subtracted from each channel, of values from 0 to 1', numbers)
-    .option('--std <a,b,c>', 'then divides each channel', numbers)
     .option(
       '--length <n>',
       "pad lists to this length (default: the model's, else each batch's longest)",
       count,
     )
-    .option('--skip-errors', 'list broken pictures and leave them out')
-    .option('--force', 'replace a finished result, and discard unfinished work of another job')
-    .option('--trace <file>', 'save a timeline: SVG if the name ends in .svg, else JSON for Perfetto')
-    .option('--json', 'print the report as JSON, and no progress');
+    .option('--pad <value>', 'the value that pads lists, which the model or its mask leaves out', number)
+    .option('--truncate', 'cut lists that are too long')
+    .option('--divide <n>', 'divide an array by this first, as 255 for pixels', number)
+    .optionsGroup('Options for pictures:')
+    .option('--size <side|HxW>', "their size (default: the model's)", size)
+    .option('--resize <side>', 'scale the shorter side to this before the centre is cut out', count)
+    .addOption(
+      choice('--fit <how>', 'crop, pad or stretch them (default: cover)', 'cover', 'contain', 'fill'),
+    )
+    .addOption(choice('--filter <name>', 'how they are resized (default: bilinear)', 'bilinear', 'bicubic'))
+    .option('--mean <a,b,c>', 'subtracted from each channel, of values from 0 to 1', numbers)
+    .option('--std <a,b,c>', 'then divides each channel', numbers)
+    .optionsGroup('Options for tables:')
+    .option('--nulls <value>', 'replace missing numbers by this', number)
+    .option('--encoding <name>', 'that of text files (default: utf-8)')
+    .option('--separator <text>', 'what separates the cells of CSV', (text) => text.replace('\\t', '\t'))
+    .addOption(new Option('--header', 'the first row of CSV names the columns, even if they are numbers'))
+    .option('--no-header', 'the columns of CSV have no names, and are called 0, 1 and so on')
+    .option('--skip-rows <n>', 'how many rows lie above the header', wholeNumber(0))
+    .option('--skip-footer <n>', 'how many rows at the end are no data', wholeNumber(0))
+    .addOption(choice('--decimal <mark>', 'the decimal mark', '.', ','))
+    .option('--thousands <mark>', 'what separates thousands')
+    .option('--no-quotes', 'quotes in CSV are ordinary characters');
 }

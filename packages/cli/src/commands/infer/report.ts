@@ -2,7 +2,7 @@ import type { DeviceInfo } from 'gpu-streams';
 import type { LoaderStats } from 'gpu-streams/data';
 import { printable } from '#support';
 import { formatShape, table } from '../../text.js';
-import type { Published } from './result.js';
+import type { Published } from './saving/result.js';
 
 /** What `gpu-streams infer --json` prints. */
 export interface InferReport {
@@ -23,6 +23,9 @@ export interface InferReport {
   trace: string | undefined;
 }
 
+/** In a shorter run, the batches mostly wait for the first, in which the decoder and the model start up. */
+const FEWEST_BATCHES = 16;
+
 /** Times a run from its first read, and how much of it was spent waiting for the disk. */
 export class Stopwatch {
   readonly #start = performance.now();
@@ -41,8 +44,9 @@ export class Stopwatch {
   }
 
   /** To the loader, the model and writing are both the consumer. */
-  stop({ bottleneck }: LoaderStats) {
+  stop(stats: LoaderStats | undefined) {
     const seconds = this.#seconds;
+    const bottleneck = stats && stats.batches >= FEWEST_BATCHES ? stats.bottleneck : undefined;
     const stage = bottleneck === 'consumer' ? 'model' : bottleneck;
     return {
       samples: this.#samples,
@@ -82,6 +86,13 @@ export function formatInfer(report: InferReport): string {
       'Output',
       `${file}: ${dtype} ${formatShape(shape)}`,
     ]),
+    ['Labels', result?.labels],
+    [
+      'Truncated',
+      result?.truncated ? `${whole(result.truncated)} were cut to the model's length` : undefined,
+    ],
+    ['Sources', result?.sources],
+    ['Kept', result?.kept],
     ['Paths', result?.paths],
     ['Skipped', result?.skipped && `${whole(result.skipped.count)}, listed in ${result.skipped.file}`],
     ['Trace', trace],

@@ -1,102 +1,84 @@
+import { statSync } from 'node:fs';
 import { extname } from 'node:path';
-import { type DeviceBuffer, listDevices, openDevice, type Stream } from 'gpu-streams';
-import { currentRank, DataLoader, type HostTensor } from 'gpu-streams/data';
-import { loadModel } from 'gpu-streams/models';
+import { listDevices, openDevice } from 'gpu-streams';
+import { currentRank } from 'gpu-streams/data';
+import { Parts } from '#support';
 import { checkTracePath, traceTo } from '../../files.js';
 import { whileOpening, withProgress } from '../../progress.js';
-import { createFeeder } from './feed.js';
-import { openInput } from './input.js';
+import { openBareWork } from './bare/work.js';
+import { format1Ids } from './format-1.js';
+import { openKept } from './input.js';
 import { describeJob } from './job.js';
-import { Journal } from './journal.js';
 import type { InferOptions } from './options.js';
 import { type InferReport, Stopwatch } from './report.js';
-import { npyPath, Result } from './result.js';
+import { shapeCheck } from './saving/arrays.js';
+import { Journal } from './saving/journal.js';
+import { outPath, Result } from './saving/result.js';
 
 /** Runs a model over a data set, or this rank's share of it. The last rank to end makes the files. */
 export async function runInfer(
-  modelPath: string,
-  paths: string[],
+  model: string,
+  args: string[],
   options: InferOptions,
   signal: AbortSignal,
 ): Promise<InferReport> {
   const { rank, world, localRank } = currentRank();
   const quiet = Boolean(options.json) || rank > 0;
-  const out = npyPath(options.out);
+  const out = outPath(options.out);
   await using journal = await Journal.lock(out, rank, world);
 
   await using device = await openDevice(options.device ?? (await localGpu(localRank)));
-  await using model = await loadModel(device, modelPath, { provider: options.provider, signal });
-  await using input = await whileOpening(quiet, (onProgress) =>
-    openInput(paths, model, options, { onProgress, signal }),
-  );
-  const feeder = await createFeeder(model, input, options);
-
-  const batchSize = options.batchSize ?? feeder.defaultBatchSize;
-  await using loader = new DataLoader(input.dataset, {
-    device,
-    signal,
-    shard: 'none', // The journal gives this rank its own batches.
-    batchSampler: () => journal.batchesToDo(),
-    transform: feeder.feed,
-    ...(options.skipErrors && input.paths && { onError: journal.skip }),
+  await using parts = new Parts();
+  const [work, kept] = await whileOpening(quiet, async (onProgress) => {
+    const open = isBare(model) ? openBareWork : (await import('./task-work.js')).openTaskWork;
+    const work = await open({ device, model, args, options, parts, following: { onProgress, signal } });
+    if (work.dataset.length === 0) throw new Error('The input has no samples');
+    const kept = await openKept(args, options, work.kind, { onProgress, signal });
+    return [work, kept && parts.own(kept)] as const;
   });
 
-  const job = await describeJob(modelPath, input, loader.state().dataset, { ...options, batchSize });
-  const result = new Result(out, model, input, options);
-  await result.checkFree(job.files, await journal.wasPublishing(job));
-  await journal.resume(job, options);
-
-  /** Queues the model's run at once, while the batch's buffers are valid, and reads its outputs. */
-  async function run(inputs: Record<string, DeviceBuffer>, samples: number, stream: Stream) {
-    const rows = Object.values(inputs)[0]?.shape[0];
-    const outputs = await model.run(stream, inputs);
-    try {
-      const reads = result.outputs.map(async ({ name }): Promise<HostTensor> => {
-        const output = outputs[name] as DeviceBuffer;
-        if (output.shape[0] !== rows) throw result.notByRow(name, output.shape);
-        const valid = output.rows(0, samples);
-        return { dtype: valid.dtype, shape: valid.shape, data: await stream.read(valid) };
-      });
-      return await Promise.all(reads);
-    } finally {
-      for (const output of Object.values(outputs)) output.close();
-    }
-  }
-
+  const job = await describeJob(work, options);
+  const result = new Result(out, work, kept, options);
+  await journal.adopt(job, () => format1Ids(model, args, work, options));
+  await result.checkFree(job.files, await journal.wasPublishing());
   const tracePath = options.trace && (world > 1 ? withRank(options.trace, rank) : options.trace);
   if (tracePath) await checkTracePath(tracePath, [...job.files, ...result.files], 'an input or a result');
+  await journal.resume(options);
   const saveTrace = traceTo(tracePath, device);
 
-  // On two streams, the next batch is queued while the last one runs and is read back.
   const stopwatch = new Stopwatch();
-  await using pool = device.createPool({ streams: 2, name: 'model' });
-  const batches = pool.map(
-    loader,
-    async ({ index, size, data }, stream) => ({ index, size, outputs: await run(data, size, stream) }),
-    { prefetch: 4, signal },
-  );
+  const checkShapes = shapeCheck(work.outputs);
   await withProgress({ label: 'Running', total: journal.samplesToDo, quiet }, async (advance) => {
-    for await (const { index, size, outputs } of batches) {
-      result.checkShapes(outputs);
-      await stopwatch.writing(size, journal.add(index, outputs));
+    const skip = options.skipErrors && work.hasPaths ? journal.skip : undefined;
+    for await (const done of work.run(() => journal.batchesToDo(), skip)) {
+      const size = done.outputs[0]?.shape[0] as number;
+      checkShapes(done.outputs);
+      await stopwatch.writing(size, journal.add(done));
       advance(size);
     }
   });
-  const finishing = journal.end().then((isLast) => (isLast ? result.publish(journal, signal) : undefined));
+  const finishing = journal
+    .end()
+    .then((isLast) => (isLast ? result.publish(journal, job, model, signal) : undefined));
   const published = await stopwatch.writing(0, finishing);
-  const times = stopwatch.stop(loader.stats());
 
   return {
     device: device.info,
     rank,
     world,
-    batchSize,
-    feeds: feeder.descriptions,
+    batchSize: work.batchSize,
+    feeds: work.feeds,
     resumed: journal.samplesResumed,
-    ...times,
+    ...stopwatch.stop(work.stats),
     result: published,
     trace: await saveTrace(),
   };
+}
+
+/** Whether MODEL is a network's file, and not a folder or a Hub id. */
+function isBare(model: string): boolean {
+  const stats = statSync(model, { throwIfNoEntry: false });
+  return stats ? !stats.isDirectory() : /\.(onnx|pt2)$/i.test(model);
 }
 
 /** Ranks on one host take its GPUs in turn. Undefined leaves the choice to `openDevice`. */

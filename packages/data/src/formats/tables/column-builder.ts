@@ -125,11 +125,13 @@ export class ColumnBuilder {
   }
 
   /** Adds a string or bytes: a whole row, or an item of a list of strings. */
-  addText(text: Uint8Array | string): void {
-    const length = typeof text === 'string' ? Buffer.byteLength(text) : text.length;
-    const at = this.#extend(length);
-    if (typeof text === 'string') this.#bytes.write(text, at);
+  addText(text: Uint8Array | string, encoding: 'utf8' | 'latin1' = 'utf8'): void {
+    const isShort = typeof text === 'string' && text.length < 2 ** 16;
+    // A character takes at most three bytes, and counting them first would take as long as writing them.
+    const at = this.#extend(isShort ? 3 * text.length : Buffer.byteLength(text));
+    if (typeof text === 'string') this.#count = at + this.#bytes.write(text, at, encoding);
     else this.#bytes.set(text, at);
+    const length = this.#count - at;
     if (!this.#isTextList) this.endList(0, length);
     else {
       if (typeof text !== 'string' && !isUtf8(text)) this.refuse('has text that is not UTF-8');

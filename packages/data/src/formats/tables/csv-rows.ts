@@ -4,7 +4,7 @@ import Papa from 'papaparse';
 import { withRemedy } from './reader.js';
 import { MAX_COLUMNS } from './schema.js';
 
-/** The most characters of one row. */
+/** The most bytes of one row. */
 const MAX_ROW_LENGTH = 2 ** 26;
 
 export interface Syntax {
@@ -68,7 +68,7 @@ export class RowSplitter {
     this.#awaited = Math.min(2 * this.#text.length, MAX_ROW_LENGTH + 1);
     if (this.#text.length > MAX_ROW_LENGTH)
       throw new Error(
-        `the row at line ${this.line} is past the limit of ${MAX_ROW_LENGTH} characters, or has a quote that is never closed`,
+        `the row at line ${this.line} is past the limit of ${MAX_ROW_LENGTH} bytes, or has a quote that is never closed`,
       );
     if (this.#text.length > MAX_COLUMNS && this.#widthOf(this.#text) > MAX_COLUMNS) throw this.#tooWide();
   }

@@ -23,7 +23,7 @@ export async function openReader(file: TableFile): Promise<TableReader> {
   if (!isText || /^(parquet|pq|arrows?|feather|ipc)$/.test(extension) || (file.size === 0 && !isNamedJson))
     throw wrongMagic(file.head, FORMATS);
   const start = await startOf(file);
-  if (start.slice(0, 64).includes('\0'))
+  if (start.slice(0, 4).includes('\0'))
     throw isGzip(file.head) || file.dialect.encoding
       ? wrongMagic(file.head, FORMATS)
       : notEncodedSo('it is no UTF-8 text');

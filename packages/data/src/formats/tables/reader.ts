@@ -14,6 +14,8 @@ export interface Dialect {
   separator?: string | undefined;
   header?: boolean | readonly string[] | undefined;
   skipRows?: number | undefined;
+  skipFooter?: number | undefined;
+  thousands?: string | undefined;
   decimal?: '.' | ',' | undefined;
   quotes?: boolean | undefined;
 }
@@ -23,6 +25,8 @@ export interface TableFile extends DataFile {
   dialect: Dialect;
   /** For a large CSV file, which of its pieces is being read. */
   piece: number | undefined;
+  /** Whether that piece's types are taken from its first rows. Reading it then fails if they prove wrong. */
+  isGuessing: boolean;
   /** Tells how many of its bytes have been dealt with. It throws if the reading is to stop. */
   advance(position: number): void;
 }

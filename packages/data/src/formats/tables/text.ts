@@ -1,21 +1,40 @@
+import { isUtf8 } from 'node:buffer';
 import { inflate, isGzip } from '../inflate.js';
 import { readBytes, type TableFile, withRemedy } from './reader.js';
 
 /** Small enough for its rows to be collected by V8's young generation. */
 const CHUNK_BYTES = 64 * 1024;
 
-/** The text of a file, which may be gzipped, or of some of its bytes, in pieces. */
-export async function* textOf(file: TableFile, start = 0, end = file.size): AsyncGenerator<string> {
-  const { encoding = 'utf-8' } = file.dialect;
-  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: start > 0 });
-  const chunks = () =>
-    isGzip(file.head) ? inflate(file, 'gzip', 0, end, file.advance) : chunksOf(file, start, end);
+/** The text of a file, which may be gzipped, in pieces. */
+export async function* textOf(file: TableFile): AsyncGenerator<string> {
+  const decoder = new TextDecoder(file.dialect.encoding, { fatal: true });
   try {
-    for await (const chunk of chunks()) yield decoder.decode(chunk, { stream: true });
+    for await (const chunk of contentOf(file)) yield decoder.decode(chunk, { stream: true });
     yield decoder.decode();
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
-    throw notEncodedSo(`line ${await badLineOf(chunks(), encoding)} is not ${encoding.toUpperCase()}`);
+    throw await badlyEncoded(file);
+  }
+}
+
+/** UTF-8 with a character for each byte. V8 searches such strings three times as fast, and they are stored by a copy. */
+export const toByteString = (text: string): string => Buffer.from(text).toString('latin1');
+export const fromByteString = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+
+/** The same text as byte strings. Of a plain UTF-8 file, it can give a part. */
+export async function* byteStringsOf(file: TableFile, start = 0, end = file.size): AsyncGenerator<string> {
+  if ((file.dialect.encoding ?? 'utf-8') !== 'utf-8' || isGzip(file.head)) {
+    for await (const text of textOf(file)) yield toByteString(text);
+    return;
+  }
+  for (let at = start || (file.head.toString('hex', 0, 3) === 'efbbbf' ? 3 : 0); at < end; ) {
+    file.advance(at - start);
+    const bytes = readBytes(file, 'its text', at, Math.min(CHUNK_BYTES, end - at));
+    // The last character may be cut in two, so it is left for the next chunk.
+    const length = at + bytes.length === end ? bytes.length : bytes.findLastIndex((byte) => byte >> 6 !== 2);
+    if (length <= 0 || !isUtf8(bytes.subarray(0, length))) throw await badlyEncoded(file);
+    yield bytes.toString('latin1', 0, length);
+    at += length;
   }
 }
 
@@ -27,25 +46,24 @@ export function notEncodedSo(reason: string): Error {
   );
 }
 
-function* chunksOf(file: TableFile, start: number, end: number): Generator<Buffer> {
-  for (let at = start; at < end; at += CHUNK_BYTES) {
-    file.advance(at - start);
-    yield readBytes(file, 'its text', at, Math.min(CHUNK_BYTES, end - at));
+async function* contentOf(file: TableFile): AsyncGenerator<Buffer> {
+  if (isGzip(file.head)) return yield* inflate(file, 'gzip', 0, file.size, file.advance);
+  for (let at = 0; at < file.size; at += CHUNK_BYTES) {
+    file.advance(at);
+    yield readBytes(file, 'its text', at, Math.min(CHUNK_BYTES, file.size - at));
   }
 }
 
-async function badLineOf(
-  chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
-  encoding: string,
-): Promise<number> {
-  const decoder = new TextDecoder(encoding);
+/** The error that names the first line with a bad character. */
+async function badlyEncoded(file: TableFile): Promise<Error> {
+  const decoder = new TextDecoder(file.dialect.encoding);
   let line = 1;
-  for await (const chunk of chunks) {
+  for await (const chunk of contentOf(file)) {
     const [good = '', bad] = decoder.decode(chunk, { stream: true }).split('\ufffd', 2);
     line += good.split('\n').length - 1;
     if (bad !== undefined) break;
   }
-  return line;
+  return notEncodedSo(`line ${line} is not ${decoder.encoding.toUpperCase()}`);
 }
 
 /** The most characters of one row. */

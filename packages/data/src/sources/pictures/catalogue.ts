@@ -33,7 +33,7 @@ const WARNING = { type: 'GpuStreamsWarning', code: 'GPU_STREAMS_PICTURES' };
 export async function openCatalogue(
   paths: Paths,
   options: ProgressOptions,
-  withSplits: boolean,
+  { withSplits, needsLabels }: { withSplits: boolean; needsLabels: boolean },
 ): Promise<Catalogue> {
   options.signal?.throwIfAborted();
   await using indexer = new Indexer(options);
@@ -44,10 +44,10 @@ export async function openCatalogue(
   const request: CacheRequest<Awaited<ReturnType<typeof mapTable>>> = {
     ...options,
     operation: OPERATION,
-    key: ['pictures', INDEX_VERSION, TABLE_VERSION, key],
+    key: ['pictures', INDEX_VERSION, TABLE_VERSION, key, needsLabels],
     files: roots.filter(({ kind }) => kind === 'shard').map(({ real }) => toFilePath(real)),
     storage,
-    build: (folder) => indexer.call('build', folder),
+    build: (folder) => indexer.call('build', { folder, needsLabels }),
     async open(folder, isNew) {
       if (!isNew && !(await indexer.call('isCurrent', folder))) throw new Error('a folder has changed');
       return mapTable(folder, storage, origin);
@@ -59,13 +59,14 @@ export async function openCatalogue(
       process.emitWarning(`${error.message}. Until then, each opening indexes the pictures again`, WARNING);
       return openUncached(request);
     });
-    const { classes, fingerprint, warnings } = meta as IndexMeta;
+    const { classes, fingerprint, counts, warnings } = meta as IndexMeta;
     for (const warning of warnings) process.emitWarning(warning, WARNING);
     const meanings = { classes: new Map(classes.length > 0 ? [['label', classes]] : []) };
     const rows = (await datasetOf([{ origin, layouts }], storage, {
       operation: OPERATION,
       fingerprint,
       meanings,
+      files: roots.map(({ given }, i) => ({ path: `${toFilePath(given)}`, rows: counts[i] as number })),
     })) as Dataset;
     const allClasses =
       withSplits && classes.length > 0 ? await indexer.call('classesOfSplits', classes) : undefined;

@@ -20,6 +20,11 @@ interface Row {
   label?: LabelSource;
 }
 
+export interface IndexRequest {
+  folder: string;
+  needsLabels: boolean;
+}
+
 const ROWS_PER_CHUNK = 8192;
 const REPORT_MS = 100;
 
@@ -35,6 +40,8 @@ export async function isCurrent(folder: string): Promise<boolean> {
 export class IndexBuilder {
   readonly #survey: Survey;
   readonly #folder: string;
+  readonly #needsLabels: boolean;
+  readonly #counts: number[];
   readonly #report: (progress: Progress) => void;
   readonly #table: TableWriter;
   readonly #columns: Record<'name' | 'place', ColumnWriter>;
@@ -49,9 +56,11 @@ export class IndexBuilder {
   #reportDue = 0;
   #chunk = { names: [] as ByteString[], places: [] as number[] };
 
-  constructor(survey: Survey, folder: string, report: (progress: Progress) => void) {
+  constructor(survey: Survey, { folder, needsLabels }: IndexRequest, report: (progress: Progress) => void) {
     this.#survey = survey;
     this.#folder = folder;
+    this.#needsLabels = needsLabels;
+    this.#counts = survey.roots.map(() => 0);
     this.#report = report;
     this.#table = new TableWriter(folder);
     this.#columns = {
@@ -81,6 +90,7 @@ export class IndexBuilder {
     await this.#table.finish({
       classes,
       fingerprint,
+      counts: this.#counts,
       warnings: [...this.#warnings.values()],
     } satisfies IndexMeta);
     const progress = this.#progress();
@@ -109,9 +119,10 @@ export class IndexBuilder {
     for (const name of classes) this.#labels.addClass(name);
     const [loose] = top.pictures;
     if (loose === undefined) return;
+    if (!this.#needsLabels)
+      return this.#add(number, top.pictures, (name) => ({ name, label: { className: '.' } }));
     const reason = `${shown(root.real)} has class folders, and beside them ${top.pictures.length} without a class, such as ${shown(loose)}`;
-    const remedy =
-      'Move those pictures into a class or away. A glob such as "FOLDER/**/*" takes all the files, without labels';
+    const remedy = 'Move those pictures into a class or away, or give labels: false to take them all';
     throw new GpuError('BAD_DATA', reason, { operation: 'openImages', remedy });
   }
 
@@ -139,6 +150,7 @@ export class IndexBuilder {
   /** The first `skipped` characters of each name say where the pictures lie, so the fingerprint leaves them out. */
   async #add<T>(root: number, items: readonly T[], rowOf: (item: T) => Row, skipped = 0): Promise<void> {
     const { kind, given } = this.#survey.roots[root] as Root;
+    (this.#counts[root] as number) += items.length;
     for (const item of items) {
       const { name, offset = 0, size = 0, label } = rowOf(item);
       this.#labels.add(label, () => (kind === 'files' ? name : join(given, name)));

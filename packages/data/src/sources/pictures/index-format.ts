@@ -1,7 +1,7 @@
 // The index is a stored table in the cache, with one more file that says when it is out of date.
 
 /** Goes up with any change to what is stored, or to which pictures are listed in what order. */
-export const INDEX_VERSION = 2;
+export const INDEX_VERSION = 3;
 
 export const INDEX_FIELDS = {
   /** The picture's path from its root. */
@@ -15,6 +15,8 @@ export const INDEX_FIELDS = {
 export interface IndexMeta {
   classes: string[];
   fingerprint: string;
+  /** How many pictures each root has. */
+  counts: number[];
   /** Each opening gives these again. */
   warnings: string[];
 }

@@ -2,7 +2,7 @@
 
 import type { ByteString } from '../../formats/picture-names.js';
 import type { Progress } from '../../storage/cache/progress.js';
-import { IndexBuilder, isCurrent } from './index-builder.js';
+import { IndexBuilder, type IndexRequest, isCurrent } from './index-builder.js';
 import { classesOfSplits } from './splits.js';
 import { Survey } from './survey.js';
 
@@ -23,7 +23,7 @@ const calls = {
   isCurrent,
   classesOfSplits: async (own: readonly string[]) => classesOfSplits(survey.roots, own),
 
-  build: (folder: string, report: Report) => new IndexBuilder(survey, folder, report).build(),
+  build: (request: IndexRequest, report: Report) => new IndexBuilder(survey, request, report).build(),
 };
 
 export default ({ name, argument }: Call, report: Report) => calls[name](argument as never, report);

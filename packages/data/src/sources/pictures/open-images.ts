@@ -1,6 +1,6 @@
 import type { ImageDecoderOptions, ImageDType } from 'gpu-streams/pictures';
 import { DECODER_OPTIONS, type Recipe, recipeOf } from '#pictures';
-import { checkOptionalFunction, checkOptions, checkSignal, checkString } from '#support';
+import { checkFlag, checkOptionalFunction, checkOptions, checkSignal, checkString } from '#support';
 import type { Paths } from '../../formats/paths.js';
 import type { ProgressOptions } from '../../storage/cache/progress.js';
 import type { AnyFields, Field } from '../../storage/fields.js';
@@ -17,6 +17,8 @@ export interface ImageOptions<D extends ImageDType = ImageDType>
     ProgressOptions {
   /** The name of each label, from 0 on. Give every split the same. @default the names that are found, sorted */
   classes?: readonly string[] | undefined;
+  /** With `false`, there is no field `label`, and pictures that lie beside a folder's sub-folders come last. @default true */
+  labels?: boolean | undefined;
   /** For a table, the field that holds the pictures. @default its only field of bytes */
   column?: string | undefined;
   /** For a table, the field of integers or text that holds the labels. @default 'label', if there is one */
@@ -38,7 +40,7 @@ export type ImageFields<D extends ImageDType = ImageDType> = {
 /** A data set of pictures. */
 export type ImageDataset<D extends ImageDType = ImageDType> = Dataset<ImageFields<D>>;
 
-const OPTIONS = [...DECODER_OPTIONS, 'classes', 'column', 'labelColumn', 'signal', 'onProgress'];
+const OPTIONS = [...DECODER_OPTIONS, 'labels', 'classes', 'column', 'labelColumn', 'signal', 'onProgress'];
 
 /**
  * Opens pictures as a data set, whose samples are decoded, cropped, resized and normalised as they are read. A batch has
@@ -58,6 +60,7 @@ export async function openImages<D extends ImageDType = 'f32'>(
   const { column, labelColumn } = checkOptions('openImages', options, OPTIONS);
   const recipe = recipeOf(options ?? {});
   const classes = checkClasses(options.classes);
+  const needsLabels = checkFlag('labels', options.labels, true);
   const signal = checkSignal(options.signal);
   const onProgress = checkOptionalFunction('onProgress', options.onProgress);
   for (const [name, value] of Object.entries({ column, labelColumn })) checkString(name, value ?? '');
@@ -71,15 +74,18 @@ export async function openImages<D extends ImageDType = 'f32'>(
     const stores =
       image instanceof PictureColumn ? image.parts.map(({ store }) => store) : [tableStore(source, column)];
     const owners = [new Storage(), ...source.owners] as const;
-    return source.over(await picturesOf(source, stores, owners, { recipe, classes, labelColumn, signal }));
+    return source.over(
+      await picturesOf(source, stores, owners, { recipe, needsLabels, classes, labelColumn, signal }),
+    );
   }
   const { rows, store, allClasses } = await openCatalogue(
     source,
     { signal, onProgress },
-    classes === undefined,
+    { withSplits: needsLabels && classes === undefined, needsLabels },
   );
   return picturesOf<D>(rows, [store], [rows.storage], {
     recipe,
+    needsLabels,
     classes: classes ?? allClasses,
     signal,
   }).catch(async (error) => {
@@ -93,14 +99,25 @@ async function picturesOf<D extends ImageDType>(
   rows: Dataset<AnyFields>,
   stores: readonly PictureStore[],
   owners: readonly [Storage, ...Storage[]],
-  { recipe, ...labelling }: { recipe: Recipe } & Parameters<typeof labelsOf>[2],
+  {
+    recipe,
+    needsLabels,
+    ...labelling
+  }: { recipe: Recipe; needsLabels: boolean } & Parameters<typeof labelsOf>[2],
 ): Promise<ImageDataset<D>> {
-  const labels = await labelsOf(rows, owners, labelling);
+  const labels = needsLabels ? await labelsOf(rows, owners, labelling) : undefined;
   const image = PictureColumn.over(
     stores.map((store) => ({ store, recipe })),
     owners,
   );
   const classes = new Map(labels?.classes ? [['label', Object.freeze(labels.classes)]] : []);
   const columns = { image, ...(labels && { label: labels.column }) };
-  return datasetOver(columns, rows.fingerprint, owners, undefined, { hasPictures: true, classes });
+  return datasetOver(
+    columns,
+    rows.fingerprint,
+    owners,
+    undefined,
+    { hasPictures: true, classes },
+    rows.files,
+  );
 }

@@ -12,10 +12,11 @@ import type { FoundFile } from './folders.js';
 import { forEachFile } from './for-each-file.js';
 import { READER_VERSION, SCHEMA_FILE } from './task.js';
 
-/** The parts of each file. */
+/** The parts of each file. With `mayGuess`, the pieces of a large CSV file are judged by their first rows. */
 export async function describeFiles(
   found: readonly FoundFile[],
   dialect: Dialect,
+  mayGuess: boolean,
   following: ProgressOptions & { threads: number },
 ): Promise<DescribedFile[][]> {
   const keyTypes = keyTypesOf(found);
@@ -26,7 +27,7 @@ export async function describeFiles(
       const schema: Schema | null = await openCached({
         ...own,
         operation: 'openTable',
-        key: ['table schema', READER_VERSION, dialect, part.piece, formatHintOf(part)],
+        key: ['table schema', READER_VERSION, dialect, part.piece, part.isGuessing, formatHintOf(part)],
         files: [part.path],
         storage,
         build: (folder) => run({ folder, dialect }),
@@ -41,9 +42,10 @@ export async function describeFiles(
     const whole = {
       ...file,
       piece: undefined,
+      isGuessing: false,
       bytes: (await stat(file.path).catch(() => undefined))?.size ?? 0,
     };
-    files.push({ whole, parts: piecesOf(whole, dialect) });
+    files.push({ whole, parts: piecesOf(whole, dialect, mayGuess) });
   }
   await describeAll(files.flatMap(({ parts }) => parts));
   // Pieces that are not CSV, or that differ in their columns, do not stand for their file.
@@ -65,12 +67,14 @@ export function formatHintOf({ path }: Part): string | undefined {
   return /\.\w+(\.gz)?$/.exec(`${path}`)?.[0];
 }
 
-function piecesOf(whole: Part, { encoding = 'utf-8' }: Dialect): Part[] {
+function piecesOf(whole: Part, { encoding = 'utf-8', skipFooter }: Dialect, isGuessing: boolean): Part[] {
   const count = Math.ceil(whole.bytes / PIECE_BYTES);
-  if (count < 2 || encoding !== 'utf-8' || !/\.(csv|tsv)$/i.test(`${whole.path}`)) return [whole];
+  if (count < 2 || skipFooter || encoding !== 'utf-8' || !/\.(csv|tsv)$/i.test(`${whole.path}`))
+    return [whole];
   return Array.from({ length: count }, (_, piece) => ({
     ...whole,
     piece,
+    isGuessing,
     bytes: Math.min(PIECE_BYTES, whole.bytes - piece * PIECE_BYTES),
   }));
 }

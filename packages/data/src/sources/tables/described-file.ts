@@ -6,6 +6,7 @@ import type { FoundFile } from './folders.js';
 /** A file, or a piece of a large CSV file. */
 export interface Part extends FoundFile {
   piece: number | undefined;
+  isGuessing: boolean;
   bytes: number;
 }
 

@@ -51,15 +51,15 @@ export async function forEachFile<File extends Part, Result>(
 
   const results: Result[] = [];
   async function visit([index, file]: [number, File]): Promise<void> {
-    const { path, piece } = file;
+    const { path, piece, isGuessing } = file;
     signal.throwIfAborted();
     const progress = positions.subarray(index, index + 1);
     const run: FileWork['run'] = (task) => {
       started++;
       running++;
-      return namingFile(path, 'openTable', () => runTask({ ...task, path, piece, progress }, signal)).finally(
-        () => running--,
-      );
+      return namingFile(path, 'openTable', () =>
+        runTask({ ...task, path, piece, isGuessing, progress }, signal),
+      ).finally(() => running--);
     };
     results[index] = await work(file, { signal, onProgress, run });
     progress.fill(Infinity);

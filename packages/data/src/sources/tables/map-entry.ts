@@ -16,6 +16,8 @@ import { PLACES_FILE, type TableNotes } from './task.js';
 export interface MappedEntry {
   layouts: Map<string, AnyLayout>;
   faults: TableNotes['faults'];
+  isMisjudged: boolean;
+  rows: number;
 }
 
 /** Maps a file's converted columns from its cache entry, and the others from the file itself. */
@@ -25,9 +27,9 @@ export async function mapEntry(
   fields: readonly FieldPlan[],
   storage: Storage,
 ): Promise<MappedEntry> {
-  const { layouts: stored, meta } = await mapTable(folder, storage, showPath(path));
+  const { layouts: stored, rows, meta } = await mapTable(folder, storage, showPath(path));
   const layouts = new Map(Object.entries(stored));
-  const { placed, faults } = meta as TableNotes;
+  const { placed, faults, isMisjudged = false } = meta as TableNotes;
   if (placed.length > 0) {
     const numbers = new Float64Array(new Uint8Array(await readFile(join(folder, PLACES_FILE))).buffer);
     const region = await namingFile(path, 'openTable', async () => {
@@ -44,7 +46,7 @@ export async function mapEntry(
       );
     }
   }
-  return { layouts, faults };
+  return { layouts, faults, isMisjudged, rows };
 }
 
 async function layoutInPlace(

@@ -1,20 +1,15 @@
 import { availableParallelism } from 'node:os';
-import { checkInteger, checkOptionalFunction, checkOptions, checkSignal, INTERNAL } from '#support';
-import { type Paths, showPath } from '../../formats/paths.js';
+import { checkInteger, checkOptionalFunction, checkOptions, checkSignal, isGpuError } from '#support';
+import type { Paths } from '../../formats/paths.js';
 import type { Dialect } from '../../formats/tables/reader.js';
 import type { ColumnPlan, FileColumn } from '../../formats/tables/schema.js';
 import { openCached } from '../../storage/cache/cache.js';
 import type { ProgressOptions } from '../../storage/cache/progress.js';
-import { type AnyField, type AnyFields, sum } from '../../storage/fields.js';
-import type { AnyLayout } from '../../storage/list-column.js';
+import { type AnyFields, sum } from '../../storage/fields.js';
 import { Storage } from '../../storage/storage.js';
 import { TABLE_VERSION } from '../../storage/stored-table.js';
-import { Dataset, type DatasetFile } from '../dataset.js';
-import { datasetOf } from '../dataset-of.js';
-import { fingerprint } from '../fingerprint.js';
-import { PLAIN } from '../lineage.js';
-import { type ColumnFault, errorOfColumn, type Meanings } from '../meanings.js';
-import { classesOf } from './classes.js';
+import type { Dataset } from '../dataset.js';
+import { assemble } from './assemble.js';
 import { describeFiles, formatHintOf } from './describe.js';
 import type { DescribedFile } from './described-file.js';
 import { findFiles } from './folders.js';
@@ -63,43 +58,39 @@ export async function openTable<F extends AnyFields = AnyFields>(
     signal: checkSignal(options.signal),
     onProgress: checkOptionalFunction('onProgress', options.onProgress),
   };
-  const described = await describeFiles(await findFiles(paths), dialect, following);
-  const parts = described.flat();
-  const { plans, unreadable } = planFields(parts, columns, nulls);
-  const files = described.map((own) => ({
-    path: `${own[0]?.path}`,
-    rows: sum(own.map(({ schema }) => schema.rows)),
-  }));
+  const found = await findFiles(paths);
 
-  const storage = new Storage();
-  try {
-    const entries = plans.length > 0 ? await convert(described, plans, dialect, following, storage) : [];
-    for (const [i, { faults }] of entries.entries()) {
-      for (const [name, fault] of faults.filter(([name]) => !unreadable.has(name)))
-        unreadable.set(
-          name,
-          parts[i]?.refusal(fault.reason, [fault.remedy, fault.option] as string[]) as ColumnFault,
-        );
+  /** Gives nothing if a guess at the types has to be replaced by a reading of every row. */
+  async function open(mayGuess: boolean): Promise<Dataset<AnyFields> | undefined> {
+    const described = await describeFiles(found, dialect, mayGuess, following);
+    const parts = described.flat();
+    const isGuess = parts.some(({ part }) => part.isGuessing);
+    const storage = new Storage();
+    let table: Dataset<AnyFields> | undefined;
+    try {
+      const { plans, unreadable } = planFields(parts, columns, nulls);
+      const isCounted = plans.some(({ name }) =>
+        parts.every((part) => part.column(name)?.cell !== undefined),
+      );
+      if (isGuess && (unreadable.size > 0 || !isCounted)) return undefined;
+      const entries = plans.length > 0 ? await convert(described, plans, dialect, following, storage) : [];
+      if (isGuess && entries.some(({ isMisjudged, faults }) => isMisjudged || faults.length > 0))
+        return undefined;
+      table = await assemble(described, plans, unreadable, entries, storage);
+      return table;
+    } catch (error) {
+      if (
+        isGuess &&
+        !following.signal?.aborted &&
+        (isGpuError(error, 'BAD_DATA') || error instanceof RangeError)
+      )
+        return undefined;
+      throw error;
+    } finally {
+      if (!table) await storage[Symbol.asyncDispose]();
     }
-    const held = plans.filter(({ name }) => !unreadable.has(name));
-    const meanings: Meanings = {
-      classes: classesOf(parts, held),
-      units: new Map(held.flatMap(({ name, unit }) => (unit ? [[name, unit]] : []))),
-      unreadable: new Map(
-        Array.from(unreadable, ([name, { reason, remedy, option }]) => [name, { reason, remedy, option }]),
-      ),
-    };
-    if (held.length === 0) return withNoFields(files, meanings, storage) as Dataset<F>;
-    const laidOut = entries.map(({ layouts }, i) => ({
-      origin: showPath((parts[i] as DescribedFile).path),
-      layouts: Object.fromEntries(held.map(({ name }) => [name, layouts.get(name) as AnyLayout])),
-    }));
-    const identifying = identifyingOf(held, parts[0] as DescribedFile);
-    return (await datasetOf(laidOut, storage, { operation, meanings, files, identifying })) as Dataset<F>;
-  } catch (error) {
-    await storage[Symbol.asyncDispose]();
-    throw error;
   }
+  return ((await open(typeof columns !== 'function')) ?? (await open(false))) as Dataset<F>;
 }
 
 function convert(
@@ -119,7 +110,7 @@ function convert(
   return forEachFile(
     parts,
     { ...following, stage: 'converting' },
-    ({ file, firstRow, path, piece }, { run, ...own }) => {
+    ({ file, firstRow, path, piece, isGuessing }, { run, ...own }) => {
       const plans = fields.map(
         ({ name, unit, ...plan }): ColumnPlan => ({ ...plan, source: file.column(name) as FileColumn }),
       );
@@ -127,7 +118,16 @@ function convert(
       return openCached({
         ...own,
         operation,
-        key: ['table', READER_VERSION, TABLE_VERSION, stated, dialect, piece, formatHintOf(file.part)],
+        key: [
+          'table',
+          READER_VERSION,
+          TABLE_VERSION,
+          stated,
+          dialect,
+          piece,
+          isGuessing,
+          formatHintOf(file.part),
+        ],
         files: [path],
         storage,
         build: (folder) => run({ folder, dialect, conversion: { plans, rows: file.schema.rows, firstRow } }),
@@ -135,24 +135,4 @@ function convert(
       });
     },
   );
-}
-
-/** Saved states identify a table by the columns that its files store, in the shapes that they are stored in. */
-function identifyingOf(fields: readonly FieldPlan[], file: DescribedFile): AnyFields {
-  const stored = fields.filter(({ name }) => file.column(name)?.constant === undefined);
-  const entries = (stored.length > 0 ? stored : fields).map(({ name, field, lists }) => [
-    name,
-    { ...field, shape: lists } as AnyField,
-  ]);
-  return Object.fromEntries(entries);
-}
-
-/** Whatever would read its rows gets the cause of its first column. */
-function withNoFields(files: DatasetFile[], meanings: Meanings, storage: Storage): Dataset<AnyFields> {
-  const length = sum(files.map(({ rows }) => rows));
-  const columns = () => {
-    throw errorOfColumn(meanings.unreadable?.values().next().value as ColumnFault);
-  };
-  const body = { length, fields: {}, fingerprint: fingerprint(length, {}), meanings, files, storage };
-  return new Dataset(INTERNAL, { ...body, sources: () => [], columns }, PLAIN);
 }

@@ -28,8 +28,8 @@ export interface ColumnOptions {
 /** The names of some columns, or the options of each by its name. */
 export type ColumnChoice = readonly string[] | Readonly<Record<string, ColumnOptions>>;
 
-/** Picks columns, given the field that each would be. Decimals are shown as `f64`. */
-export type ColumnPicker = (fields: AnyFields) => ColumnChoice;
+/** Picks columns, given the field that each would be, and the names of those that need options. Decimals are shown as `f64`. */
+export type ColumnPicker = (fields: AnyFields, others: readonly string[]) => ColumnChoice;
 
 /** What stands for a null. A number also makes a null list of varying length empty, and `[]` does only that. */
 export type NullValue = number | bigint | boolean | string | Uint8Array | readonly [];
@@ -51,6 +51,10 @@ export interface TableOptions extends ProgressOptions {
   header?: boolean | readonly string[] | undefined;
   /** How many rows of CSV lie above the header. Blank ones do not count. @default 0 */
   skipRows?: number | undefined;
+  /** How many rows at the end of CSV are no data, such as one of totals. @default 0 */
+  skipFooter?: number | undefined;
+  /** What separates the thousands of numbers in CSV. @default none */
+  thousands?: string | undefined;
   /** The decimal mark of CSV. @default '.' */
   decimal?: '.' | ',' | undefined;
   /** With `false`, quotes in CSV are ordinary characters. @default true */
@@ -88,18 +92,34 @@ function checkColumn(name: string, options: ColumnOptions): ColumnOptions {
   };
 }
 
-export const DIALECT_OPTIONS = ['encoding', 'separator', 'header', 'skipRows', 'decimal', 'quotes'] as const;
+export const DIALECT_OPTIONS = [
+  'encoding',
+  'separator',
+  'header',
+  'skipRows',
+  'skipFooter',
+  'thousands',
+  'decimal',
+  'quotes',
+] as const;
 
 export function checkDialect({
   encoding,
   separator,
   header,
   skipRows,
+  skipFooter,
+  thousands,
   decimal,
   quotes,
 }: TableOptions): Dialect {
   if (separator !== undefined && !/^[^"\r\n\ufeff]+$/.test(checkString('separator', separator)))
     throw wrongType('separator', 'some characters, with no quote or line break', separator);
+  if (
+    thousands !== undefined &&
+    (!/^\D$/.test(checkString('thousands', thousands)) || thousands === (decimal ?? '.'))
+  )
+    throw wrongType('thousands', 'one character other than the decimal mark', thousands);
   if (header !== undefined && typeof header !== 'boolean')
     for (const name of checkArray('header', header)) checkString('each of header', name);
   return {
@@ -108,6 +128,8 @@ export function checkDialect({
     separator,
     header,
     skipRows: skipRows === undefined ? undefined : checkInteger('skipRows', skipRows, 0),
+    skipFooter: skipFooter === undefined ? undefined : checkInteger('skipFooter', skipFooter, 0, 1000),
+    thousands,
     decimal: decimal === undefined ? undefined : checkChoice('decimal', decimal, ['.', ','] as const),
     quotes: checkFlag('quotes', quotes, true),
   };

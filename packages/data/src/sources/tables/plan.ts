@@ -50,7 +50,7 @@ export function planFields(
         return planOf(name, optionsOf(name), true);
       } catch (error) {
         if (!isGpuError(error, 'BAD_DATA')) throw error;
-        unreadable.set(name, error);
+        unreadable.set(name, { reason: error.reason, remedy: error.remedy, option: error.option });
         return [];
       }
     });
@@ -60,7 +60,9 @@ export function planFields(
     first.column(name)?.scale === undefined ? {} : { as: 'f64' };
   const types = () => Object.fromEntries(planAll(withDecimals).map(({ name, field }) => [name, field]));
   const chosen =
-    columns instanceof Map ? columns : (checkColumns(columns(types()) ?? []) as Map<string, ColumnOptions>);
+    columns instanceof Map
+      ? columns
+      : (checkColumns(columns(types(), [...unreadable.keys()]) ?? []) as Map<string, ColumnOptions>);
   return {
     plans: Array.from(names.expand(chosen), ([name, options]) => planOf(name, options, false)),
     unreadable: new Map(),

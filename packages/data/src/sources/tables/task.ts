@@ -15,6 +15,7 @@ export const PLACES_FILE = 'places.f64';
 export interface Task {
   path: string | Uint8Array;
   piece: number | undefined;
+  isGuessing: boolean;
   dialect: Dialect;
   /** The entry's folder. */
   folder: string;
@@ -28,6 +29,8 @@ export interface Task {
 
 /** What a stored table notes besides its own columns. */
 export interface TableNotes {
+  /** Whether the types were guessed wrongly, or something else went wrong that only a full reading can word. */
+  isMisjudged?: boolean;
   placed: PlacedColumn[];
   faults: [column: string, ColumnFault][];
 }

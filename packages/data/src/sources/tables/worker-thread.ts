@@ -17,6 +17,7 @@ const MIN_CHUNK_BYTES = 16 * 1024;
 export default async function run({
   path,
   piece,
+  isGuessing,
   dialect,
   folder,
   conversion,
@@ -28,8 +29,18 @@ export default async function run({
     if (Atomics.load(isStopped, 0)) throw new Error('it is no longer wanted');
     progress.fill(position);
   };
-  const opening = openReader({ ...file, advance, piece, dialect });
-  if (conversion) return await store(await opening, conversion, folder);
+  const opening = openReader({ ...file, advance, piece, isGuessing, dialect });
+  if (conversion) {
+    return await store(await opening, conversion, folder).catch((error) => {
+      advance(file.size);
+      if (!isGuessing || error.syscall) throw error;
+      return new TableWriter(folder).finish({
+        isMisjudged: true,
+        placed: [],
+        faults: [],
+      } satisfies TableNotes);
+    });
+  }
   const describing = opening.then((reader) => reader.describe());
   // The whole file is then read as one, which also gives an error the right line.
   const schema = await (piece === undefined ? describing : describing.catch(() => null));
@@ -63,7 +74,8 @@ async function store(
     return builder;
   };
   if (rest.length > 0) await reader.read(rest, build);
-  for (const key of keys) await repeatKey(build(key), rows);
+  for (const key of keys)
+    await repeatKey(build(key), builders.length > 1 ? (builders[0] as ColumnBuilder).rows : rows);
   const faults: TableNotes['faults'] = [];
   for (const builder of builders) {
     await builder.flush();

@@ -4,14 +4,14 @@
 import { link, open, writeFile } from 'node:fs/promises';
 import { dtypes } from 'gpu-streams';
 import type { Field, HostTensor } from 'gpu-streams/data';
-import { attempt } from '../../files.js';
+import { attempt } from '../../../files.js';
 
 /** The size of NumPy's header for all but the longest shapes. */
 const HEADER_BYTES = 128;
 
 const countOf = (shape: readonly number[]) => shape.reduce((count, size) => count * size, 1);
 
-const offsetOf = (row: number, { dtype, shape }: Field) =>
+export const offsetOf = (row: number, { dtype, shape }: Field): number =>
   HEADER_BYTES + countOf(shape.with(0, row)) * dtypes[dtype].bytes;
 
 /** Adds the rows of some batches, and resolves once they are on the disk. */

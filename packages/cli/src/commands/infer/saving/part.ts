@@ -1,6 +1,7 @@
-import { dirname, join } from 'node:path';
+import { rm, truncate } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { type Field, type HostTensor, openDataset, saveTensors } from 'gpu-streams/data';
-import { appendRows, checkRows, readRows } from './rows.js';
+import { appendRows, checkRows, offsetOf, readRows } from './rows.js';
 
 /** A sample that was left out. */
 export interface Skipped {
@@ -18,6 +19,9 @@ export interface Part {
   startedAt: number;
   batches: number[];
   skipped: Skipped[];
+  /** A digest of its pictures' files, and how many of its rows were cut. Format 1 has neither. */
+  stamp?: string;
+  truncated?: number;
 }
 
 /** Saves the outputs of each batch, and only then the part that tells of them. */
@@ -41,4 +45,13 @@ export async function openPart(path: string): Promise<Part> {
 /** A part's rows of each output. */
 export function readPart({ path, arrays, firstRow }: Part): Promise<HostTensor[]> {
   return Promise.all(arrays.map((array) => readRows(join(dirname(path), array.file), firstRow, array)));
+}
+
+/** Gives back the room of rows that no part tells of, as after a kill or on a full disk. */
+export async function trimRows(path: string, parts: readonly Part[]): Promise<void> {
+  let end = 0;
+  for (const { arrays, firstRow } of parts)
+    for (const array of arrays.filter(({ file }) => file === basename(path)))
+      end = Math.max(end, offsetOf(firstRow + (array.shape[0] as number), array));
+  await (end > 0 ? truncate(path, end) : rm(path, { force: true }));
 }

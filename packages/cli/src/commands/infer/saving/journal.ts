@@ -5,10 +5,11 @@ import { mkdir, readdir, realpath, rename, rm, rmdir, unlink, writeFile } from '
 import { createServer, type Server } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import type { HostTensor } from 'gpu-streams/data';
-import { attempt } from '../../files.js';
-import { ASPECTS, type Job } from './job.js';
-import type { InferOptions } from './options.js';
-import { openPart, type Part, readPart, type Skipped, savePart } from './part.js';
+import { attempt } from '../../../files.js';
+import { ASPECTS, type Job } from '../job.js';
+import type { InferOptions } from '../options.js';
+import type { Done } from '../work.js';
+import { openPart, type Part, readPart, type Skipped, savePart, trimRows } from './part.js';
 
 /** A part is saved once it is this large, unless the disk is still busy with the last. */
 const PART_BYTES = 2 ** 24;
@@ -17,7 +18,7 @@ const MAX_PART_BYTES = 2 ** 26;
 const MAX_PART_SECONDS = 2;
 
 /**
- * The unfinished work for one result, in the folder `OUT.partial`. Each run appends to its own `JOB.RUN.OUTPUT.rows`, and
+ * The unfinished work for one result, in the folder `OUT.partial`. Each run appends to its own `JOB.RUN.RANK.OUTPUT.rows`, and
  * rows count once a `JOB.ID.part` tells of them. That, `JOB.RANK.ended` and `JOB.publishing` appear whole or not at all.
  * Each file has one writer, so ranks need only a shared file system.
  *
@@ -34,6 +35,9 @@ export class Journal implements AsyncDisposable {
   readonly #lock: Server;
   readonly #run = randomUUID();
   #job!: Job;
+  /** Those of the job, and any that it had in an earlier format. */
+  #ids: string[] = [];
+  #truncated = 0;
   /** This run's batches, of which the first `#saved` are in parts, and the first `#done` have been run. */
   readonly #toDo: number[] = [];
   #saved = 0;
@@ -70,31 +74,52 @@ export class Journal implements AsyncDisposable {
     return journal;
   }
 
+  /** Takes the job. `earlierIds` is asked only if the folder has work of some other id. */
+  async adopt(job: Job, earlierIds: () => Promise<string[]>): Promise<void> {
+    this.#job = job;
+    this.#ids = [job.id];
+    if ((await this.#list()).some((file) => this.#isOfOtherJob(file)))
+      this.#ids.push(...(await earlierIds()));
+  }
+
   /** Whether an earlier run of this job was stopped while it moved the finished files into place. */
-  async wasPublishing({ id }: Job): Promise<boolean> {
-    return (await this.#list()).includes(`${id}.publishing`);
+  async wasPublishing(): Promise<boolean> {
+    return (await this.#list()).some((file) => file.endsWith('.publishing') && !this.#isOfOtherJob(file));
   }
 
   /** Works out what this rank has left to do. */
-  async resume(job: Job, { force, skipErrors }: InferOptions): Promise<void> {
-    this.#job = job;
-    if (force) await this.#remove((file) => /^\w+-\w+-\w+\./.test(file) && !file.startsWith(job.id));
+  async resume({ force, skipErrors }: InferOptions): Promise<void> {
+    const job = this.#job;
+    if (force) await this.#remove((file) => this.#isOfOtherJob(file));
     const done = new Set<number>();
-    for (const { path, startedAt, batches, skipped } of await this.parts(force)) {
-      const changed = await job.findChanged?.(
-        batches.flatMap((batch) => this.#indicesOf(batch)),
-        startedAt,
-      );
-      const fault = changed ? `${changed} has changed since it was run` : !skipErrors && skipped[0]?.error;
-      if (!fault) for (const batch of batches) done.add(batch);
-      else if (force) await rm(path, { force: true });
+    const kept: Part[] = [];
+    for (const part of await this.parts(force)) {
+      const fault = (await this.changeSince(part)) ?? (!skipErrors && part.skipped[0]?.error);
+      if (!fault) kept.push(part);
+      else if (force) await rm(part.path, { force: true });
       else throw new Error(`${fault}. --force runs it again`);
     }
+    for (const { batches } of kept) for (const batch of batches) done.add(batch);
+    // Other ranks may be writing their files now.
+    const isOurs = (file: string) =>
+      Number(/\.(\d+)\.\d+\.rows$/.exec(file)?.[1] ?? 0) % this.#world === this.#rank;
+    for (const file of (await this.#list()).filter((name) => name.endsWith('.rows') && isOurs(name)))
+      await trimRows(join(this.folder, file), kept);
     for (let batch = this.#rank; batch * job.batchSize < job.length; batch += this.#world) {
       const samples = Math.min(job.batchSize, job.length - batch * job.batchSize);
       this[done.has(batch) ? 'samplesResumed' : 'samplesToDo'] += samples;
       if (!done.has(batch)) this.#toDo.push(batch);
     }
+  }
+
+  /** Says so if a picture of a part is no longer the one that was run. */
+  async changeSince({ batches, startedAt, stamp }: Part): Promise<string | undefined> {
+    const now = await this.#job.inspect(
+      batches.flatMap((batch) => this.#indicesOf(batch)),
+      startedAt,
+    );
+    const changed = now.changed ?? (stamp !== undefined && stamp !== now.stamp ? 'A picture' : undefined);
+    return changed && `${changed} has changed since it was run`;
   }
 
   /** The parts of every rank. Throws if another job has some, or if one is damaged and may not be removed. */
@@ -103,7 +128,7 @@ export class Journal implements AsyncDisposable {
     const ours = this.#job.id.split('-');
     for (const file of (await this.#list()).filter((name) => name.endsWith('.part'))) {
       const changed = ASPECTS.filter((_, i) => file.split(/[-.]/)[i] !== ours[i]).join(' and ');
-      if (changed)
+      if (this.#isOfOtherJob(file))
         throw new Error(`${this.folder} holds unfinished work with another ${changed}. --force discards it`);
       const path = join(this.folder, file);
       try {
@@ -135,8 +160,9 @@ export class Journal implements AsyncDisposable {
     this.#skipped.push({ index, error: (error as Error).message });
   };
 
-  /** Takes the outputs of the batch at `position` in this run. It waits only if the disk is far behind. */
-  async add(position: number, outputs: HostTensor[]): Promise<void> {
+  /** Takes the outputs of this run's next batch. It waits only if the disk is far behind. */
+  async add({ position, outputs, truncated }: Done): Promise<void> {
+    this.#truncated += truncated;
     this.#done = position + 1;
     this.#unsaved.push(outputs);
     for (const { data } of outputs) this.#unsavedBytes += data.byteLength;
@@ -193,7 +219,7 @@ export class Journal implements AsyncDisposable {
     const arrays = (this.#unsaved[0] ?? []).map(({ dtype, shape }, i) => ({
       dtype,
       shape: shape.with(0, rows),
-      file: `${this.#job.id}.${this.#run}.${i}.rows`,
+      file: `${this.#job.id}.${this.#run}.${this.#rank}.${i}.rows`,
     }));
     const path = join(this.folder, `${this.#job.id}.${randomUUID()}.part`);
     const part = {
@@ -203,11 +229,18 @@ export class Journal implements AsyncDisposable {
       firstRow: this.#savedRows,
       batches,
       skipped,
+      truncated: this.#truncated,
     };
     const outputs = this.#unsaved;
     this.#isSaving = true;
     this.#saving = makeFolder(this.folder)
-      .then(() => savePart(part, outputs))
+      .then(() =>
+        this.#job.inspect(
+          batches.flatMap((batch) => this.#indicesOf(batch)),
+          Infinity,
+        ),
+      )
+      .then(({ stamp }) => savePart({ ...part, stamp }, outputs))
       .finally(() => {
         this.#isSaving = false;
       });
@@ -217,8 +250,12 @@ export class Journal implements AsyncDisposable {
     this.#saved = this.#done;
     this.#savedRows += rows;
     this.#unsaved = [];
-    this.#unsavedBytes = 0;
+    this.#unsavedBytes = this.#truncated = 0;
     this.#savedAt = process.uptime();
+  }
+
+  #isOfOtherJob(file: string): boolean {
+    return /^\w+-\w+-\w+\./.test(file) && !this.#ids.some((id) => file.startsWith(id));
   }
 
   get #spent(): string {
