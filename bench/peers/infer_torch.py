@@ -1,13 +1,16 @@
-"""Runs a .pt2 model over a folder of JPEGs, in the two quickest ways that a plain PyTorch script has."""
+"""Runs a .pt2 model over a folder of JPEGs, in the two quickest ways that a plain PyTorch script has.
+
+Usage: infer_torch.py METHOD OUT DEVICE_INDEX MODEL FOLDER. It prints its rate after the first batch.
+"""
 
 import faulthandler
 import json
 import os
+import sys
 from pathlib import Path
 from time import perf_counter
 
 from models_torch import open_torch
-from protocol import serve
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BATCH_SIZE = 256
@@ -37,7 +40,6 @@ class Infer:
         import torchvision
 
         self.io = torchvision.io
-        self.description = f"torch {torch.__version__}, torchvision {torchvision.__version__}"
         # This is the loader behind aoti_load_package, single-threaded so that a run does not wait for the last.
         self.model = torch._C._aoti.AOTIModelPackageLoader(model, "model", True, 1, int(index))
         self.paths = sorted(str(path) for path in Path(folder).rglob("*.jpg"))
@@ -70,7 +72,7 @@ class Infer:
         """Keeps the results on the GPU until the end, so that the loop waits for it only after the first batch."""
         import numpy
 
-        torch, results, start = self.torch, [], perf_counter()
+        torch, results = self.torch, []
         for pictures in batches:
             results += self.model.run([torch.addcmul(self.shift, pictures, self.scale).half()])
             if len(results) == 1:
@@ -81,8 +83,8 @@ class Infer:
             file.flush()
             os.fsync(file.fileno())
         Path(f"{out}.paths.json").write_text(json.dumps(self.paths))
-        return {"rate": (len(self.paths) - BATCH_SIZE) / (perf_counter() - first), "first batch": first - start}
+        return {"rate": (len(self.paths) - BATCH_SIZE) / (perf_counter() - first)}
 
 
 if __name__ == "__main__":
-    serve(Infer)
+    print(json.dumps(getattr(Infer(*sys.argv[3:]), sys.argv[1])(sys.argv[2])))

@@ -13,6 +13,7 @@ class Tables:
         import numpy as np
         import pyarrow as pa
         import pyarrow.compute
+        import pyarrow.csv
         import pyarrow.json
         import pyarrow.parquet
 
@@ -39,18 +40,31 @@ class Tables:
             for extension in ("parquet", "arrow", "jsonl"):
                 shutil.copy(f"{first}.{extension}", f"{folder}/{shard}.{extension}")
 
+    def write_csv(self, path: str, copies: int) -> int:
+        """Writes one file with 100,000 rows of an id, a float and a quoted text, so many times over."""
+        random = np.random.default_rng(0)
+        words = np.array(["table", "of", "words,", "na\u00efve", "and", "\u201cquoted\u201d", "paragraphs"])
+        texts = [" ".join(random.choice(words, random.integers(5, 50))) for _ in range(100_000)]
+        table = pa.table({"id": range(len(texts)), "score": random.random(len(texts)).round(6), "text": texts})
+        with pa.csv.CSVWriter(path, table.schema) as writer:
+            for _ in range(copies):
+                writer.write_table(table)
+        return len(texts)
+
     def read(self, pattern):
         """Reads all files into memory, or maps them if they are Arrow."""
         paths = sorted(glob.glob(pattern))
         start = time.perf_counter()
         if pattern.endswith(".parquet"):
             table = pa.parquet.read_table(paths)
+        elif pattern.endswith(".csv"):
+            table = pa.csv.read_csv(pattern)
         elif pattern.endswith(".arrow"):
             table = pa.concat_tables(pa.ipc.open_stream(pa.memory_map(path)).read_all() for path in paths)
         else:
             table = pa.concat_tables(pa.json.read_json(path) for path in paths)
         elapsed = time.perf_counter() - start
-        assert table.num_columns == 4
+        assert table.num_columns >= 3
         return {"time": elapsed, "memory": pa.total_allocated_bytes() / 2**20}
 
     def _join(self, *parts):

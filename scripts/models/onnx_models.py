@@ -194,6 +194,37 @@ def embedder(folder):
     g.save(folder, inputs, [("embedding", FLOAT, ["batch", 3])])
 
 
+def mean_token(folder: Path) -> None:
+    """The mean of a row's tokens. It takes no mask, so any padding shows."""
+    g = _Graph()
+    g("ReduceMean", g("Cast", "tokens", to=FLOAT), name="mean", axes=[1])
+    g.save(folder, [("tokens", INT64, ["batch", "length"])], [("mean", FLOAT, ["batch", 1])])
+
+
+def four_positions(folder: Path) -> None:
+    """The masked sum of ids and token types. As in a BERT's file, only a failing run tells that it has four positions."""
+    g = _Graph()
+    length = g("Slice", g("Shape", "input_ids"), g.axes(1), g.axes(2))
+    positions = g("Slice", g.constant([[0] * 4], numpy.int64), g.axes(0), length, g.axes(1))
+    values = g("Add", g("Add", "input_ids", positions), "token_type_ids")
+    g("ReduceSum", g("Mul", values, "attention_mask"), g.axes(1), name="sum", keepdims=0)
+    inputs = [(name, INT64, ["batch", "length"]) for name in ("input_ids", "attention_mask", "token_type_ids")]
+    g.save(folder, inputs, [("sum", INT64, ["batch"])])
+
+
+def with_settings(folder: Path) -> None:
+    """Takes a mask of pixels as DETR does, and scales as a voice does. One output has a long name outside ASCII."""
+    g = _Graph()
+    g("Mul", g("ReduceMean", "pixel_values", axes=[2, 3], keepdims=0), "scales", name="scaled")
+    g("ReduceSum", "pixel_mask", g.axes(1, 2), name="\u732b" * 30, keepdims=0)
+    inputs = [
+        ("pixel_values", FLOAT, ["batch", 3, "height", "width"]),
+        ("pixel_mask", INT64, ["batch", "rows", "columns"]),
+        ("scales", FLOAT, [3]),
+    ]
+    g.save(folder, inputs, [("scaled", FLOAT, ["batch", 3]), ("\u732b" * 30, INT64, ["batch"])])
+
+
 def colours(folder: Path, image: str = "image") -> None:
     """Scores a picture's mean colour as red, green, blue, cyan, magenta and yellow."""
     g = _Graph()

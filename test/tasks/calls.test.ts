@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
-import { Embedder, loadClassifier, loadEmbedder, loadReranker } from 'gpu-streams/tasks';
+import { Embedder, findTask, loadClassifier, loadEmbedder, loadReranker } from 'gpu-streams/tasks';
 import { expect, test } from 'vitest';
 import { failureOf, gpuError, range } from '../conformance/support/rig.ts';
 import { refusal } from '../models/support.ts';
@@ -190,6 +190,26 @@ await withTaskModels(
       ]);
       expect(long).toEqual(refusal('OVERFLOW', /not finite.*dtype: 'f32'/));
       expectVectors(short, [vectors[texts.indexOf('')]]);
+    });
+
+    test('counts tokens and cut texts, refuses a long text on request, and tells what a model is for', async () => {
+      const embedder = await load(loadEmbedder, source, { maxLength: 5 });
+      const usages = [];
+      await embedder.embed(['a a a', 'a a a a', '', range(9)], {
+        prompt: '',
+        onTokens: (usage) => usages.push(usage),
+      });
+      expect(usages).toEqual([{ tokens: 17, truncated: 2 }]);
+      await expect(embedder.embed(['a a a', 'a a a a'], { prompt: '', truncate: false })).rejects.toThrow(
+        new RangeError("texts[1] is longer than the model's limit of 5 tokens"),
+      );
+      expect(embedder.files).toContain(join(source, 'model.safetensors'));
+      const sources = [source, models.small_reranker.source, models.small_vit.source];
+      expect(await Promise.all(sources.map((each) => findTask(each)))).toEqual([
+        'embed',
+        'rerank',
+        'classify',
+      ]);
     });
 
     test('refuses bad arguments', async () => {

@@ -57,6 +57,11 @@ export class Bench {
     this.#report = report;
   }
 
+  /** False if the run leaves the Python peers out. */
+  get hasPython(): boolean {
+    return this.#settings.python;
+  }
+
   /** Whether the run includes the benchmark with this title. `compare` asks by itself. */
   wants(title: string): boolean {
     return new RegExp(this.#settings.only ?? '', 'i').test(title);

@@ -7,9 +7,8 @@ import { loadEmbedder } from 'gpu-streams/tasks';
 import { type Bench, CORE, defineSuite, measureEach, type Peer, timePer, withCpu } from '../harness/index.js';
 import { loadBareNetwork } from '../support/bare-network.js';
 import { longestTick, makeModels, relativeError } from '../support/models.js';
-import { MANUALS, readParagraphs } from '../support/paragraphs.js';
+import { MANUALS, MINILM, readParagraphs } from '../support/paragraphs.js';
 
-const MODEL = 'sentence-transformers/all-MiniLM-L6-v2';
 const RATE = 'texts/s';
 const HOLD = 'longest gap of a 1 ms timer';
 const TRANSFORMERS_JS = fileURLToPath(new URL('../../peers/embed_transformers.js', import.meta.url));
@@ -20,7 +19,7 @@ const rateOf = (count: number, work: () => Promise<unknown>) =>
 /** Each round loads the model anew, so that its tokeniser knows no word. */
 function coldRound(bench: Bench, texts: string[], holds: number[]) {
   return async () => {
-    await using embedder = await loadEmbedder(bench.device, MODEL);
+    await using embedder = await loadEmbedder(bench.device, MINILM);
     let samples = { rate: 0, CPU: 0 };
     let count = 0;
     const embedAll = async () => {
@@ -52,12 +51,12 @@ async function startPeers(
       ...options,
       args: [TRANSFORMERS_JS, hubFolder, file, device],
     }),
-    bench.python('sentence-transformers', 'embed_library.py', { ...options, args: [MODEL, file, device] }),
+    bench.python('sentence-transformers', 'embed_library.py', { ...options, args: [MINILM, file, device] }),
     device === 'cuda'
       ? bench.python('Python by hand', 'embed_by_hand.py', { ...options, args: [folder] })
       : undefined,
   ]);
-  await using embedder = await loadEmbedder(bench.device, MODEL);
+  await using embedder = await loadEmbedder(bench.device, MINILM);
   const [ours = []] = await embedder.embed(texts.slice(0, 1));
   const check = async (peer: Peer) =>
     ok(relativeError(await peer.call<number[]>('first'), ours) < 0.01, 'its vector differs');
@@ -84,8 +83,8 @@ async function onCpu(bench: Bench, folder: string, texts: string[], hubFolder: s
 
 async function onCuda(bench: Bench, folder: string, texts: string[], hubFolder: string): Promise<void> {
   const some = texts.slice(0, 50_000);
-  const own = await loadBareNetwork(bench.device, MODEL, some);
-  const hub = await loadBareNetwork(bench.device, MODEL, some, join(hubFolder, 'onnx/model.onnx'));
+  const own = await loadBareNetwork(bench.device, MINILM, some);
+  const hub = await loadBareNetwork(bench.device, MINILM, some, join(hubFolder, 'onnx/model.onnx'));
   await own.save(folder);
   const [javascript, library, byHand] = await startPeers(bench, folder, texts, hubFolder, 'cuda');
   await own.run();
@@ -119,7 +118,7 @@ async function onCuda(bench: Bench, folder: string, texts: string[], hubFolder: 
   bench.record(`embedEach, ${HOLD} in each round`, 'ms', holds.slice(1));
   bench.target(`embedEach, ${HOLD}`, Math.max(...holds.slice(1)), { atMost: 10, unit: 'ms' });
 
-  await using embedder = await loadEmbedder(bench.device, MODEL);
+  await using embedder = await loadEmbedder(bench.device, MINILM);
   const short = texts.filter(({ length }) => length < 100);
   const { time } = await measureEach(Math.min(8000, short.length), (i) =>
     embedder.embed([short[i] as string]),

@@ -6,7 +6,7 @@ import { DataLoader, openImages } from 'gpu-streams/data';
 import { loadModel, type Model } from 'gpu-streams/models';
 import { type Bench, defineSuite } from '../harness/index.js';
 import { deviceIndex } from '../support/floor.js';
-import { argmax, infer, percentWhere, readRows } from '../support/infer.js';
+import { argmax, infer, peerScript, percentWhere, readRows, timeProcess } from '../support/infer.js';
 import { FIRST_RUN_SECONDS, makeModels, relativeError } from '../support/models.js';
 import { makePictures } from '../support/pictures.js';
 
@@ -14,6 +14,8 @@ const BATCH_SIZE = 256;
 const PICTURES = { size: 224, resize: 256, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
 /** One row in this many is compared with PyTorch's. */
 const COMPARED_STEP = 13;
+/** Enough for a job of the size of ImageNet's validation set. */
+const TIMES = 4;
 const OURS = 'gpu-streams infer';
 const PARTS = ['gpu-streams, the loader alone', 'gpu-streams, the model alone'] as const;
 const SCRIPTS = ['PyTorch, decoding in workers', 'PyTorch, decoding on the GPU'] as const;
@@ -37,7 +39,7 @@ async function timed(count: number, work: (noteBatch: () => void) => Promise<voi
     first ??= performance.now();
   });
   const seconds = (performance.now() - (first as number)) / 1000;
-  return { rate: (count - BATCH_SIZE) / seconds, 'first batch': ((first as number) - start) / 1000 };
+  return { rate: (count - BATCH_SIZE) / seconds, whole: (performance.now() - start) / 1000 };
 }
 
 async function runCommand(bench: Bench, args: string[]) {
@@ -48,14 +50,12 @@ async function runCommand(bench: Bench, args: string[]) {
     `--std=${std}`,
     `--device=${bench.device.info.id}`,
   ];
-  const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, slowest } = await infer([
-    ...args,
-    ...options,
-  ]);
+  const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, wholeSeconds, slowest } =
+    await infer([...args, ...options]);
   bench.note(
-    `infer took ${seconds.toFixed(2)} s, ${writingSeconds.toFixed(2)} s of it for the disk; slowest: ${slowest}`,
+    `infer started in ${(wholeSeconds - seconds).toFixed(2)} s, and waited ${firstBatchSeconds.toFixed(2)} s for its first batch and ${writingSeconds.toFixed(2)} s for the disk; slowest: ${slowest}`,
   );
-  return { rate: (samples - batchSize) / (seconds - firstBatchSeconds), 'first batch': firstBatchSeconds };
+  return { rate: (samples - batchSize) / (seconds - firstBatchSeconds), whole: wholeSeconds };
 }
 
 async function onlyLoad(device: Device, folder: string) {
@@ -124,45 +124,56 @@ export default defineSuite({
     const work = await mkdtemp(join(dirname(source), 'infer-'));
     await using _ = { [Symbol.asyncDispose]: () => rm(work, { recursive: true }) };
     const folder = join(work, 'pictures');
-    const count = await repeatPictures(source, folder, bench.quick ? 1 : 4);
+    const count = await repeatPictures(source, folder, bench.quick ? 1 : TIMES);
 
-    const [torch, model, samples] = await Promise.all([
-      bench.python('PyTorch', 'infer_torch.py', {
-        args: [deviceIndex(bench.device.info), path, folder],
-        timeoutSeconds: 65,
-      }),
+    const script = (method: string, stem: string) => async () => {
+      const args = [
+        peerScript('infer_torch.py'),
+        method,
+        join(work, stem),
+        deviceIndex(bench.device.info),
+        path,
+        folder,
+      ];
+      const { rate, wholeSeconds } = await timeProcess<{ rate: number }>('python3', args);
+      return { rate, whole: wholeSeconds };
+    };
+    const [model, samples] = await Promise.all([
       loadModel(bench.device, path),
       readFile(join(saved, 'input0.bin')),
     ]);
     await using _model = model;
     const contest = {
       title: `ResNet-50 over ${count} JPEGs`,
-      metrics: { rate: 'pictures/s', 'first batch': 's' },
+      metrics: { whole: 's', rate: 'pictures/s' },
       warmUps: 0,
     };
     const ours = await bench.compare({
       ...contest,
-      rounds: 2,
+      rounds: 1,
       contestants: {
         [OURS]: () => runCommand(bench, [path, folder, '--out', join(work, 'ours.npy')]),
         [PARTS[0]]: () => onlyLoad(bench.device, folder),
         [PARTS[1]]: () => onlyRun(model, samples, count),
       },
     });
-    // One pass of a script takes longer than all the rounds of the command.
     const theirs = await bench.compare({
       ...contest,
       rounds: 1,
       contestants: {
-        [SCRIPTS[0]]: torch?.round('decode_in_workers', join(work, 'workers')),
-        [SCRIPTS[1]]: torch?.round('decode_on_gpu', join(work, 'gpu')),
+        [SCRIPTS[0]]: bench.hasPython ? script('decode_in_workers', 'workers') : undefined,
+        [SCRIPTS[1]]: bench.hasPython ? script('decode_on_gpu', 'gpu') : undefined,
       },
     });
     const rate = ours(OURS, 'rate').median;
     const best = Math.max(...SCRIPTS.map((name) => theirs(name, 'rate').median));
     const slower = Math.min(...PARTS.map((name) => ours(name, 'rate').median));
+    const quickest = Math.min(...SCRIPTS.map((name) => theirs(name, 'whole').median));
+    bench.target('Infer, whole process over the best PyTorch script', quickest / ours(OURS, 'whole').median, {
+      atLeast: 2,
+    });
     bench.target('Infer, rate over the best PyTorch script', rate / best, { atLeast: 3 });
     bench.target('Infer, rate over the slower of the loader and the model', rate / slower, { atLeast: 0.85 });
-    if (torch) await compareResults(bench, work);
+    if (bench.hasPython) await compareResults(bench, work);
   },
 });

@@ -6,16 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort } from 'node:worker_threads';
 import { callJson } from './http-client.js';
 
-/** A message to the probe, which answers each with a list of `Probe`. It first says, unasked, that it is ready. */
+/** A message to the probe, which answers each with the milliseconds of its calls. It first says, unasked, that it is ready. */
 export interface ProbeTask {
   url: string;
   seconds: number;
-}
-
-/** One call of the route: how long it took, and whether batches were waiting for a stream. */
-export interface Probe {
-  ms: number;
-  saturated: boolean;
 }
 
 /** Optimises this thread's HTTP client on a server of its own, which leaves the measured one cold. */
@@ -29,11 +23,11 @@ async function warmUp(): Promise<void> {
 
 await warmUp();
 parentPort?.on('message', async ({ url, seconds }: ProbeTask) => {
-  const probes: Probe[] = [];
+  const probes: number[] = [];
   for (const end = performance.now() + seconds * 1000; performance.now() < end; await sleep(2)) {
     const start = performance.now();
-    const { queued } = await callJson<{ queued: number }>(`${url}/health`);
-    probes.push({ ms: performance.now() - start, saturated: queued > 0 });
+    await callJson(`${url}/health`);
+    probes.push(performance.now() - start);
   }
   parentPort?.postMessage(probes);
 });

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { DataLoader, openDataset } from 'gpu-streams/data';
 import { fileOfPackage } from './package.js';
@@ -8,18 +9,36 @@ export interface InferReport {
   samples: number;
   batchSize: number;
   seconds: number;
+  samplesPerSecond: number;
   firstBatchSeconds: number;
   writingSeconds: number;
   slowest: string;
+  /** From the start of the process to its end. */
+  wholeSeconds: number;
+}
+
+/** Runs a process that prints JSON, and adds how long it lived. */
+export async function timeProcess<Report>(
+  command: string,
+  args: string[],
+  env: Record<string, string> = {},
+): Promise<Report & { wholeSeconds: number }> {
+  const start = performance.now();
+  const { stdout } = await promisify(execFile)(command, args, { env: { ...process.env, ...env } });
+  return { ...JSON.parse(stdout), wholeSeconds: (performance.now() - start) / 1000 };
 }
 
 /** Runs the command in a fresh process, as a user does. */
-export async function infer(args: string[], env: Record<string, string> = {}): Promise<InferReport> {
-  const argv = [fileOfPackage('packages/cli/bin.js'), 'infer', ...args, '--force', '--json'];
-  return JSON.parse(
-    (await promisify(execFile)(process.execPath, argv, { env: { ...process.env, ...env } })).stdout,
+export function infer(args: string[], env: Record<string, string> = {}): Promise<InferReport> {
+  return timeProcess(
+    process.execPath,
+    [fileOfPackage('packages/cli/bin.js'), 'infer', ...args, '--force', '--json'],
+    env,
   );
 }
+
+export const peerScript = (name: string): string =>
+  fileURLToPath(new URL(`../../peers/${name}`, import.meta.url));
 
 /** The rows of the array in a file, or one in every `step` of them. */
 export async function readRows(path: string, step = 1): Promise<Float32Array[]> {

@@ -30,3 +30,6 @@ export async function readParagraphs(): Promise<string[]> {
   const keyed = [...paragraphs].map((paragraph, i) => ({ paragraph, key: Math.imul(i, 0x9e3779b1) >>> 0 }));
   return keyed.sort((a, b) => a.key - b.key).map(({ paragraph }) => paragraph);
 }
+
+/** The model that embeds them. */
+export const MINILM = 'sentence-transformers/all-MiniLM-L6-v2';

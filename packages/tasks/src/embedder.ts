@@ -156,18 +156,18 @@ export class Embedder implements AsyncDisposable {
     folder: Folder,
     task: TextTask<Sequence, Float32Array>,
     prompts: Prompts,
-    { poolsPrompt, normalizes }: { poolsPrompt: boolean; normalizes: boolean },
+    traits: { poolsPrompt: boolean; normalizes: boolean },
   ) {
     assertInternal(key, 'Embedder', 'loadEmbedder');
     this.name = folder.name;
     this.files = folder.files;
     this.dimensions = task.sample.length;
-    this.normalizes = normalizes;
+    this.normalizes = traits.normalizes;
     this.maxLength = task.maxLength;
     this.prompts = prompts.byName;
     this.#task = task;
     this.#defaultPrompt = prompts.byDefault;
-    this.#poolsPrompt = poolsPrompt;
+    this.#poolsPrompt = traits.poolsPrompt;
   }
 
   /** Whether `close` has been called. */

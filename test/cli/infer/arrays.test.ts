@@ -10,7 +10,7 @@ const close = (values) => values.map((value) => expect.closeTo(value, 5));
 
 test('the output has the rows of all shards in order, and the report and the trace tell of the run', async () => {
   const w = workplace({ 'a2.npy': array('f32', [70, 3]), 'a10.npy': array('f32', [33, 3], (i) => 210 + i) });
-  const report = await w.infer('copy_any a*.npy --out out.npy --batch-size 10 --trace trace.json');
+  const report = await w.infer('copy_any a*.npy --out out.npy --batch-size 5 --trace trace.json');
   expect(w.load()).toEqual({ dtype: 'f32', shape: [103, 3], values: range(309) });
   expect(w.results()).toEqual(['out.npy']);
   expect(report).toMatchObject({
@@ -21,17 +21,22 @@ test('the output has the rows of all shards in order, and the report and the tra
     result: { outputs: [{ name: 'y', file: w.at('out.npy'), dtype: 'f32', shape: [103, 3] }] },
     trace: w.at('trace.json'),
   });
-  expect(w.json('trace.json').traceEvents.filter(({ name }) => name === 'model.onnx')).toHaveLength(11);
+  expect(w.json('trace.json').traceEvents.filter(({ name }) => name === 'model.onnx')).toHaveLength(21);
+  expect(w.json('out.sources.json')).toMatchObject({
+    rows: 103,
+    files: [
+      { path: 'a2.npy', rows: 70 },
+      { path: 'a10.npy', rows: 33 },
+    ],
+  });
 });
 
-test('without --json it shows progress, then the rate and the slowest stage', async () => {
+test('without --json it shows progress, then the rate, and blames no stage of a short run', async () => {
   const w = workplace({ 'a.npy': array('f32', [7, 3]) });
   const { status, stdout, stderr } = await w.run('copy_any a.npy --out out');
   expect(status, stderr).toBe(0);
   expect(stderr).toMatch(/Running .*\d+%/);
-  expect(stdout).toMatch(
-    /Rate +[\d,]+ samples\/s\nSlowest stage +\w.*\nOutput .*\/out\.npy: f32 \[7, 3\]\n$/,
-  );
+  expect(stdout).toMatch(/Rate +[\d,]+ samples\/s\nOutput .*\/out\.npy: f32 \[7, 3\]\nSources .*\n$/);
 });
 
 test('a model with a fixed batch size gets a padded last batch, and samples made flat', async () => {
@@ -41,9 +46,9 @@ test('a model with a fixed batch size gets a padded last batch, and samples made
 });
 
 test.for([
-  ['', (x) => x / 255],
-  [' --mean 0.25 --std 0.5', (x) => (x / 255 - 0.25) / 0.5],
-  [' --std 1/255', (x) => x],
+  ['', (x) => x],
+  [' --divide 255 --mean 0.25 --std 0.5', (x) => (x / 255 - 0.25) / 0.5],
+  [' --divide 1 --std 1/2', (x) => 2 * x],
 ])('IDX pictures get a channel axis, and are scaled with "%s"', async ([options, expected]) => {
   const pixels = Uint8Array.from(range(24, (i) => 11 * i));
   const w = workplace({ pictures: idx(8, [4, 2, 3], pixels) });
@@ -93,6 +98,10 @@ test.for([
   ['copy_any four.npy --mean 1,2,3', /one for each channel of \[4\]/],
   ['copy_any four.npy --size 8', /only for pictures/],
   ['copy_fives turned.npy --batch-size 6', /batches of at most 5/],
+  ['copy_any flags.npy --mean 1', /has bytes\. Give --divide 255/],
+  ['copy_any four.npy --text a', /--text is only for a model's folder/],
+  ['copy_any four.npy --out a.jsonl', /--out must end in \.npy/],
+  [`copy_any four.npy --out ${'a'.repeat(245)}`, /--out is too long/],
   ['copy_any empty.npy', /no samples/],
   ['copy_any absent.npy', /absent\.npy.*no such file/],
   ['absent.onnx four.npy', /absent\.onnx.*no such file/],
@@ -102,8 +111,8 @@ test.for([
   ['copy_any four.npy --out absent/out.npy', /Cannot write to absent\/.*no such file/],
   ['copy_any four.npy --out ./', /--out must name a file/],
   ['copy_any four.npy --mean 0.4 0.5', /no input 0\.5\. Join .* with commas/],
-  ['. four.npy', /it is a folder, not a \.pt2/],
-  ['mixed four.npy', /Nothing feeds the model's input input1.*--feed input1=FIELD/],
+  ['. four.npy', /it has no config\.json/],
+  ['mixed four.npy --outputs same', /Nothing feeds the model's input input1.*--feed input1=FIELD/],
   [`${MIXED} --outputs scores`, /scores has the shape \[3, any\].*--outputs/],
   [`${MIXED} --outputs total`, /total has the shape \[\]/],
   [`${MIXED} --outputs other`, /no output other, only scores, positive, same, total/],

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import sharp from 'sharp';
 import { expect } from 'vitest';
@@ -7,7 +7,7 @@ import { range } from '../../conformance/support/rig.ts';
 import { pythonWith } from '../../support/conda.ts';
 import { asRank, test, workplace } from './support.ts';
 
-const LINE = 'copy_rgb photos --out out.npy --batch-size 2';
+const LINE = 'copy_rgb photos --out out.npy --batch-size 2 --std 1';
 const NAMES = range(9, (i) => `${i} ${['a', 'line\nbreak', '"quote\\', 'ñ猫'][i % 4]}.png`);
 const colourOf = (i) => [20 * i, 255 - i, 7];
 
@@ -47,7 +47,7 @@ test('the model tells the layout, the dtype and the channels, and a free size ne
   await w.infer('copy_rgb_bytes photos --out out.npy --size 1x2');
   const values = range(18, (i) => colourOf(i >> 1)).flat();
   expect(w.load()).toEqual({ dtype: 'u8', shape: [9, 1, 2, 3], values });
-  await w.infer('copy_grey photos/*.png --out grey.npy');
+  await w.infer('copy_grey photos/*.png --out grey.npy --std 1');
   expect(w.load('grey.npy').shape).toEqual([9, 1, 2, 3]);
   expect(await w.refusal('copy_fives photos --out flat.npy')).toMatch(/not the shape of a picture/);
 });
@@ -118,6 +118,37 @@ test('a picture that was rewritten after it was run is noticed', async () => {
   expectPictures(w, range(9));
 });
 
+test('a picture that was replaced by an older file is noticed, also by the rank that makes the files', async () => {
+  const w = await withPhotos();
+  writeFileSync(w.at('other.png'), await picture(5));
+  await w.infer(LINE, asRank(0, 2));
+  renameSync(w.at('other.png'), w.at(`photos/${NAMES[0]}`));
+  expect(await w.refusal(LINE, asRank(1, 2))).toMatch(/0 a\.png has changed since it was run/);
+});
+
+test('every picture under a folder is taken, once the normalisation is stated', async () => {
+  const w = await withPhotos();
+  mkdirSync(w.at('photos/more'));
+  renameSync(w.at(`photos/${NAMES[0]}`), w.at(`photos/more/${NAMES[0]}`));
+  writeFileSync(w.at('photos/metadata.csv'), 'a\n1\n');
+  expect(await w.refusal('copy_rgb photos --out out.npy')).toMatch(/normalisation.*--mean 0 --std 1/);
+  await w.infer(LINE);
+  expectPictures(w, range(9));
+});
+
+test('constants feed a mask of pixels and settings, --fit pads, and a long name gets its file', async () => {
+  const w = await withPhotos();
+  const line =
+    'with_settings photos --out out.npy --size 24x16 --fit contain --filter bicubic --std 1 --const pixel_mask=1';
+  expect(await w.refusal(line)).toMatch(/Nothing feeds the model's input scales.*--const scales=/);
+  await w.infer(`${line} --const scales=1,2,1/2`);
+  expect(w.load(`out.${'猫'.repeat(30)}.npy`).values).toEqual(range(9, () => 24 * 16));
+  // The first picture is 16 by 12, and so fills half.
+  expect(w.load('out.scaled.npy').values.slice(0, 3)).toEqual(
+    [0, 1, 7 / 255 / 4].map((value) => expect.closeTo(value, 4)),
+  );
+});
+
 test('a folder of nothing but broken pictures is an error', async () => {
   const w = await withPhotos(range(9));
   expect(await w.refusal(`${LINE} --skip-errors`)).toMatch(/Every picture is broken/);
@@ -130,7 +161,14 @@ test('tar shards give the same rows as their folder', async () => {
     execFileSync('tar', ['-cf', shard, '-C', 'photos', '--no-unquote', ...names], { cwd: w.folder });
   pack('0.tar', NAMES.slice(0, 4));
   pack('1.tar', NAMES.slice(4));
-  await w.infer('copy_rgb {0..1}.tar --out out.npy');
+  await w.infer('copy_rgb {0..1}.tar --out out.npy --std 1');
+  expectPictures(w, range(9));
+  expect(w.json('out.sources.json').files).toEqual([
+    { path: '0.tar', rows: 4 },
+    { path: '1.tar', rows: 5 },
+  ]);
+  rmSync(w.at('photos'), { recursive: true });
+  await w.infer('copy_rgb . --out out.npy --std 1 --force');
   expectPictures(w, range(9));
 });
 
@@ -145,7 +183,7 @@ images = [{'bytes': file.read_bytes(), 'path': file.name} for file in files]
 pyarrow.parquet.write_table(pyarrow.table({'photo': images, 'label': range(9)}), 't.parquet')`;
   execFileSync(python, ['-c', script], { cwd: w.folder });
   for (const feed of ['', ' --feed photo --force']) {
-    await w.infer(`copy_rgb t.parquet --out out.npy${feed}`);
+    await w.infer(`copy_rgb t.parquet --std 1 --out out.npy${feed}`);
     expectPictures(w, range(9));
   }
 });

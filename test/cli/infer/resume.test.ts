@@ -1,8 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import {
+  appendFileSync,
   cpSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
   truncateSync,
@@ -109,11 +112,66 @@ test('unfinished work with other options, input or weights is refused, until --f
     array('f32', [100, 4], (i) => (i === 4 ? -1 : i)),
   );
   expect(await w.refusal(MIXED)).toMatch(/with another input\./);
-  utimesSync(w.at('model/weights.data'), 1, 1);
+  const { atime, mtime } = statSync(w.at('model/weights.data'));
+  writeFileSync(w.at('model/weights.data'), readFileSync(w.at('model/weights.data')).fill(1, 0, 1));
+  utimesSync(w.at('model/weights.data'), atime, mtime);
   expect(await w.refusal(MIXED)).toMatch(/with another model and input\./);
   expect(await w.infer(`${MIXED} --force`)).toMatchObject({ resumed: 0, samples: 100 });
   expect(w.load('out.same.npy').values[4]).toBe(-1);
 });
+
+test('a model is known by its content, and an input that is replaced by its like is noticed', async () => {
+  const w = withData();
+  cpSync(models.copy_any, w.at('moved.onnx'));
+  await w.infer(LINE, asRank(0, 3));
+  expect((await w.infer(LINE.replace('copy_any', 'moved.onnx'), asRank(0, 3))).resumed).toBe(36);
+  cpSync(w.at('a.npy'), w.at('b.npy'), { preserveTimestamps: true });
+  renameSync(w.at('b.npy'), w.at('a.npy'));
+  expect(await w.refusal(LINE)).toMatch(/with another input\./);
+});
+
+test('an input that is replaced during the run gives no result', async () => {
+  const w = withData({ 'b.npy': array('f32', [103, 2], () => 0) });
+  const run = w.run(LINE, { INTERRUPT: 'SIGSTOP run 15', PID_FILE: w.at('pid') });
+  const pid = await vi.waitFor(() => Number(readFileSync(w.at('pid'), 'utf8')) || Promise.reject(), 40_000);
+  renameSync(w.at('b.npy'), w.at('a.npy'));
+  const timer = setInterval(() => process.kill(pid, 'SIGCONT'), 20);
+  await vi.waitFor(() => expect(readFileSync(`/proc/${pid}/stat`, 'latin1')).not.toContain(') T '));
+  clearInterval(timer);
+  expect(await run).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/a\.npy has changed during the run/),
+  });
+  expect(w.results()).toEqual(['out.npy.partial']);
+});
+
+test('rows that no part tells of give their room back', async () => {
+  const w = withData();
+  await w.infer(LINE, asRank(0, 3));
+  const rows = w.at(
+    `out.npy.partial/${readdirSync(w.at('out.npy.partial')).find((name) => name.endsWith('.rows'))}`,
+  );
+  const { size } = statSync(rows);
+  appendFileSync(rows, 'dead');
+  writeFileSync(rows.replace(/\.[^.]*(?=\.0\.0\.rows)/, '.dead'), 'dead');
+  await w.infer(LINE, asRank(0, 3));
+  expect(statSync(rows).size).toBe(size);
+  expect(readdirSync(w.at('out.npy.partial')).filter((name) => name.includes('dead'))).toEqual([]);
+});
+
+test.for(JSON.parse(readFileSync(new URL('format-1.json', import.meta.url), 'utf8')))(
+  'unfinished work of format 1 resumes: $line',
+  async ({ line, files, values }) => {
+    const w = workplace();
+    mkdirSync(w.at('out.npy.partial'));
+    for (const [name, content] of Object.entries(files)) {
+      writeFileSync(w.at(name), content, 'base64');
+      utimesSync(w.at(name), 1e9, 1e9);
+    }
+    expect(await w.infer(line)).toMatchObject({ resumed: 3, samples: 2 });
+    expect(w.load().values).toEqual(values);
+  },
+);
 
 test('a second run on the same output is refused, and the first is not disturbed', async () => {
   const w = withData();
@@ -173,7 +231,13 @@ test('ranks under mpirun share the work, and each saves a trace', async ({ skip 
       .sort(),
   ).toEqual([51, 52]);
   expect(w.load()).toEqual(WHOLE);
-  expect(readdirSync(w.folder).sort()).toEqual(['a.npy', 'out.npy', 't.0.svg', 't.1.svg']);
+  expect(readdirSync(w.folder).sort()).toEqual([
+    'a.npy',
+    'out.npy',
+    'out.sources.json',
+    't.0.svg',
+    't.1.svg',
+  ]);
 });
 
 test.for([

@@ -13,7 +13,15 @@ import { BIN } from '../command.js';
 
 const COPIERS = ['any', 'fives', 'grey', 'rgb', 'rgb_bytes', 'tokens'].map((name) => `copy_${name}`);
 
-export const models = await makeModels('onnx', ...COPIERS, 'mixed', 'embedder');
+export const models = await makeModels(
+  'onnx',
+  ...COPIERS,
+  'mixed',
+  'embedder',
+  'mean_token',
+  'four_positions',
+  'with_settings',
+);
 
 /** A test that is skipped, and says so, without ONNX Runtime. */
 export const test = vitest.extend({});
@@ -22,7 +30,7 @@ test.beforeEach(({ skip }) => skip(!models, 'needs ONNX Runtime'));
 const INTERRUPT = fileURLToPath(new URL('interrupt.mjs', import.meta.url));
 
 /** A scratch folder with these files, in which to run the command. */
-export function workplace(files = {}) {
+export function workplace(files = {}, { provider, device } = { provider: 'cpu', device: devices[0].id }) {
   const folder = scratchFolder();
   const at = (name) => join(folder, name);
   for (const [name, bytes] of Object.entries(files)) writeFileSync(at(name), bytes);
@@ -30,9 +38,9 @@ export function workplace(files = {}) {
   /** The words of `line` follow `infer`. The first is the name of one of `models`, or a path. */
   const argsOf = (line) => {
     const [model, ...rest] = line.split(' ');
-    return ['infer', models[model] ?? model, '--provider', 'cpu', ...rest];
+    return ['infer', models[model] ?? model, ...(provider ? ['--provider', provider] : []), ...rest];
   };
-  const environment = { GPU_STREAMS_DEVICE: devices[0].id, GPU_STREAMS_CACHE_DIR: scratchFolder() };
+  const environment = { GPU_STREAMS_DEVICE: device, GPU_STREAMS_CACHE_DIR: scratchFolder() };
   const run = (line, env = {}, nodeArgs = env.INTERRUPT ? ['--import', INTERRUPT] : []) =>
     runScript(BIN, { args: argsOf(line), cwd: folder, env: { ...environment, ...env }, nodeArgs });
 
@@ -58,12 +66,17 @@ export function workplace(files = {}) {
       });
       return stderr;
     },
-    /** What the folder has of the result `out.npy`. */
+    /** What the folder has of the result `out.npy`, but for the file of its sources. */
     results: () =>
       readdirSync(folder)
-        .filter((name) => name.startsWith('out.'))
+        .filter((name) => name.startsWith('out.') && name !== 'out.sources.json')
         .sort(),
     json: (name) => JSON.parse(readFileSync(at(name), 'utf8')),
+    lines: (name) =>
+      readFileSync(at(name), 'utf8')
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
     load(name = 'out.npy') {
       const bytes = readFileSync(at(name));
       const start = 10 + bytes.readUInt16LE(8);

@@ -90,7 +90,8 @@ export function linkFields({ inputs }: Model, fields: AnyFields, choices: Choice
     if (field && missing === undefined) return { kind: 'values', port, names, field, isGuessed: !given };
     if (field && isOfList && names.length === 1)
       return { kind: kind as 'mask', port, names: [list], field, isGuessed: !given };
-    if (field?.shape.length === 1 && kind === 'mask') throw alreadyPadded(list, port);
+    if (field?.shape.length === 1 && kind === 'mask')
+      throw alreadyPadded(list, port, `--const ${port.name}=1`);
     throw unfed(port, fields, given && missing);
   }
 
@@ -98,9 +99,9 @@ export function linkFields({ inputs }: Model, fields: AnyFields, choices: Choice
   return [main, ...inputs.filter((port) => port !== choices.first).map(link)];
 }
 
-export function alreadyPadded(name: string, { name: mask }: TensorInfo): Error {
+export function alreadyPadded(name: string, { name: mask }: TensorInfo, ifUnpadded: string): Error {
   return new Error(
     `The rows of ${name} seem to be padded already, so their lengths do not tell the model's input ${mask}. ` +
-      `Give the padding's value, as in --pad 0, or feed that input a field with --feed, or give --const ${mask}=1 if no row is padded and all have one length`,
+      `Give the padding's value, as in --pad 0, or ${ifUnpadded} if no row is padded`,
   );
 }

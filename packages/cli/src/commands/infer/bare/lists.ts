@@ -41,7 +41,7 @@ export async function planLists(
   ];
   const guessed = lists.find(({ kind, isGuessed }) => kind === 'mask' && isGuessed);
   if (guessed && options.pad === undefined && (await looksPadded(dataset, name, own)))
-    throw alreadyPadded(name, guessed.port);
+    throw alreadyPadded(name, guessed.port, `--feed ${guessed.port.name}=${name}.mask`);
 
   const length = main.port.shape?.[1] ?? options.length;
   const stated = Math.min(length ?? Infinity, options.maxLength ?? Infinity);
