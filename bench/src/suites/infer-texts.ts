@@ -38,7 +38,7 @@ export default defineSuite({
         GPU_STREAMS_CACHE_DIR: cache,
       });
       bench.note(
-        `infer waited ${report.writingSeconds.toFixed(2)} s for the disk, and started in ${(report.wholeSeconds - report.seconds).toFixed(2)} s`,
+        `infer ran for ${report.seconds.toFixed(2)} s, waited ${report.writingSeconds.toFixed(2)} s for the disk, and started in ${(report.wholeSeconds - report.seconds).toFixed(2)} s`,
       );
       return { whole: report.wholeSeconds, rate: report.samplesPerSecond };
     }

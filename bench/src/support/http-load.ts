@@ -1,6 +1,6 @@
 // A worker whose connections each post one body after another. They use plain sockets, since node:http would be slower than the server.
 import { ok } from 'node:assert';
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { parentPort, workerData } from 'node:worker_threads';
 
 /** A message to the worker. It answers with the milliseconds of each request, or with what went wrong. */
@@ -22,15 +22,18 @@ function requestFor({ host }: URL, count: number): string {
   return `POST /v1/embeddings HTTP/1.1\r\nhost: ${host}\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
 }
 
+/** Connections are kept between rounds, since a busy Node accepts only one in each turn of its loop. */
+const idle = new Map<string, Socket[]>();
+
 function keepAsking(url: URL, count: number, end: number, times: number[]): Promise<void> {
+  const kept = idle.get(url.host) ?? [];
+  idle.set(url.host, kept);
   return new Promise((resolve, reject) => {
-    const socket = connect({ host: url.hostname, port: Number(url.port), noDelay: true }, ask).on(
-      'error',
-      reject,
-    );
+    const socket = kept.pop() ?? connect({ host: url.hostname, port: Number(url.port), noDelay: true });
+    socket.removeAllListeners('data').removeAllListeners('error').on('error', reject);
     let [sentAt, missing] = [0, 0];
     function ask() {
-      if (performance.now() > end) return void socket.end(resolve);
+      if (performance.now() > end) return resolve(void kept.push(socket));
       const request = requestFor(url, count);
       sentAt = performance.now();
       socket.write(request);
@@ -49,6 +52,7 @@ function keepAsking(url: URL, count: number, end: number, times: number[]): Prom
       times.push(performance.now() - sentAt);
       ask();
     });
+    ask();
   });
 }
 

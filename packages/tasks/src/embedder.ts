@@ -78,6 +78,8 @@ export function loadEmbedder(
       modules,
       config,
       itemOf: (sequence) => sequence,
+      // Each vector gets memory of its own, so that keeping one keeps no other. A copy that is made late dies young.
+      detach: (vector) => vector.slice(),
       finishOn,
     });
     return new Embedder(INTERNAL, loading.folder, task, prompts, {
@@ -121,15 +123,23 @@ async function finisherOn(
   };
 }
 
-/** Each vector has memory of its own, so that keeping one keeps no other. */
 function split(values: Float32Array, count: number): (Float32Array | Error)[] {
   const width = values.length / count;
-  return Array.from({ length: count }, (_, row) => {
-    const vector = values.slice(row * width, (row + 1) * width);
-    let sum = 0;
-    for (let at = 0; at < width; at++) sum += vector[at] as number;
-    return Number.isFinite(sum) ? vector : notFinite('embed');
-  });
+  const isWhole = areFinite(values);
+  const vectors: (Float32Array | Error)[] = [];
+  for (let start = 0; start < values.length; start += width) {
+    const vector = values.subarray(start, start + width);
+    vectors.push(isWhole || areFinite(vector) ? vector : notFinite('embed'));
+  }
+  return vectors;
+}
+
+/** Adding 1 to an exponent of all ones, which marks NaN and infinity, carries into the sign. That is faster than a sum. */
+function areFinite({ buffer, byteOffset, length }: Float32Array): boolean {
+  const words = new Int32Array(buffer, byteOffset, length);
+  let carries = 0;
+  for (let at = 0; at < length; at++) carries |= ((words[at] as number) & 0x7f800000) + 0x800000;
+  return carries >= 0;
 }
 
 /** Turns texts into vectors. Calls may overlap, and share batches. Made by `loadEmbedder`. */

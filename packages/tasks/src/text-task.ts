@@ -41,6 +41,7 @@ export interface TextTaskRequest<Item, Result> {
   labelCount?: number;
   takesPairs?: boolean;
   itemOf(sequence: Sequence): Item;
+  detach?(result: Result): Result;
   finishOn(placed: Placed): Promise<Finish<Item, Result>>;
 }
 
@@ -114,6 +115,7 @@ export async function loadTextTask<Item extends Sequence, Result>(
     parts.own(new Scheduler(replicas, sizeOf)),
     tokeniser.width + 2 * replicas.length,
     parts,
+    request.detach,
   );
   return { service, tokeniser, maxLength, sample: samples[0] as Result };
 }

@@ -54,7 +54,9 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Stream> createStream(int priority, bool nonBlocking) override {
     Context::Current current(*context_);
-    return makeStream(context_, builtins_, createRawStream(*context_, priority, nonBlocking));
+    auto stream = makeStream(context_, builtins_, createRawStream(*context_, priority, nonBlocking));
+    stream->info();  // It is remembered. Asked later, the driver could keep the JavaScript thread waiting.
+    return stream;
   }
 
   std::unique_ptr<Stream> wrapStream(Handle handle, bool owning) override {

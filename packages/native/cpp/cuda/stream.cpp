@@ -40,6 +40,7 @@ class CudaStream final : public Stream {
       : context_(std::move(context)), builtins_(std::move(builtins)), stream_(std::move(stream)) {}
 
   StreamInfo info() override {
+    if (info_) return *info_;
     Context::Current current(*context_);
     StreamInfo info;
     unsigned flags = 0;
@@ -47,7 +48,7 @@ class CudaStream final : public Stream {
     GPU_CU(cuStreamGetPriority, raw(), &info.priority);
     info.handle = reinterpret_cast<Handle>(raw());
     info.nonBlocking = flags & kStreamNonBlocking;
-    return info;
+    return *(info_ = info);
   }
 
   bool idle() override {
@@ -157,6 +158,7 @@ class CudaStream final : public Stream {
   ContextRef context_;
   std::shared_ptr<const Builtins> builtins_;
   Owned<RawStream> stream_;
+  std::optional<StreamInfo> info_;
   std::optional<Chains> chains_;
 };
 

@@ -47,6 +47,7 @@ export function layOut(
   sequences: readonly Sequence[],
   extent: Extent,
   { names, padId, positionsAfter }: Layout,
+  zeros: (size: number) => Int32Array = (size) => new Int32Array(size),
 ): LaidOut {
   const { rows, length, tokens } = extent;
   const byToken = tokens === undefined ? [rows, length] : [tokens];
@@ -65,7 +66,7 @@ export function layOut(
     parts.set(name, { start: size, end, shape });
     size = Math.ceil(end / ALIGNMENT) * ALIGNMENT;
   }
-  const data = new Int32Array(size);
+  const data = zeros(size);
   const arrayOf = (name: string) => {
     const part = parts.get(name);
     return part && data.subarray(part.start, part.end);

@@ -33,6 +33,13 @@ export class TextNetwork {
   readonly #layout: Layout;
   readonly #isPacked: boolean;
   readonly #output: string;
+  #scratch = new Int32Array();
+
+  /** An upload copies its array at once, and a new one of this size would cost a page fault for each 4 KiB. */
+  readonly #zeros = (size: number): Int32Array => {
+    if (this.#scratch.length < size) this.#scratch = new Int32Array(size);
+    return this.#scratch.subarray(0, size).fill(0);
+  };
 
   constructor(model: Model, ops: Ops, options: TextNetworkOptions) {
     const { architecture, onCuda, padId, gives } = options;
@@ -70,7 +77,7 @@ export class TextNetwork {
     sequences: readonly Sequence[],
     buffers: Resources,
   ): Promise<{ output: DeviceBuffer; mask: DeviceBuffer | undefined }> {
-    const { data, parts } = layOut(sequences, this.#extentOf(sequences), this.#layout);
+    const { data, parts } = layOut(sequences, this.#extentOf(sequences), this.#layout, this.#zeros);
     const uploaded = buffers.own(stream.upload(data));
     const partOf = (name: string) => {
       const part = parts.get(name);

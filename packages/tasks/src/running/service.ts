@@ -30,11 +30,19 @@ export class Service<Item, Result> {
   readonly #scheduler: Scheduler<Item, Result>;
   readonly #depth: number;
   readonly #parts: Parts;
+  readonly #detach: (result: Result) => Result;
   readonly #calls = new InFlight();
   #closing: Promise<void> | undefined;
 
-  /** `depth` is how many windows of one call are under way at once. */
-  constructor(noun: string, scheduler: Scheduler<Item, Result>, depth: number, parts: Parts) {
+  /** `depth` is how many windows of one call are under way at once. `detach` makes a result the caller's own as it is given. */
+  constructor(
+    noun: string,
+    scheduler: Scheduler<Item, Result>,
+    depth: number,
+    parts: Parts,
+    detach = (result: Result) => result,
+  ) {
+    this.#detach = detach;
     this.#noun = noun;
     this.#scheduler = scheduler;
     this.#depth = depth;
@@ -55,7 +63,10 @@ export class Service<Item, Result> {
     let weight = 0;
     for (let index = 0; index < copy.length && weight <= 1; index++)
       weight += call.weigh(copy[index], () => `${parameter}[${index}]`);
-    const results = weight <= 1 ? this.#work(call, copy, 0, call.signal) : this.#collect(copy, call);
+    const results =
+      weight <= 1
+        ? this.#work(call, copy, 0, call.signal).then((all) => all.map(this.#detach))
+        : this.#collect(copy, call);
     return abortable(this.#calls.add(results), call.signal);
   }
 
@@ -67,7 +78,7 @@ export class Service<Item, Result> {
       if (this.closed) throw closedError(this.#noun, operation);
     };
     assertOpen();
-    return flatten(this.#windows(inputs as AnyIterable<Input>, call, assertOpen), call.signal);
+    return flatten(this.#windows(inputs as AnyIterable<Input>, call, assertOpen), this.#detach, call.signal);
   }
 
   async close(options: AbortOptions | undefined): Promise<void> {
@@ -87,7 +98,8 @@ export class Service<Item, Result> {
 
   async #collect<Input>(inputs: Input[], call: Call<Input, Item>): Promise<Result[]> {
     const results: Result[] = [];
-    for await (const window of this.#windows(inputs, call, () => {})) results.push(...window);
+    for await (const window of this.#windows(inputs, call, () => {}))
+      results.push(...window.map(this.#detach));
     return results;
   }
 
@@ -103,13 +115,14 @@ export class Service<Item, Result> {
 
 async function* flatten<Result>(
   windows: AsyncIterable<Result[]>,
+  detach: (result: Result) => Result,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<Result, void, undefined> {
   for await (const window of windows) {
     for (let at = 0; at < window.length; at++) {
       if (at % 32 === 0) await pace();
       signal?.throwIfAborted();
-      yield window[at] as Result;
+      yield detach(window[at] as Result);
     }
   }
 }

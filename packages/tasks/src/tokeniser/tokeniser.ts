@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { expectation, finishAll, InFlight } from '#support';
 import { WorkerPool } from '#worker-pool';
 import { unsupported } from '../folder/folder.js';
+import { inBulk } from './bulk.js';
 import type { TokeniserFiles } from './definition.js';
 import { frameOf, pairOf, type Sequence, specialCountOf, type Templates } from './template.js';
 import { type Encoded, type Frame, rowsOf, WordMemory } from './word-memory.js';
@@ -37,7 +38,10 @@ export class Tokeniser implements AsyncDisposable {
     this.#files = files;
     this.#pool = pool;
     this.#frame = frameOf(description.templates.single);
-    this.#memory = new WordMemory(description.cuts, (pieces) => this.#ask({ pieces }) as Promise<number[][]>);
+    this.#memory = new WordMemory(
+      description.cuts,
+      inBulk((pieces) => this.#ask({ pieces }) as Promise<number[][]>),
+    );
   }
 
   /** Only a GPU needs many threads to keep up with it, and then they all start at once. */

@@ -54,12 +54,15 @@ export const digestOf = (value: unknown): string =>
 export const idOf = (aspects: unknown[]): string =>
   aspects.map((aspect) => digestOf(aspect).slice(0, 12)).join('-');
 
+/** A model's files with their weights, and a digest of their content. */
+export async function identifyModel(paths: readonly string[]): Promise<{ files: string[]; digest: string }> {
+  const files = [...new Set((await Promise.all(paths.filter(isFile).map(withWeights))).flat())];
+  return { files, digest: digestOf((await Promise.all(files.map(hashOf))).sort()) };
+}
+
 export async function describeJob(work: Work, options: InferOptions): Promise<Job> {
   const { dataset, batchSize } = work;
-  const modelFiles = (
-    await Promise.all([...work.modelFiles, options.file ?? []].flat().filter(isFile).map(withWeights))
-  ).flat();
-  const modelDigest = digestOf((await Promise.all([...new Set(modelFiles)].map(hashOf))).sort());
+  const { files: modelFiles, digest: modelDigest } = await work.identity;
   const inputFiles = dataset.files.map(({ path }) => path).filter(isFile);
   const { stamp } = await inspect(inputFiles, Infinity);
   const files = [...modelFiles, ...inputFiles];

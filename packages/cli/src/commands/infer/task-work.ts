@@ -5,6 +5,7 @@ import { Classifier, type Embedder, findTask, type Label, type TextOptions } fro
 import { finishAll, isGpuError, show } from '#support';
 import { loadTask } from '../../load-task.js';
 import { explainMissingPictures, kindOf, openColumns, pictureColumns } from './input.js';
+import { identifyModel } from './job.js';
 import { refuseOptions } from './options.js';
 import type { Done, Request, Skip, Work } from './work.js';
 
@@ -93,7 +94,7 @@ export async function openTaskWork(request: Request): Promise<Work> {
 
   const work: Work = {
     ...input,
-    modelFiles: task.files,
+    identity: identifyModel([...task.files, options.file ?? []].flat()),
     outputs: task instanceof Classifier ? ['label', 'score'] : ['embedding'],
     ...(task instanceof Classifier && { labels: task.labels }),
     batchSize: options.batchSize ?? (takesPictures ? PICTURE_ROWS : pace.rows),

@@ -35,7 +35,8 @@ export type Skip = (error: unknown, index: number) => void;
 
 /** One model on one input. */
 export interface Work {
-  modelFiles: readonly string[];
+  /** The model's files, and a digest of their content. */
+  identity: Promise<{ files: string[]; digest: string }>;
   kind: Kind;
   dataset: Dataset<AnyFields>;
   /** Whether `dataset` is of pictures. */

@@ -61,6 +61,11 @@ async function addEmbeddings(
 ): Promise<void> {
   // This refuses a bad prompt before any client meets it.
   await embedder.embed([], { prompt, promptName });
+  // A reply is all ASCII, so that it can be written without being encoded.
+  const name = JSON.stringify(embedder.name).replace(
+    /[^ -~]/g,
+    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
   type Body = {
     input: string | unknown[];
     encoding_format?: 'float' | 'base64' | null;
@@ -98,7 +103,7 @@ async function addEmbeddings(
           : `"${Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength).toString('base64')}"`;
       return `${index > 0 ? ',' : ''}{"object":"embedding","index":${index},"embedding":${text}}`;
     };
-    const head = `{"object":"list","model":${JSON.stringify(embedder.name)},"usage":{"prompt_tokens":${tokens},"total_tokens":${tokens}},"data":[`;
+    const head = `{"object":"list","model":${name},"usage":{"prompt_tokens":${tokens},"total_tokens":${tokens}},"data":[`;
     const step = VECTORS_AT_ONCE[format];
     async function* inParts() {
       yield head;
@@ -112,7 +117,9 @@ async function addEmbeddings(
       yield ']}';
     }
     reply.type('application/json');
-    return vectors.length <= step ? `${head}${vectors.map(entryOf).join('')}]}` : Readable.from(inParts());
+    return vectors.length <= step
+      ? Buffer.from([head, ...vectors.map(entryOf), ']}'].join(''), 'latin1')
+      : Readable.from(inParts());
   });
 }
 

@@ -6,6 +6,7 @@ import type { Socket } from 'node:net';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { GpuError } from 'gpu-streams';
 import type { Classifier, Embedder, Reranker } from 'gpu-streams/tasks';
+import { pace } from '#support';
 import { createMetrics } from './metrics.js';
 import type { ServeOptions } from './options.js';
 import { addRoutes, type Queue, refusal } from './routes.js';
@@ -67,6 +68,8 @@ export async function createServer(
         truncate: truncate ?? settings.truncate ?? false,
         onTokens,
       });
+      // The replies of one batch would otherwise all be written in one turn of the event loop.
+      for (let turn = pace(); turn && texts.length > 1; turn = pace()) await turn;
       metrics.answered(texts.length, usage);
       return [result, usage.tokens];
     } finally {

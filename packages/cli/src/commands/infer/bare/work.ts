@@ -5,6 +5,7 @@ import { DataLoader, type HostTensor } from 'gpu-streams/data';
 import { loadModel, type Model } from 'gpu-streams/models';
 import { isGpuError, messageOf, Resources } from '#support';
 import { formatShape } from '../../../text.js';
+import { identifyModel } from '../job.js';
 import { type InferOptions, refuseOptions } from '../options.js';
 import type { Done, Request, Skip, Work } from '../work.js';
 import { type Buffers, createFeeder } from './feed.js';
@@ -35,6 +36,9 @@ export async function openBareWork(request: Request): Promise<Work> {
     ],
     "a model's folder or Hub id",
   );
+  // Its files are hashed while it loads, which gives the better error if they cannot be read.
+  const identity = identifyModel([request.model]);
+  identity.catch(() => {});
   const model = parts.own(await loadModel(device, request.model, { provider: options.provider, signal }));
   const outputs = outputsOf(model, options);
   const choices = choicesOf(model, options);
@@ -110,6 +114,13 @@ export async function openBareWork(request: Request): Promise<Work> {
         main.field.shape[0] === null && { padValue: { [main.names[0]]: options.pad } }),
       ...(skip && { onError: skip }),
     });
+    // In a long job on a GPU, the model loads its kernels while the decoder does.
+    const isLong = device.info.kind === 'gpu' && dataset.length >= 16 * runSize && runSize >= 64;
+    const isWarmed = isLong && input.hasPaths && links.length === 1 && main.port.shape?.length === 4;
+    const warming = isWarmed
+      ? model.prepare([[runSize, ...main.field.shape] as number[]], { signal })
+      : undefined;
+    warming?.catch(() => {});
     // On two streams, the next batch is queued while the last one runs and is read back.
     await using pool = device.createPool({ streams: 2, name: 'model' });
     const results = pool.map(
@@ -135,12 +146,13 @@ export async function openBareWork(request: Request): Promise<Work> {
       yield { position, outputs: gathered, truncated };
       gathered = undefined;
     }
+    await warming;
     work.stats = loader.stats();
   }
 
   const work: Work = {
     ...input,
-    modelFiles: [request.model],
+    identity,
     outputs,
     batchSize: plan.isGrouped ? GROUPED_BATCHES * runSize : runSize,
     feeds: feeder.descriptions,
