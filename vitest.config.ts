@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defaultExclude, defineConfig } from 'vitest/config';
 import { condaPrefix } from './test/support/conda.ts';
 
@@ -17,12 +18,20 @@ const withPolicy = (policy: string, include: string[]) => ({
   extends: true,
   test: { name: `${policy} policy`, include, env: { GPU_STREAMS_TEST_POLICY: policy } },
 });
+const REPEATS = [
+  withPolicy('gpu', POLICY_SUITES),
+  withPolicy('thread', [...POLICY_SUITES, 'test/reliability/lifecycle.test.ts']),
+];
 
 export default defineConfig({
   // Node 20 has no `using`, so tests are lowered as the source is.
   oxc: { target: 'es2022' },
   test: {
     pool: 'forks',
+    // Many tests wait on a child or a timer. More than six only queue for a GPU's driver.
+    maxWorkers: Math.min(availableParallelism() + 1, 6),
+    tags: [{ name: 'long' }],
+    setupFiles: ['test/support/thorough.ts'],
     execArgv: ['--expose-gc'],
     // This only ends a hang. Some tests start a dozen processes, and a busy GPU takes seconds to admit each.
     testTimeout: 180_000,
@@ -39,8 +48,7 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: 'models', include: MODEL_SUITES, env: MODEL_ENV } },
-      withPolicy('gpu', POLICY_SUITES),
-      withPolicy('thread', [...POLICY_SUITES, 'test/reliability/lifecycle.test.ts']),
+      ...(process.env.GPU_STREAMS_TEST_ALL ? REPEATS : []),
     ],
   },
 });

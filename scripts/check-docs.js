@@ -1,6 +1,8 @@
-// Checks the docs' links, type-checks every TypeScript block as a module of its own, and runs the README's first.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+// Checks the docs' links, type-checks every TypeScript block as a module of its own, and runs every JavaScript program.
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CONDA_PREFIX, provideConda } from './lib/conda.js';
 import { brokenLinksOf } from './lib/links.js';
 import { samplesOf } from './lib/samples.js';
 import { fail, listFiles, root, run, say, tool } from './lib/shell.js';
@@ -21,19 +23,53 @@ if (broken.length > 0) fail(`These links lead nowhere:\n${broken.join('\n')}`);
 
 build('.');
 provide([DEVICE]);
+provideConda();
 rmSync(folder, { recursive: true, force: true });
 mkdirSync(join(folder, 'src'), { recursive: true });
 writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(TSCONFIG));
 
-const samples = listFiles('README.md', 'docs/*.md').flatMap((page) =>
-  samplesOf(page).map(({ code, line }, index) => ({
-    name: `${page.replaceAll('/', '-')}-${index + 1}`,
-    // Padded, so that an error's line number is the page's.
-    source: '\n'.repeat(line) + code,
-  })),
-);
-for (const { name, source } of samples) writeFileSync(join(folder, 'src', `${name}.ts`), source);
+/** @param {'js' | 'ts'} language */
+function writeSamples(language) {
+  return listFiles('README.md', 'docs/*.md').flatMap((page) =>
+    samplesOf(page, language).map(({ code, line, prints }) => {
+      const path = join(
+        folder,
+        language === 'ts' ? 'src' : '',
+        `${page.replaceAll('/', '-')}-${line}.${language}`,
+      );
+      // Padded, so that an error's line number is the page's.
+      writeFileSync(path, '\n'.repeat(line) + code);
+      return { path, prints };
+    }),
+  );
+}
 
+/** The files that the programs take for the reader's own: some photographs, and a ResNet, here with random weights. */
+async function writeReadersFiles() {
+  const { default: sharp } = await import('sharp');
+  for (const [kind, background] of Object.entries({ cats: 'orange', dogs: 'brown' })) {
+    mkdirSync(join(folder, 'photos', kind), { recursive: true });
+    for (const name of ['1.jpg', '2.jpg'])
+      await sharp({ create: { width: 320, height: 240, channels: 3, background } }).toFile(
+        join(folder, 'photos', kind, name),
+      );
+  }
+  const made = execFileSync(join(CONDA_PREFIX, 'bin/python'), [
+    join(root, 'scripts/models/make.py'),
+    'onnx',
+    'resnet18',
+  ]);
+  copyFileSync(join(JSON.parse(`${made}`).resnet18, 'model.onnx'), join(folder, 'resnet18.onnx'));
+}
+
+const modules = writeSamples('ts');
 run(tool('tsc'), '--project', folder);
-run(process.execPath, join(folder, 'dist/README.md-1.js'));
-say(`${samples.length} samples type-check, and the README's first runs.`);
+
+await writeReadersFiles();
+const programs = writeSamples('js');
+for (const { path, prints } of programs) {
+  const output = execFileSync(process.execPath, [path], { cwd: folder, encoding: 'utf8', timeout: 300_000 });
+  const missing = prints.find((line) => !output.split('\n').includes(line));
+  if (missing !== undefined) fail(`${path} does not print ${missing}, but:\n${output}`);
+}
+say(`${modules.length} modules type-check, and ${programs.length} programs run.`);

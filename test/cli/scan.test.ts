@@ -113,7 +113,7 @@ describe('gpu-streams scan', () => {
     expect(histogram.counts[255]).toBe(3 * (2 ** 32 - 1));
   });
 
-  test('a file larger than 4 GiB is counted exactly', { timeout: 300_000 }, () => {
+  test('a file larger than 4 GiB is counted exactly', { timeout: 300_000, tags: 'long' }, () => {
     const path = fileOf('a');
     truncateSync(path, 2 ** 32 + 2);
     appendFileSync(path, 'zz');

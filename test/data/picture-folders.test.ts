@@ -82,7 +82,7 @@ print(json.dumps([folder.classes, folder.samples]))`;
     await expect(list(tree(['cover.png', 'cat/1.jpg']))).rejects.toMatchObject({
       code: 'BAD_DATA',
       reason: expect.stringMatching(/1 without a class, such as "cover.png"/),
-      remedy: expect.stringContaining('glob'),
+      remedy: expect.stringContaining('labels: false'),
     });
   });
 
@@ -246,8 +246,8 @@ describe('the index', () => {
     const root = tree(['a/1.jpg']);
     const { run } = WorkerPool.prototype;
     const spy = vi.spyOn(WorkerPool.prototype, 'run').mockImplementation(function (call, options) {
-      if (call.name === 'build' && call.argument.includes('.draft.'))
-        fs.symlinkSync('/dev/full', join(call.argument, 'folders.json'));
+      if (call.name === 'build' && call.argument.folder.includes('.draft.'))
+        fs.symlinkSync('/dev/full', join(call.argument.folder, 'folders.json'));
       return run.call(this, call, options);
     });
     const { from, warnings } = await list(root).finally(() => spy.mockRestore());

@@ -14,7 +14,7 @@ onEachDevice('the Fashion-MNIST example', ({ info }) => {
     return stdout;
   }
 
-  test('reaches 85% on the real test set', { timeout: 180_000 }, async ({ skip }) => {
+  test('reaches 85% on the real test set', { tags: 'long' }, async ({ skip }) => {
     skip(!existsSync(OWN_FOLDER ?? '/usr/share/datasets/fashion-mnist'), 'Fashion-MNIST is not installed');
     // A folder of the user's may hold only part of the training set, which takes more passes.
     const output = await train('--epochs', OWN_FOLDER ? 8 : 2);

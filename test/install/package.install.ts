@@ -9,6 +9,7 @@ import {
   createProject,
   expectWorkingInfer,
   expectWorkingInstall,
+  expectWorkingTasks,
   shell,
   succeed,
 } from './project.js';
@@ -51,6 +52,7 @@ test.each([
     ...install.filter((word) => !word.includes('strict')),
     '--ignore-scripts',
   ]);
+  await expectWorkingTasks(project, install);
 });
 
 test('npm installs from a git URL', async () => {
@@ -58,6 +60,7 @@ test('npm installs from a git URL', async () => {
   await succeed(project, ['npm', 'install', `git+file://${clone}`, ...COMPANIONS]);
   await expectWorkingInstall(project);
   await expectWorkingInfer(project, ['npm', 'install', '--ignore-scripts']);
+  await expectWorkingTasks(project, ['npm', 'install', '--ignore-scripts']);
 });
 
 test('an addon that will not load is explained, and the remedy builds one from source', async () => {

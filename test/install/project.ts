@@ -1,7 +1,8 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { samplesOf } from '../../scripts/lib/samples.js';
 import { manifest, root } from '../../scripts/lib/shell.js';
 import { npy } from '../data/support/files.ts';
@@ -44,18 +45,18 @@ export const COMPANIONS = ['typescript', '@types/node', 'rxjs'].map(
   (name) => `${name}@${manifest.devDependencies[name]}`,
 );
 
-/** Compiles and runs the README's first example and a program that uses every entry, then the command. */
+/** Runs the README's kernel, and compiles and runs a program that uses every entry, then the command. */
 export async function expectWorkingInstall(project: string) {
-  await writeFile(join(project, 'readme.ts'), samplesOf('README.md')[0].code);
+  await writeFile(join(project, 'readme.js'), samplesOf('README.md', 'js')[1].code);
   await copyFile(new URL('all-entries.sample.ts', import.meta.url), join(project, 'all-entries.ts'));
   const options = ['--strict', '--module', 'nodenext', '--target', 'es2022', '--types', 'node'];
-  await succeed(project, ['node_modules/.bin/tsc', ...options, 'readme.ts', 'all-entries.ts']);
+  await succeed(project, ['node_modules/.bin/tsc', ...options, 'all-entries.ts']);
 
   expect((await succeed(project, ['node', 'readme.js'])).stdout).toBe('Float32Array(3) [ 2, 4, 6 ]\n');
   expect((await succeed(project, ['node', 'all-entries.js'])).stdout).toBe(
     '{"rx":[[7,7]],"data":[[1,2],[3,4]]}\n',
   );
-  const scan = await succeed(project, ['node_modules/.bin/gpu-streams', 'scan', 'readme.ts', '--json']);
+  const scan = await succeed(project, ['node_modules/.bin/gpu-streams', 'scan', 'readme.js', '--json']);
   expect(JSON.parse(scan.stdout).matchesCpu).toBe(true);
 }
 
@@ -111,4 +112,32 @@ export async function expectWorkingInfer(project: string, install: string[]) {
     const saved = await readFile(join(project, `${input}.out.npy`));
     expect(saved.subarray(128)).toEqual(Buffer.from(values.map((value) => -value).buffer));
   }
+}
+
+/** Follows the README to an embedding and to a served request. ONNX Runtime is installed already. */
+export async function expectWorkingTasks(project: string, install: string[]) {
+  const [{ code, prints }] = samplesOf('README.md', 'js');
+  await writeFile(join(project, 'search.mjs'), code);
+  expect(await shell(project, ['node', 'search.mjs'])).toMatchObject({
+    ok: false,
+    output: expect.stringContaining('npm install tokenizers'),
+  });
+  await succeed(project, [...install, `tokenizers@${manifest.devDependencies.tokenizers}`]);
+  expect((await succeed(project, ['node', 'search.mjs'])).stdout).toBe(`${prints}\n`);
+
+  const args = ['serve', 'sentence-transformers/all-MiniLM-L6-v2', '--port', '0'];
+  const server = spawn('node_modules/.bin/gpu-streams', args, {
+    cwd: project,
+    env: usersEnv,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  onTestFinished(() => void server.kill());
+  const [url] = /http:\S+/.exec(`${await once(server.stdout, 'data')}`);
+  const request = {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: '{"input": "a text"}',
+  };
+  const { data } = await (await fetch(`${url}/v1/embeddings`, request)).json();
+  expect(data[0].embedding).toHaveLength(384);
 }

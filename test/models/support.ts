@@ -10,6 +10,7 @@ import { describe, expect, test } from 'vitest';
 import { range } from '../conformance/support/rig.ts';
 import { condaPrefix, pythonEnv, pythonWith } from '../support/conda.ts';
 import { devices, openForTest } from '../support/devices.ts';
+import { isThorough } from '../support/thorough.ts';
 
 const MAKE = fileURLToPath(new URL('../../scripts/models/make.py', import.meta.url));
 
@@ -44,6 +45,7 @@ function findPyTorch() {
  * compiles for. Call this as a test file loads, where no time limit applies: the first compilation takes minutes.
  */
 export async function makeModels(target, ...names) {
+  if (target !== 'onnx' && !isThorough) return undefined;
   const python = target === 'onnx' ? findOnnxRuntime() && pythonWith('onnx') : findPyTorch();
   if (!python || (target === 'cuda' && (python !== 'python3' || !hasCudaTorch()))) return undefined;
   const made = await promisify(execFile)(python, [MAKE, target, ...names], { env: pythonEnv() });
@@ -94,8 +96,8 @@ export async function withModels(title, targets, names, body) {
 
 function declareSuites(title, names, body, { target, onCuda, suitable, paths }) {
   const kind = `${target === 'onnx' ? 'ONNX' : 'PyTorch'} for ${onCuda ? 'cuda' : 'cpu'}`;
-  if (!paths)
-    return test.skip(`${title}, ${kind}: needs ${suitable.length > 0 ? 'that runtime' : 'a CUDA device'}`);
+  const runtime = target === 'onnx' || isThorough ? 'that runtime' : 'GPU_STREAMS_TEST_ALL=1';
+  if (!paths) return test.skip(`${title}, ${kind}: needs ${suitable.length > 0 ? runtime : 'a CUDA device'}`);
 
   for (const info of suitable) {
     const options = !onCuda && info.kind !== 'cpu' ? { provider: 'cpu' } : {};

@@ -14,6 +14,7 @@ if (!models) test.skip("wrong arguments of a model's calls: needs ONNX Runtime")
 onEachDevice('wrong arguments', ({ info }) => {
   test('each is explained or harmless, and the device still works', {
     timeout: timeoutMs + 5000,
+    tags: 'long',
   }, async () => {
     const script = new URL('fuzz/main.mjs', import.meta.url);
     const report = await reportOf(script, {

@@ -101,7 +101,7 @@ onEachDevice('memory outlives its work', ({ info, open }) => {
     await statsReach(device, { liveBytes: fresh.byteLength });
   });
 
-  test('offsets and lengths past 2 GiB and 4 GiB are not cut to 32 bits', { timeout: 180_000 }, async ({
+  test('offsets and lengths past 2 GiB and 4 GiB are not cut to 32 bits', { tags: 'long' }, async ({
     skip,
   }) => {
     const device = await open();

@@ -11,6 +11,8 @@ if (devices.length === 0) {
 
 /** The first CUDA device among them, if there is one. */
 export const cuda = devices.find(({ backend }) => backend === 'cuda');
+if (!cuda && process.env.GPU_STREAMS_TEST_CUDA)
+  throw new Error('GPU_STREAMS_TEST_CUDA is set, but there is no CUDA device. See "gpu-streams info"');
 
 // Starting a CUDA context takes a third of a second, so one opening keeps it alive between the tests of a file.
 const anchors = new Map();

@@ -238,7 +238,7 @@ await withTaskModels(
       ['embed a million texts in level memory', 'million'],
       ['end with it open', 'return'],
       ['exit under load', 'exit'],
-    ])('a process can %s', async ([, how]) => {
+    ])('a process can %s', { tags: 'long' }, async ([, how]) => {
       const result = await runScript(new URL('scripts/process.mjs', import.meta.url), {
         device: info.id,
         args: [how, source, onCuda ? 'cuda' : 'cpu'],

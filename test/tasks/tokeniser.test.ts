@@ -161,7 +161,7 @@ describe.skipIf(!models)('the memory of words (needs sentence-transformers)', ()
     const encode = (...texts) => memory.encode(texts, 3, { before: [], after: [] });
     await encode('a b b c d', 'a b');
     await encode('a b');
-    expect(asked).toEqual(['a', ' b']);
+    expect(asked).toEqual(['a', ' b', ' c']); // One more than the limit tells that the text is cut.
     for (const round of range(3)) await encode(...range(50_000, (i) => `${round}.${i}`));
     await encode('a');
     expect(asked.at(-1)).toBe('a');

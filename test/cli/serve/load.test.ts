@@ -2,7 +2,6 @@ import { fileURLToPath } from 'node:url';
 import OpenAI from 'openai';
 import { expect, test } from 'vitest';
 import { eventually, failureOf, range, staysPending } from '../../conformance/support/rig.ts';
-import { isThorough } from '../../support/thorough.ts';
 import { expectVectors, withTaskModels } from '../../tasks/support.ts';
 import { startServer } from './support.ts';
 
@@ -66,7 +65,9 @@ await withTaskModels('serve', ['small_bert'], (suite) => {
     expect(await result).toMatchObject({ status: 1, stderr: 'gpu-streams: The device is lost\n' });
   });
 
-  test('gives each text its own vector under mixed load, logs none, and keeps its memory level', async () => {
+  test('gives each text its own vector under mixed load, logs none, and keeps its memory level', {
+    tags: 'long',
+  }, async () => {
     const { post, metric, child, result } = await startServer(suite, source, ['--truncate']);
     const bad = ['{"input": "private', '[]', '{"input": [[-1]]}', '{"input": {"private": 1}}', ''];
     let answers = 0;
@@ -88,13 +89,13 @@ await withTaskModels('serve', ['small_bert'], (suite) => {
     }
     const memory = [];
     for (const _ of range(4)) {
-      const end = performance.now() + (isThorough ? 15_000 : 500);
+      const end = performance.now() + 15_000;
       await Promise.all(range(16, (seed) => client(seed, end)));
       memory.push(await metric('process_resident_memory_bytes'));
     }
     expect(answers).toBeGreaterThan(16);
     // The heap and the graphs of new shapes grow at first.
-    if (isThorough) expect(memory[3] / memory[1]).toBeLessThan(1.25);
+    expect(memory[3] / memory[1]).toBeLessThan(1.25);
     await eventually(() => metric(QUEUED)).toBe(0);
     child.kill('SIGTERM');
     expect(await result).toMatchObject({

@@ -370,7 +370,7 @@ export class Dataset<F extends AnyFields = Fields> implements AsyncDisposable {
 
   /** @internal The column of a field that the user has named, whose rows must vary in size. */
   listColumn(field: unknown): ListColumn {
-    checkReadable(this.meanings, String(field));
+    if (typeof field === 'string') checkReadable(this.meanings, field);
     const column = typeof field === 'string' ? this.columns[field] : undefined;
     if (column instanceof ListColumn) return column;
     const wanted = `the name of a field whose rows vary in length, among ${describeFields(this.fields)}`;

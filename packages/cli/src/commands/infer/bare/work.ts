@@ -3,8 +3,10 @@
 import { type DeviceBuffer, type DType, dtypes, type Stream } from 'gpu-streams';
 import { DataLoader, type HostTensor } from 'gpu-streams/data';
 import { loadModel, type Model } from 'gpu-streams/models';
+import { startDecoding } from '#pictures';
 import { isGpuError, messageOf, Resources } from '#support';
 import { formatShape } from '../../../text.js';
+import { kindOf } from '../input.js';
 import { identifyModel } from '../job.js';
 import { type InferOptions, refuseOptions } from '../options.js';
 import type { Done, Request, Skip, Work } from '../work.js';
@@ -39,6 +41,8 @@ export async function openBareWork(request: Request): Promise<Work> {
   // Its files are hashed while it loads, which gives the better error if they cannot be read.
   const identity = identifyModel([request.model]);
   identity.catch(() => {});
+  // The decoder takes as long to start as a model does to load.
+  if ((await kindOf(request.args, options, true)) === 'pictures') startDecoding(device);
   const model = parts.own(await loadModel(device, request.model, { provider: options.provider, signal }));
   const outputs = outputsOf(model, options);
   const choices = choicesOf(model, options);
