@@ -26,23 +26,27 @@ describe('a folder', () => {
     expect(pictures[0]).toEqual({ path: file, file, offset: 0, size: undefined, label: undefined });
   });
 
-  test.skipIf(!python)("has ImageFolder's classes and order (needs torchvision)", async () => {
-    const folders = ['10', '9', 'B', 'a', 'a/x', 'a/x/y', 'a/x-y', 'a/x y/z', 'a-b', 'é', '猫', '😀', 'ｚ'];
-    const root = tree([
-      ...folders.flatMap((f) => ['2.jpg', '10.JPG', 'Z.png', 'z.webp'].map((n) => `${f}/${n}`)),
-      'c/',
-    ]);
-    fs.symlinkSync('B', join(root, 'linked'));
-    const script = `import json, sys, torchvision
+  test.skipIf(!python)(
+    "has ImageFolder's classes and order (needs torchvision)",
+    { tags: 'long' },
+    async () => {
+      const folders = ['10', '9', 'B', 'a', 'a/x', 'a/x/y', 'a/x-y', 'a/x y/z', 'a-b', 'é', '猫', '😀', 'ｚ'];
+      const root = tree([
+        ...folders.flatMap((f) => ['2.jpg', '10.JPG', 'Z.png', 'z.webp'].map((n) => `${f}/${n}`)),
+        'c/',
+      ]);
+      fs.symlinkSync('B', join(root, 'linked'));
+      const script = `import json, sys, torchvision
 folder = torchvision.datasets.ImageFolder(sys.argv[1], allow_empty=True)
 print(json.dumps([folder.classes, folder.samples]))`;
-    const expected = JSON.parse(
-      execFileSync(python, ['-c', script, root], { encoding: 'utf8', env: pythonEnv() }),
-    );
-    const { classes, pictures, rows } = await list(root);
-    expect([classes, pictures.map(({ path, label }) => [path, label])]).toEqual(expected);
-    expect(rows.fields.label).toEqual({ dtype: 'i32', shape: [] });
-  });
+      const expected = JSON.parse(
+        execFileSync(python, ['-c', script, root], { encoding: 'utf8', env: pythonEnv() }),
+      );
+      const { classes, pictures, rows } = await list(root);
+      expect([classes, pictures.map(({ path, label }) => [path, label])]).toEqual(expected);
+      expect(rows.fields.label).toEqual({ dtype: 'i32', shape: [] });
+    },
+  );
 
   test('is the same with hidden and stray files in it', async () => {
     const clean = ['cat/1.jpg', 'dog/1.jpg'];

@@ -18,7 +18,7 @@ await withTaskModels('the search example', ['minilm'], ({ info, onCuda }) => {
     const result = await runScript(new URL('../../examples/dist/search.js', import.meta.url), {
       device: info.id,
       args: [file, 'How is bread made?'],
-      env: { CPU: onCuda ? undefined : '1' },
+      env: { CPU: onCuda ? undefined : '1', NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
     });
     expect(result).toMatchObject({
       status: 0,

@@ -82,7 +82,7 @@ onEachPath('a loader of pictures', ({ decoder, isNvjpeg, open }) => {
     expect(pixels).toEqual(pixels.map((_, i) => planes[(i % 3) * 576 + Math.floor(i / 3)] / 255));
   });
 
-  test('resumes, shards and pads as any loader does', async () => {
+  test('resumes, shards and pads as any loader does', { tags: 'long' }, async () => {
     const images = await imagesOf(await folderOf(FILES), { ...RANDOM, decoder });
     const options = { device: await open(), batchSize: 4, shuffle: true, seed: 2, lastBatch: 'pad' };
     const whole = await load(images, options);
@@ -161,7 +161,9 @@ onEachPath('a loader of pictures', ({ decoder, isNvjpeg, open }) => {
     expect(first.stats.decoded.hybrid).toBeGreaterThanOrEqual(1200);
   });
 
-  test('takes turns with another open loader, runs beside it, and outlives it', async () => {
+  test('takes turns with another open loader, runs beside it, and outlives it', {
+    tags: 'long',
+  }, async () => {
     const device = await open();
     const files = [200, 100, 340, 260].map((side, i) => [`${i}.jpg`, jpeg(i, side + 7, side)]);
     const four = await imagesOf(await folderOf(Object.fromEntries(files)), { decoder });

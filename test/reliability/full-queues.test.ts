@@ -10,6 +10,7 @@ onEachDevice("a full driver's queue", ({ info, open }) => {
     { workers: 3, streams: 12, launches: 400, ms: 3000 },
   ])(
     'holds up no event loop, from $streams streams on each of $workers workers and the main thread',
+    { tags: 'long' },
     async (plan) => {
       const outcomes = await reportOf(fixture('crowd'), { device: info.id, args: [JSON.stringify(plan)] });
       expect(outcomes).toEqual(range(plan.workers + 1, () => ({ turned: true, right: true })));

@@ -41,7 +41,10 @@ onEachDevice('life cycle', ({ info }) => {
   const device = info.id;
 
   for (const [seed, { how, expected, signals, says = '' }] of ENDINGS.entries()) {
-    test(`${how}, at ${ROUNDS} moments, gives the usual status`, { timeout: TIME_LIMIT_MS }, async () => {
+    test(`${how}, at ${ROUNDS} moments, gives the usual status`, {
+      timeout: TIME_LIMIT_MS,
+      tags: 'long',
+    }, async () => {
       const env = emptyCaches();
       const failures = [];
       async function endAt({ phase, delayMs, salt }) {

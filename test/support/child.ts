@@ -31,7 +31,8 @@ export function startScript(script: string | URL, options: ScriptOptions = {}) {
   const argv = [...nodeArgs, script instanceof URL ? fileURLToPath(script) : script, ...args.map(String)];
   const child = spawn(process.execPath, argv, {
     cwd,
-    env: { ...process.env, ...(device && { GPU_STREAMS_DEVICE: device }), ...env },
+    // Node takes 60 ms to read extra certificates, and few children download anything.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: '', ...(device && { GPU_STREAMS_DEVICE: device }), ...env },
   });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {

@@ -5,8 +5,7 @@ import { messageOf } from '#support';
 import { runBuild } from './commands/build.js';
 import { type InferOptions, withInferOptions } from './commands/infer/options.js';
 import { formatInfer } from './commands/infer/report.js';
-import { formatInfo, runInfo } from './commands/info/run.js';
-import { formatScan, runScan, type ScanOptions } from './commands/scan/run.js';
+import type { ScanOptions } from './commands/scan/run.js';
 import { withServeOptions } from './commands/serve/options.js';
 import { print } from './files.js';
 import { rewordForCommand } from './remedies.js';
@@ -45,6 +44,7 @@ program
   )
   .option('--json', 'print the report as JSON')
   .action(async (options: { json?: boolean }) => {
+    const { formatInfo, runInfo } = await import('./commands/info/run.js');
     const report = await runInfo();
     output = `${options.json ? JSON.stringify(report) : formatInfo(report)}\n`;
     if (!report.ok) process.exitCode = 1;
@@ -58,6 +58,7 @@ program
   .option('--trace <file>', 'save a timeline: SVG if the name ends in .svg, else JSON for Perfetto')
   .option('--json', 'print the report as JSON')
   .action(async (file: string, options: ScanOptions) => {
+    const { formatScan, runScan } = await import('./commands/scan/run.js');
     const report = await runScan(file, options);
     output = `${options.json ? JSON.stringify(report) : formatScan(report)}\n`;
     if (!report.matchesCpu) process.exitCode = 1;

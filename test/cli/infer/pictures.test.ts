@@ -41,7 +41,9 @@ test("a folder's pictures get the model's size, and are normalised", async () =>
   expect(w.results()).toEqual(['out.npy', 'out.paths.json']);
 });
 
-test('the model tells the layout, the dtype and the channels, and a free size needs --size', async () => {
+test('the model tells the layout, the dtype and the channels, and a free size needs --size', {
+  tags: 'long',
+}, async () => {
   const w = await withPhotos();
   expect(await w.refusal('copy_rgb_bytes photos --out out.npy')).toMatch(/\[any, any, 3\].*--size/);
   await w.infer('copy_rgb_bytes photos --out out.npy --size 1x2');
@@ -69,7 +71,7 @@ test('a broken picture stops the run, and --skip-errors goes on without it', asy
   );
 });
 
-test('ranks and resuming give the same bytes when pictures are skipped', async () => {
+test('ranks and resuming give the same bytes when pictures are skipped', { tags: 'long' }, async () => {
   const w = await withPhotos([0, 2, 3]);
   const line = `${LINE} --skip-errors --force`;
   const contents = () => w.results().map((name) => readFileSync(w.at(name)));
@@ -81,7 +83,9 @@ test('ranks and resuming give the same bytes when pictures are skipped', async (
   expect(contents()).toEqual(expected);
 });
 
-test('JPEGs of every decoder keep their order, and their bytes after a kill and over two ranks', async () => {
+test('JPEGs of every decoder keep their order, and their bytes after a kill and over two ranks', {
+  tags: 'long',
+}, async () => {
   const w = workplace();
   mkdirSync(w.at('photos'));
   const levelOf = (i) => 12 + 4 * i;
@@ -109,7 +113,7 @@ test('JPEGs of every decoder keep their order, and their bytes after a kill and 
   expect(readFileSync(w.at('out.npy'))).toEqual(readFileSync(w.at('unbroken.npy')));
 });
 
-test('a picture that was rewritten after it was run is noticed', async () => {
+test('a picture that was rewritten after it was run is noticed', { tags: 'long' }, async () => {
   const w = await withPhotos([1]);
   await w.infer(`${LINE} --skip-errors`, asRank(0, 2));
   writeFileSync(w.at(`photos/${NAMES[1]}`), await picture(1));
@@ -118,7 +122,9 @@ test('a picture that was rewritten after it was run is noticed', async () => {
   expectPictures(w, range(9));
 });
 
-test('a picture that was replaced by an older file is noticed, also by the rank that makes the files', async () => {
+test('a picture that was replaced by an older file is noticed, also by the rank that makes the files', {
+  tags: 'long',
+}, async () => {
   const w = await withPhotos();
   writeFileSync(w.at('other.png'), await picture(5));
   await w.infer(LINE, asRank(0, 2));
@@ -172,7 +178,9 @@ test('tar shards give the same rows as their folder', async () => {
   expectPictures(w, range(9));
 });
 
-test("a table's column of bytes is decoded, as Hugging Face stores pictures", async ({ skip }) => {
+test("a table's column of bytes is decoded, as Hugging Face stores pictures", { tags: 'long' }, async ({
+  skip,
+}) => {
   const python = pythonWith('pyarrow');
   skip(!python, 'needs pyarrow');
   const w = await withPhotos();

@@ -49,7 +49,9 @@ test.for([
   expect(w.results()).toEqual(['out.npy']);
 });
 
-test('a finished result is replaced only with --force, and only by a whole one', async () => {
+test('a finished result is replaced only with --force, and only by a whole one', {
+  tags: 'long',
+}, async () => {
   const w = withData({ 'out.npy': 'earlier', 'out.paths.json': '[]' });
   expect(await w.refusal(LINE)).toMatch(/out\.npy exists already\. --force/);
   expect(await w.refusal('copy_any a.npy --out a.npy --force')).toMatch(/a\.npy: it is an input/);
@@ -71,6 +73,7 @@ test('a kill between the moves of two files is resumed without --force', async (
 
 test.for(['.rows', '.part', '.publishing'])(
   'a kill in the clean-up, once %s is gone, leaves a finished result, and the next run tidies up',
+  { tags: 'long' },
   async (ending) => {
     const w = withData();
     expect(await w.run(LINE, { INTERRUPT: `SIGKILL removal ${ending}` })).toMatchObject({
@@ -88,21 +91,27 @@ test.for([
   ['rows that are gone', '.rows', rmSync],
   ['rows that are cut short', '.rows', cutShort],
   ['a part that is cut short', '.part', cutShort],
-])('unfinished work with %s is refused, and --force runs only that again', async ([, ending, damage]) => {
-  const w = withData();
-  await w.infer(LINE, asRank(0, 3));
-  const parts = readdirSync(w.at('out.npy.partial')).filter((name) => name.endsWith(ending));
-  const { samples: intact } = await w.infer(LINE, asRank(1, 3));
-  damage(w.at(`out.npy.partial/${parts[0]}`));
-  expect(await w.refusal(LINE)).toMatch(/out\.npy\.partial\/.*--force runs that part again/);
-  const { resumed, samples } = await w.infer(`${LINE} --force`);
-  expect(resumed).toBeGreaterThanOrEqual(intact);
-  expect(samples).toBeGreaterThan(32); // The third rank's share.
-  expect(w.load()).toEqual(WHOLE);
-  expect(w.results()).toEqual(['out.npy']);
-});
+])(
+  'unfinished work with %s is refused, and --force runs only that again',
+  { tags: 'long' },
+  async ([, ending, damage]) => {
+    const w = withData();
+    await w.infer(LINE, asRank(0, 3));
+    const parts = readdirSync(w.at('out.npy.partial')).filter((name) => name.endsWith(ending));
+    const { samples: intact } = await w.infer(LINE, asRank(1, 3));
+    damage(w.at(`out.npy.partial/${parts[0]}`));
+    expect(await w.refusal(LINE)).toMatch(/out\.npy\.partial\/.*--force runs that part again/);
+    const { resumed, samples } = await w.infer(`${LINE} --force`);
+    expect(resumed).toBeGreaterThanOrEqual(intact);
+    expect(samples).toBeGreaterThan(32); // The third rank's share.
+    expect(w.load()).toEqual(WHOLE);
+    expect(w.results()).toEqual(['out.npy']);
+  },
+);
 
-test('unfinished work with other options, input or weights is refused, until --force discards it', async () => {
+test('unfinished work with other options, input or weights is refused, until --force discards it', {
+  tags: 'long',
+}, async () => {
   const w = withMixed();
   await w.infer(MIXED, asRank(0, 2));
   expect(await w.refusal(`${MIXED} --mean 1`)).toMatch(/with another set of options\. --force/);
@@ -210,7 +219,7 @@ test('a late rank with nothing to do is waited for', async () => {
   expect(w.load()).toEqual(WHOLE);
 });
 
-test('ranks under mpirun share the work, and each saves a trace', async ({ skip }) => {
+test('ranks under mpirun share the work, and each saves a trace', { tags: 'long' }, async ({ skip }) => {
   skip(spawnSync('mpirun', ['--version']).status !== 0, 'needs mpirun');
   const w = withData();
   const args = [
@@ -264,7 +273,7 @@ test.for([
   ).toBe(true);
 });
 
-test('the model runs ahead of a disk that has stalled, but only so far', async () => {
+test('the model runs ahead of a disk that has stalled, but only so far', { tags: 'long' }, async () => {
   // A batch has 4 MiB. The stalled part has 4 of them, and the next one grows to 16.
   const values = new Float32Array(32 * 2 ** 20);
   for (const batch of range(32)) values[batch * 2 ** 20] = batch;

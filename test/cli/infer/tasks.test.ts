@@ -54,7 +54,9 @@ await withTaskModels('infer', ['small_bert', 'small_distilbert', 'small_vit'], (
     expectVectors(vectorsIn(w).slice(1), [vectors[texts.indexOf('')]]);
   });
 
-  test('gives the rows of an unbroken run after a kill, over two ranks, and refuses another model', async () => {
+  test('gives the rows of an unbroken run after a kill, over two ranks, and refuses another model', {
+    tags: 'long',
+  }, async () => {
     const rows = range(1500, (row) => some[(row * 7) % some.length]);
     const w = place({ 'docs.csv': csvOf(rows) });
     cpSync(bert, w.at('model'), { recursive: true });
@@ -90,7 +92,9 @@ await withTaskModels('infer', ['small_bert', 'small_distilbert', 'small_vit'], (
     expect(records[3]).toMatchObject({ id: '003', ...records[3].labels[0] });
   });
 
-  test('classifies a folder of pictures with no option, and names or skips a broken one', async () => {
+  test('classifies a folder of pictures with no option, and names or skips a broken one', {
+    tags: 'long',
+  }, async () => {
     const { source, pictures, labels } = models.small_vit;
     const w = place();
     mkdirSync(w.at('photos'));

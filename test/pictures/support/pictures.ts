@@ -90,7 +90,9 @@ export const lackOfNvjpeg = cuda ? noNvjpeg : 'there is no CUDA device';
 
 /** Declares a suite for each way that pictures can take. `body` gets `{ decoder, isNvjpeg, open }`. */
 export function onEachPath(title, body) {
-  describe(`${title} with no device`, () => body({ decoder: 'auto', open: async () => undefined }));
+  describe(`${title} with no device`, { tags: 'long' }, () =>
+    body({ decoder: 'auto', open: async () => undefined }),
+  );
   for (const info of devices) {
     const open = (options?) => openForTest(info, options);
     describe(`${title} on ${info.id} through sharp`, () => body({ decoder: 'sharp', open }));

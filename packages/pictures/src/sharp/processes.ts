@@ -13,6 +13,8 @@ const IDLE_MS = 30_000;
 const ENVIRONMENT = {
   // The parent's debugger, hooks and heap size are not meant for these.
   NODE_OPTIONS: '',
+  // Reading certificates would add a third to their start.
+  NODE_EXTRA_CA_CERTS: '',
   UV_THREADPOOL_SIZE: '1',
   // Each picture's memory is kept for the next, where the allocator would return it and fault it in again.
   MALLOC_MMAP_THRESHOLD_: String(2 ** 24),
