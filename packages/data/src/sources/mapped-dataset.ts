@@ -22,6 +22,7 @@ import { checkFields } from './samples/sample.js';
 /** What a sample has for a field of each dtype. */
 type SampleValues = { [D in DType]: ArrayOf<D> } & { string: string; bytes: Uint8Array };
 
+/** What one sample holds for a field. */
 type SampleValue<F extends AnyField> = F extends TextListField ? string[] : SampleValues[F['dtype']];
 
 /** One sample of a data set: a typed array or a string for each field. */
