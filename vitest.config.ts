@@ -14,22 +14,12 @@ const MODEL_SUITES = ['test/models/*.test.ts'];
 const MODEL_ENV =
   condaPrefix && !process.env.LD_PRELOAD ? { LD_PRELOAD: `${condaPrefix}/lib/libstdc++.so.6` } : {};
 
-const withPolicy = (policy: string, include: string[]) => ({
-  extends: true,
-  test: { name: `${policy} policy`, include, env: { GPU_STREAMS_TEST_POLICY: policy } },
-});
-const REPEATS = [
-  withPolicy('gpu', POLICY_SUITES),
-  withPolicy('thread', [...POLICY_SUITES, 'test/reliability/lifecycle.test.ts']),
-];
-
-export default defineConfig({
+const project = (name: string, test: object) => ({
   // Node 20 has no `using`, so tests are lowered as the source is.
   oxc: { target: 'es2022' },
   test: {
+    name,
     pool: 'forks',
-    // Many tests wait on a child or a timer. More than six only queue for a GPU's driver.
-    maxWorkers: Math.min(availableParallelism() + 1, 6),
     tags: [{ name: 'long' }],
     setupFiles: ['test/support/thorough.ts'],
     execArgv: ['--expose-gc'],
@@ -38,16 +28,26 @@ export default defineConfig({
     hookTimeout: 60_000,
     // Tests run the built package under Node's own loader, as users do.
     server: { deps: { external: [/\/dist\//] } },
+    ...test,
+  },
+});
+
+const withPolicy = (policy: string, include: string[]) =>
+  project(`${policy} policy`, { include, env: { GPU_STREAMS_TEST_POLICY: policy } });
+
+const REPEATS = [
+  withPolicy('gpu', POLICY_SUITES),
+  withPolicy('thread', [...POLICY_SUITES, 'test/reliability/lifecycle.test.ts']),
+];
+
+export default defineConfig({
+  test: {
+    // Many tests wait on a child or a timer, and more than six only queue for a GPU's driver.
+    // The projects do not extend this, since their copy of it would override --maxWorkers.
+    maxWorkers: Math.min(availableParallelism() + 1, 6),
     projects: [
-      {
-        extends: true,
-        test: {
-          name: 'default',
-          include: ['test/**/*.test.ts'],
-          exclude: [...defaultExclude, ...MODEL_SUITES],
-        },
-      },
-      { extends: true, test: { name: 'models', include: MODEL_SUITES, env: MODEL_ENV } },
+      project('default', { include: ['test/**/*.test.ts'], exclude: [...defaultExclude, ...MODEL_SUITES] }),
+      project('models', { include: MODEL_SUITES, env: MODEL_ENV }),
       ...(process.env.GPU_STREAMS_TEST_ALL ? REPEATS : []),
     ],
   },

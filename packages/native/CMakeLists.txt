@@ -34,5 +34,6 @@ endif()
 if(GPU_STREAMS_SANITIZE)
   set(sanitizers -fsanitize=${GPU_STREAMS_SANITIZE} -fno-sanitize-recover=undefined)
   target_compile_options(gpu_streams PRIVATE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
-  target_link_options(gpu_streams PRIVATE ${sanitizers})
+  # Node exports its own shared_ptr code, in which a sanitizer would not see the atomic counts.
+  target_link_options(gpu_streams PRIVATE ${sanitizers} -Wl,-Bsymbolic-functions)
 endif()
