@@ -14,8 +14,8 @@ const BATCH_SIZE = 256;
 const PICTURES = { size: 224, resize: 256, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
 /** One row in this many is compared with PyTorch's. */
 const COMPARED_STEP = 13;
-/** The photographs are linked this often, for a job of 32,768 files. */
-const TIMES = 4;
+/** The photographs are linked this often, for a job of 65,536 files, a little more than ImageNet's validation set. */
+const TIMES = 8;
 const OURS = 'gpu-streams infer';
 const PARTS = ['gpu-streams, the loader alone', 'gpu-streams, the model alone'] as const;
 const SCRIPTS = ['PyTorch, decoding in workers', 'PyTorch, decoding on the GPU'] as const;
