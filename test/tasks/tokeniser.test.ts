@@ -8,6 +8,7 @@ import { Folder } from '../../packages/tasks/dist/folder/folder.js';
 import { layOut, packedExtent } from '../../packages/tasks/dist/networks/batch.js';
 import { cutsOf } from '../../packages/tasks/dist/tokeniser/cuts.js';
 import { rowsOf, WordMemory } from '../../packages/tasks/dist/tokeniser/word-memory.js';
+import { WordTable } from '../../packages/tasks/dist/tokeniser/word-table.js';
 import { range } from '../conformance/support/rig.ts';
 import { makeTaskModels } from './support.ts';
 
@@ -166,6 +167,23 @@ describe.skipIf(!models)('the memory of words (needs sentence-transformers)', ()
     await encode('a');
     expect(asked.at(-1)).toBe('a');
   });
+});
+
+test.each([
+  ['pieces', 1],
+  ['room', 40],
+])('a table of words that runs out of %s gives the right ids, or none', (_, idsEach) => {
+  const table = new WordTable();
+  const idsOf = (i) => range(i % (idsEach + 1), (at) => i + at);
+  for (let i = 0; i < 200_000; i++) table.remember(`é${i}`, idsOf(i));
+
+  const found = range(200_001, (i) => {
+    const [text, ids] = [`(é${i}0`, []];
+    return table.copyIds(text, 1, text.length - 1, ids) ? `${ids}` : undefined;
+  });
+  expect(found.filter((ids, i) => ids !== undefined && ids !== `${idsOf(i)}`)).toEqual([]);
+  expect([found[0], found.at(-1)]).toEqual([undefined, undefined]);
+  expect(found.slice(-1001, -1)).not.toContain(undefined);
 });
 
 test('a packed batch gives each row at least one token, and each place of the padded batch to one token', () => {

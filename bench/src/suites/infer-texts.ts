@@ -75,7 +75,12 @@ export default defineSuite({
       metrics: { whole: 's', rate: 'texts/s' },
       rounds: 1,
       warmUps: 0,
-      contestants: { [OURS]: command, [LIBRARY]: library, [SCRIPT]: bench.hasPython ? script : undefined },
+      contestants: {
+        [OURS]: command,
+        [`${OURS}, with its kernels and table cached`]: command,
+        [LIBRARY]: library,
+        [SCRIPT]: bench.hasPython ? script : undefined,
+      },
     });
     if (backend !== 'cuda') return;
     bench.target(

@@ -17,6 +17,7 @@ const COMPARED_STEP = 13;
 /** The photographs are linked this often, for a job of 65,536 files, a little more than ImageNet's validation set. */
 const TIMES = 8;
 const OURS = 'gpu-streams infer';
+const AGAIN = 'gpu-streams infer, with its kernels cached';
 const PARTS = ['gpu-streams, the loader alone', 'gpu-streams, the model alone'] as const;
 const SCRIPTS = ['PyTorch, decoding in workers', 'PyTorch, decoding on the GPU'] as const;
 
@@ -42,7 +43,7 @@ async function timed(count: number, work: (noteBatch: () => void) => Promise<voi
   return { rate: (count - BATCH_SIZE) / seconds, whole: (performance.now() - start) / 1000 };
 }
 
-async function runCommand(bench: Bench, args: string[]) {
+async function runCommand(bench: Bench, args: string[], cache: string) {
   const { resize, mean, std } = PICTURES;
   const options = [
     `--resize=${resize}`,
@@ -51,7 +52,7 @@ async function runCommand(bench: Bench, args: string[]) {
     `--device=${bench.device.info.id}`,
   ];
   const { samples, batchSize, seconds, firstBatchSeconds, writingSeconds, wholeSeconds, slowest } =
-    await infer([...args, ...options]);
+    await infer([...args, ...options], { GPU_STREAMS_CACHE_DIR: cache });
   bench.note(
     `infer started in ${(wholeSeconds - seconds).toFixed(2)} s, and waited ${firstBatchSeconds.toFixed(2)} s for its first batch and ${writingSeconds.toFixed(2)} s for the disk; slowest: ${slowest}`,
   );
@@ -148,11 +149,14 @@ export default defineSuite({
       metrics: { whole: 's', rate: 'pictures/s' },
       warmUps: 0,
     };
+    const command = () =>
+      runCommand(bench, [path, folder, '--out', join(work, 'ours.npy')], join(work, 'cache'));
     const ours = await bench.compare({
       ...contest,
       rounds: 1,
       contestants: {
-        [OURS]: () => runCommand(bench, [path, folder, '--out', join(work, 'ours.npy')]),
+        [OURS]: command,
+        [AGAIN]: command,
         [PARTS[0]]: () => onlyLoad(bench.device, folder),
         [PARTS[1]]: () => onlyRun(model, samples, count),
       },

@@ -24,8 +24,10 @@ function notify(this: AbortSignal): void {
  */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   const group = listeners.get(signal) ?? new Set();
-  listeners.set(signal, group);
-  if (group.size === 0) signal.addEventListener('abort', notify);
+  if (group.size === 0) {
+    listeners.set(signal, group);
+    signal.addEventListener('abort', notify);
+  }
   group.add(listener);
   return () => {
     if (group.delete(listener) && group.size === 0) signal.removeEventListener('abort', notify);

@@ -1,8 +1,5 @@
 import { type Cuts, type Cutter, cutterFor } from './cuts.js';
-
-/** The most pieces that are remembered, and the longest. Together they take some 20 MiB. */
-const MAX_PIECES = 2 ** 17;
-const MAX_PIECE_LENGTH = 48;
+import { WordTable } from './word-table.js';
 
 /** The ids of several texts, one after another. Those of text `i` end at `ends[i]`. */
 export interface Encoded {
@@ -21,9 +18,6 @@ export interface Frame {
 /** Asks the library for the ids of these pieces of text, with no special tokens. */
 export type LookUp = (pieces: string[]) => Promise<readonly (readonly number[])[]>;
 
-/** The ids of a piece. One id stands for itself, which saves an array for most pieces. */
-type Ids = number | readonly number[];
-
 /** A piece that the library is being asked for. */
 class Unknown {
   ids: readonly number[] = [];
@@ -33,7 +27,7 @@ class Unknown {
 export class WordMemory {
   readonly #cutterOf: (text: string) => Cutter;
   readonly #lookUp: LookUp;
-  readonly #known = new Map<string, Ids>();
+  readonly #known = new WordTable();
 
   constructor(cuts: Cuts, lookUp: LookUp) {
     this.#cutterOf = cutterFor(cuts);
@@ -69,13 +63,8 @@ export class WordMemory {
     let at = from;
     while (at < text.length && parts.length < wanted) {
       const end = endOf(text, at);
-      const piece = text.slice(at, end);
-      const ids = end - at <= MAX_PIECE_LENGTH ? this.#known.get(piece) : undefined;
-      if (typeof ids === 'number') {
-        parts.push(ids);
-      } else if (ids) {
-        for (const id of ids) parts.push(id);
-      } else {
+      if (!this.#known.copyIds(text, at, end, parts)) {
+        const piece = text.slice(at, end);
         const entry = unknown.get(piece) ?? new Unknown();
         unknown.set(piece, entry);
         parts.push(entry);
@@ -89,18 +78,10 @@ export class WordMemory {
     const found = await this.#lookUp([...unknown.keys()]);
     let i = 0;
     for (const [piece, entry] of unknown) {
-      const ids = found[i++] as readonly number[];
-      entry.ids = ids;
-      if (piece.length > MAX_PIECE_LENGTH) continue;
-      if (this.#known.size >= MAX_PIECES) this.#known.clear();
-      this.#known.set(detached(piece), ids.length === 1 ? (ids[0] as number) : ids);
+      entry.ids = found[i++] as readonly number[];
+      this.#known.remember(piece, entry.ids);
     }
   }
-}
-
-/** In V8, a slice of 13 characters or more keeps all of its text alive. */
-function detached(piece: string): string {
-  return piece.length < 13 ? piece : piece.split('').join('');
 }
 
 function countOf(parts: readonly (number | Unknown)[]): number {

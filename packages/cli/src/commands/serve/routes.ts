@@ -105,22 +105,28 @@ async function addEmbeddings(
     };
     const head = `{"object":"list","model":${name},"usage":{"prompt_tokens":${tokens},"total_tokens":${tokens}},"data":[`;
     const step = VECTORS_AT_ONCE[format];
-    async function* inParts() {
-      yield head;
-      for (let first = 0; first < vectors.length; first += step) {
-        yield vectors
-          .slice(first, first + step)
-          .map((vector, at) => entryOf(vector, first + at))
-          .join('');
-        await pace();
-      }
-      yield ']}';
-    }
     reply.type('application/json');
     return vectors.length <= step
       ? Buffer.from([head, ...vectors.map(entryOf), ']}'].join(''), 'latin1')
-      : Readable.from(inParts());
+      : Readable.from(inParts(head, vectors, step, entryOf));
   });
+}
+
+async function* inParts(
+  head: string,
+  vectors: Float32Array[],
+  step: number,
+  entryOf: (vector: Float32Array, index: number) => string,
+): AsyncGenerator<string> {
+  yield head;
+  for (let first = 0; first < vectors.length; first += step) {
+    yield vectors
+      .slice(first, first + step)
+      .map((vector, at) => entryOf(vector, first + at))
+      .join('');
+    await pace();
+  }
+  yield ']}';
 }
 
 /** The first values of a vector. If the model's vectors have length 1, so has this. */

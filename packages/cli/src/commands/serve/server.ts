@@ -1,12 +1,11 @@
 // What all routes share: who may call, the bounds, the errors and the metrics.
 
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { GpuError } from 'gpu-streams';
 import type { Classifier, Embedder, Reranker } from 'gpu-streams/tasks';
-import { pace } from '#support';
+import { onAbort, pace } from '#support';
 import { createMetrics } from './metrics.js';
 import type { ServeOptions } from './options.js';
 import { addRoutes, type Queue, refusal } from './routes.js';
@@ -37,7 +36,8 @@ export async function createServer(
   function signalOf(socket: Socket): AbortSignal {
     if (!signals.has(socket)) {
       const client = new AbortController();
-      setMaxListeners(0, client.signal);
+      // While one wait lasts, the others share its listener, and no request pays to add and remove one.
+      onAbort(client.signal, () => {});
       signals.set(socket, client.signal);
       if (socket.destroyed) client.abort();
       socket.once('close', () => client.abort());

@@ -108,7 +108,7 @@ export async function openBareWork(request: Request): Promise<Work> {
         position++;
       }
     }
-    await using loader = new DataLoader(dataset, {
+    const loader = new DataLoader(dataset, {
       device,
       signal,
       shard: 'none', // The journal gives this rank its own batches.
@@ -118,6 +118,9 @@ export async function openBareWork(request: Request): Promise<Work> {
         main.field.shape[0] === null && { padValue: { [main.names[0]]: options.pad } }),
       ...(skip && { onError: skip }),
     });
+    // nvJPEG takes a while to free its buffers, and the result is published meanwhile.
+    parts.own(loader);
+    using _ = { [Symbol.dispose]: () => void loader.close().catch(() => {}) };
     // In a long job on a GPU, the model loads its kernels while the decoder does.
     const isLong = device.info.kind === 'gpu' && dataset.length >= 16 * runSize && runSize >= 64;
     const isWarmed = isLong && input.hasPaths && links.length === 1 && main.port.shape?.length === 4;
