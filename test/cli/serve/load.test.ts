@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import OpenAI from 'openai';
 import { expect, test } from 'vitest';
@@ -39,8 +41,9 @@ await withTaskModels('serve', ['small_bert'], (suite) => {
     expect(await metric('gpu_streams_inputs_total')).toBe(1);
   });
 
-  test('answers the requests in hand after SIGTERM, and then exits', async () => {
-    const { post, metric, child, result, release } = await startHeld();
+  test('answers the requests in hand after SIGTERM, and waits for no unused connection', async () => {
+    const { post, metric, url, child, result, release } = await startHeld(['--drain', 3600]);
+    await once(connect(new URL(url).port, '127.0.0.1'), 'connect');
     const reply = post(PATH, { input: 'a' });
     await eventually(() => metric(QUEUED)).toBe(1);
     child.kill('SIGTERM');

@@ -78,6 +78,14 @@ export async function createServer(
     }
   };
 
+  // Clients open connections ahead of need. Node does not count those as idle, so they would hold up the closing.
+  const sockets = new Set<Socket>();
+  app.server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  app.addHook('preClose', (done) => {
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+    done();
+  });
+
   app.addHook('onRequest', (request, _, done) => {
     if (checksHost && !isLoopback(request.hostname))
       return done(refusal(403, 'The server answers only to a loopback address'));
