@@ -59,7 +59,7 @@ export async function chooseNetwork(request: NetworkRequest): Promise<Network> {
     if (await folder.find(name)) return fromFile(request, await requireWithWeights(folder, name), name);
   throw unsupported(
     `${reason}, and ${folder.lacks} ONNX file`,
-    `Export one with: pip install optimum-onnx && optimum-cli export onnx --model ${show(folder.name)} --task ${task} exported` +
+    `Export one with: pip install 'optimum-onnx[onnxruntime]' pillow && optimum-cli export onnx --model ${show(folder.name)} --task ${task} exported` +
       '. Then give the full path of exported/model.onnx as the option file, or to a command as --file',
     'file',
   );
