@@ -42,7 +42,7 @@ pq.write_table(sample, 'checked.parquet', write_page_checksum=True)
 `);
 });
 
-describe.skipIf(!python).for(['parquet', 'arrow'])('%s (needs pyarrow)', (format) => {
+describe.skipIf(!python).each(['parquet', 'arrow'])('%s (needs pyarrow)', (format) => {
   const file = (name) => at(`${name}.${format}`);
 
   test.for([
