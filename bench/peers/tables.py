@@ -64,7 +64,7 @@ class Tables:
         else:
             table = pa.concat_tables(pa.json.read_json(path) for path in paths)
         elapsed = time.perf_counter() - start
-        assert table.num_columns >= 3
+        assert table.num_columns == (3 if pattern.endswith(".csv") else 4)
         return {"time": elapsed, "memory": pa.total_allocated_bytes() / 2**20}
 
     def _join(self, *parts):

@@ -2,16 +2,16 @@ import { ok } from 'node:assert';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { loadEmbedder } from 'gpu-streams/tasks';
 import { type Bench, CORE, defineSuite, measureEach, type Peer, timePer, withCpu } from '../harness/index.js';
 import { loadBareNetwork } from '../support/bare-network.js';
+import { peerScript } from '../support/infer.js';
 import { longestTick, makeModels, relativeError } from '../support/models.js';
 import { MANUALS, MINILM, readParagraphs } from '../support/paragraphs.js';
 
 const RATE = 'texts/s';
 const HOLD = 'longest gap of a 1 ms timer';
-const TRANSFORMERS_JS = fileURLToPath(new URL('../../peers/embed_transformers.js', import.meta.url));
+const TRANSFORMERS_JS = peerScript('embed_transformers.js');
 
 const rateOf = (count: number, work: () => Promise<unknown>) =>
   withCpu(async () => ({ rate: 1e6 / (await timePer(count, work)) }));

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { type Bench, defineSuite } from '../harness/index.js';
 import { loadBareNetwork } from '../support/bare-network.js';
 import type { LoadTask } from '../support/http-load.js';
+import { peerScript } from '../support/infer.js';
 import { fileOfPackage } from '../support/package.js';
 import { MANUALS, MINILM, readParagraphs } from '../support/paragraphs.js';
 import { startHealthProbe, startServer } from '../support/servers.js';
@@ -40,9 +40,7 @@ export default defineSuite({
       '--truncate',
       `--device=${bench.device.info.id}`,
     ]);
-    using canned = await startServer([
-      fileURLToPath(new URL('../../peers/canned_server.js', import.meta.url)),
-    ]);
+    using canned = await startServer([peerScript('canned_server.js')]);
     const [python, probeHealth] = await Promise.all([starting, startHealthProbe()]);
     const workers = Array.from(
       { length: WORKERS },

@@ -5,9 +5,9 @@ import { json } from 'node:stream/consumers';
 
 const agent = new Agent({ keepAlive: true });
 
-/** Posts `body`, or gets if there is none, over a kept connection. Throws unless the status is 200. */
-export async function callJson<Reply>(url: string, body?: string): Promise<Reply> {
-  const sent = request(url, { agent, method: body ? 'POST' : 'GET' }).end(body);
+/** Gets a route over a kept connection. Throws unless the status is 200. */
+export async function callJson<Reply>(url: string): Promise<Reply> {
+  const sent = request(url, { agent }).end();
   const response: IncomingMessage = (await once(sent, 'response'))[0];
   strictEqual(response.statusCode, 200);
   return (await json(response)) as Reply;

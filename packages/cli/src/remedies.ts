@@ -18,12 +18,8 @@ const REMEDIES: Record<string, string> = {
   quotes: 'If its quotes are ordinary characters, give --no-quotes',
 };
 
-/** An error's message as a command prints it. */
-export function wordForCommand(error: unknown): string {
-  const remedy = error instanceof GpuError && REMEDIES[error.option ?? ''];
-  return oneLine(remedy ? `${error.reason}. ${remedy}` : messageOf(error));
-}
-
+/** Throws an error again, with its message as a command prints it. */
 export function rewordForCommand(cause: unknown): never {
-  throw new Error(wordForCommand(cause), { cause });
+  const remedy = cause instanceof GpuError && REMEDIES[cause.option ?? ''];
+  throw new Error(oneLine(remedy ? `${cause.reason}. ${remedy}` : messageOf(cause)), { cause });
 }

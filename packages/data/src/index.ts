@@ -1,6 +1,7 @@
 export { findJpegDecoder, type ImageDType } from 'gpu-streams/pictures';
 export type { LoaderRoute, LoaderStage, LoaderStats } from './delivery/stats.js';
 export type { Path, Paths } from './formats/paths.js';
+export type { Dialect } from './formats/tables/reader.js';
 export type { Batch } from './loader/batch.js';
 export { DataLoader } from './loader/loader.js';
 export type { LoaderState, RestoreOptions } from './loader/state.js';

@@ -1,5 +1,5 @@
 import { type DeviceBuffer, type DType, dtypes, type Stream } from 'gpu-streams';
-import { checkChoice, checkInteger, checkOptions, expectation, GpuError, wrongType } from '#support';
+import { checkChoice, checkInteger, checkOptions, expectation, GpuError, isFloat, wrongType } from '#support';
 import type { Context, IntoOptions } from './call.js';
 import { CODES, FLOATS, forEachDType } from './prelude.js';
 
@@ -172,7 +172,7 @@ export function convert(
 ): DeviceBuffer {
   const { into, mean, std, axis, misfits } = checkOptions('convert', options, OPTIONS);
   const { length, shape } = context.input('convert', stream, 'x', x);
-  const isToFloat = checkChoice('dtype', dtype, DTYPES).includes('f');
+  const isToFloat = isFloat(checkChoice('dtype', dtype, DTYPES));
   if (misfits !== undefined && context.input('convert', stream, 'misfits', misfits).length !== 1)
     throw new RangeError(expectation('misfits', 'a buffer of one u32', misfits.shape));
   const isScaled = mean !== undefined || std !== undefined;

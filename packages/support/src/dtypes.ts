@@ -73,3 +73,5 @@ export function checkArrayFor(name: string, value: unknown, dtype: DType, length
   }
   return value;
 }
+
+export const isFloat = (dtype: string): boolean => dtype.includes('f');

@@ -1,9 +1,8 @@
-import { fileURLToPath } from 'node:url';
-import { checkOptions, GpuError, inContext, wrongType } from '#support';
+import { checkOptions, GpuError, inContext } from '#support';
 import { Folder } from './folder/folder.js';
 import { labelsOf } from './folder/labels.js';
 import { readModules } from './folder/modules.js';
-import { checkTaskOptions } from './loading.js';
+import { checkModel, checkTaskOptions } from './loading.js';
 import type { TaskOptions } from './options.js';
 
 /**
@@ -16,11 +15,9 @@ export async function findTask(
   model: string | URL,
   options?: Pick<TaskOptions, 'revision' | 'onProgress' | 'signal'>,
 ): Promise<'embed' | 'rerank' | 'classify'> {
-  if (typeof model !== 'string' && !(model instanceof URL))
-    throw wrongType('model', "a folder's path or a Hub id", model);
+  const name = checkModel(model);
   const checked = checkOptions('findTask', options, ['revision', 'onProgress', 'signal']);
   checkTaskOptions(checked);
-  const name = model instanceof URL ? fileURLToPath(model) : model;
   try {
     const { transformer, rest } = await readModules(await Folder.open(name, checked));
     const config = await transformer.settings('config.json', true);

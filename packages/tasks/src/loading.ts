@@ -44,13 +44,11 @@ export async function loadTask<Options extends TaskOptions, Task>(
   if (devices.length === 0)
     throw new RangeError(expectation('device', 'a Device, or a list of at least one', device));
   for (const each of devices) foreignDevice(operation, each);
-  if (typeof model !== 'string' && !(model instanceof URL))
-    throw wrongType('model', "a folder's path or a Hub id", model);
+  const name = checkModel(model);
   const options = { ...checkOptions(operation, given, [...OPTIONS, ...ownOptions]) } as Options;
   checkTaskOptions(options);
   options.signal?.throwIfAborted();
 
-  const name = model instanceof URL ? fileURLToPath(model) : model;
   const parts = new Parts();
   const loading = Folder.open(name, options).then((folder) => build({ devices, folder, options, parts }));
   try {
@@ -71,6 +69,13 @@ export async function loadTask<Options extends TaskOptions, Task>(
       operation,
     );
   }
+}
+
+/** Gives a model's folder or Hub id as a string. */
+export function checkModel(model: unknown): string {
+  if (typeof model !== 'string' && !(model instanceof URL))
+    throw wrongType('model', "a folder's path or a Hub id", model);
+  return model instanceof URL ? fileURLToPath(model) : model;
 }
 
 export function checkTaskOptions({

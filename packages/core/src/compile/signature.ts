@@ -1,4 +1,4 @@
-import { type DType, dtypes, GpuError, isDType, wrongType } from '#support';
+import { type DType, dtypes, GpuError, isDType, isFloat, wrongType } from '#support';
 import type { KernelDescription, NumericType, ParameterDescription } from './description.js';
 
 /** The number of lanes that a vector may have. */
@@ -32,7 +32,6 @@ export type Parameter = { name: string } & (
 const MAX_PARAMETERS = 256;
 const MAX_ARGUMENT_BYTES = 4096;
 
-const isFloat = (dtype: DType) => dtype.includes('f');
 const sizeOf = (dtype: DType) => dtypes[dtype].bytes;
 
 function parse(entry: unknown, name: string, { bytes }: ParameterDescription): Parameter {

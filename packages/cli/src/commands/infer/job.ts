@@ -64,17 +64,16 @@ export async function describeJob(work: Work, options: InferOptions): Promise<Jo
   const { dataset, batchSize } = work;
   const { files: modelFiles, digest: modelDigest } = await work.identity;
   const inputFiles = dataset.files.map(({ path }) => path).filter(isFile);
-  const { stamp } = await inspect(inputFiles, Infinity);
-  const files = [...modelFiles, ...inputFiles];
+  const { stamp, changed: changedInput } = await inspect(inputFiles, performance.timeOrigin);
   // They were read before they were stamped.
-  const { changed } = await inspect(files, performance.timeOrigin);
+  const changed = (await inspect(modelFiles, performance.timeOrigin)).changed ?? changedInput;
   if (changed) throw new Error(`${changed} has changed since the command started. Run it again`);
 
   const settings = Object.entries(options).filter(([key]) => !NEUTRAL.includes(key));
   const hasLoosePictures = work.kind === 'pictures' && inputFiles.length < dataset.files.length;
   return {
     id: idOf([modelDigest, [await fingerprintOf(dataset), stamp], [batchSize, settings.sort()]]),
-    files,
+    files: [...modelFiles, ...inputFiles],
     modelDigest,
     length: dataset.length,
     batchSize,

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Dialect } from 'gpu-streams/data';
 import { choice, count, type ModelOptions, names, wholeNumber, withModelOptions } from '../../arguments.js';
 
 /** The options of `gpu-streams infer`. */
-export interface InferOptions extends ModelOptions {
+export interface InferOptions extends ModelOptions, Dialect {
   out: string;
   device?: string;
   batchSize?: number;
@@ -34,15 +35,11 @@ export interface InferOptions extends ModelOptions {
   std?: number[];
 
   nulls?: number;
-  encoding?: string;
-  separator?: string;
-  header?: boolean;
-  skipRows?: number;
-  skipFooter?: number;
-  decimal?: '.' | ',';
-  thousands?: string;
-  quotes?: boolean;
 }
+
+/** The library takes one `--mean` or `--std` for all channels as a number, and not as a list. */
+export const oneOrAll = (values: number[] | undefined): number | number[] | undefined =>
+  values?.length === 1 ? values[0] : values;
 
 /** Throws if one of these options is given. */
 export function refuseOptions(

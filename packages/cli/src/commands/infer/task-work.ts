@@ -6,7 +6,7 @@ import { finishAll, isGpuError, show } from '#support';
 import { loadTask } from '../../load-task.js';
 import { explainMissingPictures, kindOf, openColumns, pictureColumns } from './input.js';
 import { identifyModel } from './job.js';
-import { refuseOptions } from './options.js';
+import { oneOrAll, refuseOptions } from './options.js';
 import type { Done, Request, Skip, Work } from './work.js';
 
 /** How many rows a call takes, and how many calls keep the tokeniser's threads and a GPU busy. */
@@ -107,8 +107,6 @@ export async function openTaskWork(request: Request): Promise<Work> {
   };
   return work;
 }
-
-const oneOrAll = (values: number[] | undefined) => (values?.length === 1 ? values[0] : values);
 
 /** Keeps `depth` calls under way. Each comes in an array, since a generator would await a bare promise. */
 async function* inOrder(

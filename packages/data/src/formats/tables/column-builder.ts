@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createArray, type DType, dtypes, GpuError, isDType, show, type TypedArray } from '#support';
+import { createArray, type DType, dtypes, GpuError, isDType, isFloat, show, type TypedArray } from '#support';
 import { bytesOf, elementCount, isExtra, TEXT_END } from '../../storage/fields.js';
 import type { ColumnWriter } from '../../storage/table-writer.js';
 import { convertValues } from './convert-values.js';
@@ -15,8 +15,6 @@ export interface BuilderSettings {
   /** The number that errors give its first row. */
   firstRow: number;
 }
-
-export const isFloat = (dtype: string): boolean => dtype.includes('f');
 
 /** The dtype in which a column's numbers reach its builder. Those from text are doubles, unless that would round them. */
 function carrierOf({ source: { item, scale, keys, cell, constant, isWide }, field }: ColumnPlan): DType {

@@ -8,15 +8,23 @@ import type { ColumnBuilder } from './column-builder.js';
 import type { Places } from './places.js';
 import { type ColumnPlan, type FileColumn, type Schema, typeOf } from './schema.js';
 
-/** How a text file is written. The options of `openTable` say what each means. */
+/** The options of `openTable` that say how a text file is written. */
 export interface Dialect {
+  /** That of text files, as `TextDecoder` names it. @default 'utf-8' */
   encoding?: string | undefined;
+  /** What separates the cells of CSV. @default the one of `,`, `;`, `|` and tab that gives its rows equal lengths */
   separator?: string | undefined;
+  /** Whether the first row of CSV names the columns, or the names for a file that has no such row. @default true */
   header?: boolean | readonly string[] | undefined;
+  /** How many rows of CSV lie above the header. Blank ones do not count. @default 0 */
   skipRows?: number | undefined;
+  /** How many rows at the end of CSV are no data, such as one of totals. @default 0 */
   skipFooter?: number | undefined;
+  /** What separates the thousands of numbers in CSV. @default none */
   thousands?: string | undefined;
+  /** The decimal mark of CSV. @default '.' */
   decimal?: '.' | ',' | undefined;
+  /** With `false`, quotes in CSV are ordinary characters. @default true */
   quotes?: boolean | undefined;
 }
 

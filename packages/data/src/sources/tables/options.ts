@@ -35,7 +35,7 @@ export type ColumnPicker = (fields: AnyFields, others: readonly string[]) => Col
 export type NullValue = number | bigint | boolean | string | Uint8Array | readonly [];
 
 /** The options of {@link openTable}. */
-export interface TableOptions extends ProgressOptions {
+export interface TableOptions extends Dialect, ProgressOptions {
   /**
    * The columns to read, by name, or a function that picks them. The name
    * of a struct stands for all its members. The default is every column that can be held.
@@ -43,22 +43,6 @@ export interface TableOptions extends ProgressOptions {
   columns?: ColumnChoice | ColumnPicker;
   /** What replaces nulls: a value for each column by name, or one value for all the columns that can hold it. */
   nulls?: NullValue | Readonly<Record<string, NullValue>>;
-  /** That of text files, as `TextDecoder` names it. @default 'utf-8' */
-  encoding?: string | undefined;
-  /** What separates the cells of CSV. @default the one of `,`, `;`, `|` and tab that gives its rows equal lengths */
-  separator?: string | undefined;
-  /** Whether the first row of CSV names the columns, or the names for a file that has no such row. @default true */
-  header?: boolean | readonly string[] | undefined;
-  /** How many rows of CSV lie above the header. Blank ones do not count. @default 0 */
-  skipRows?: number | undefined;
-  /** How many rows at the end of CSV are no data, such as one of totals. @default 0 */
-  skipFooter?: number | undefined;
-  /** What separates the thousands of numbers in CSV. @default none */
-  thousands?: string | undefined;
-  /** The decimal mark of CSV. @default '.' */
-  decimal?: '.' | ',' | undefined;
-  /** With `false`, quotes in CSV are ordinary characters. @default true */
-  quotes?: boolean | undefined;
   /** How many files are read at a time, each by a worker thread. The default is the number of cores, up to 8. */
   threads?: number;
 }
@@ -112,7 +96,7 @@ export function checkDialect({
   thousands,
   decimal,
   quotes,
-}: TableOptions): Dialect {
+}: Dialect): Dialect {
   if (separator !== undefined && !/^[^"\r\n\ufeff]+$/.test(checkString('separator', separator)))
     throw wrongType('separator', 'some characters, with no quote or line break', separator);
   if (

@@ -1,7 +1,6 @@
 // Decides, from the schemas of all files and the user's options, which fields a table has.
 
-import { isDType, isGpuError, MAX_AXES, show } from '#support';
-import { isFloat } from '../../formats/tables/column-builder.js';
+import { isDType, isFloat, isGpuError, MAX_AXES, show } from '#support';
 import { type ColumnPlan, type FileColumn, shapeOfTensor, typeOf } from '../../formats/tables/schema.js';
 import { type AnyField, elementCount, type TimeUnit } from '../../storage/fields.js';
 import type { ColumnFault } from '../meanings.js';

@@ -3,9 +3,10 @@
 import type { DeviceBuffer, DType, Stream } from 'gpu-streams';
 import type { Model, TensorInfo } from 'gpu-streams/models';
 import { loadOps, type Ops } from 'gpu-streams/ops';
+import { isFloat } from '#support';
 import { formatShape } from '../../../text.js';
 import type { InferOptions } from '../options.js';
-import { type FieldLink, isFloat, type Link } from './links.js';
+import type { FieldLink, Link } from './links.js';
 import { describePort, product, type Shape, scalingOf, shapeFor, shapeOfConstant } from './shapes.js';
 
 export type Buffers = Record<string, DeviceBuffer>;
@@ -40,7 +41,7 @@ interface Context {
 }
 
 /** Checks that the data fit the model. The first of `links` is the main one. */
-export async function createFeeder(links: readonly Link[], context: Context): Promise<Feeder> {
+export function createFeeder(links: readonly Link[], context: Context): Feeder {
   let loading: Promise<Ops> | undefined;
   const ops = () => (loading ??= loadOps(context.model.device));
   const feeds = links.map((link, i) =>

@@ -26,7 +26,6 @@ export interface Choices {
   first: TensorInfo;
 }
 
-export const isFloat = (dtype: string): boolean => dtype.includes('f');
 export const isNumeric = ({ dtype }: AnyField): boolean => dtype !== 'string' && dtype !== 'bytes';
 
 /** A bare field in `--feed` is for the first input, unless that has its fields and the bare one follows another input's. */

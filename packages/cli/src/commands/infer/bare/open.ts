@@ -9,20 +9,23 @@ import {
   openImages,
 } from 'gpu-streams/data';
 import type { Model, TensorInfo } from 'gpu-streams/models';
+import { isFloat } from '#support';
 import { formatShape } from '../../../text.js';
 import { explainMissingPictures, kindOf, namedArray, openColumns, pictureColumns } from '../input.js';
-import { type InferOptions, refuseOptions } from '../options.js';
-import type { Request, Work } from '../work.js';
-import { type Choices, guessFirst, isFloat, isNumeric, unfed } from './links.js';
+import { type InferOptions, oneOrAll, refuseOptions } from '../options.js';
+import type { Kind, Request, Work } from '../work.js';
+import { type Choices, guessFirst, isNumeric, unfed } from './links.js';
 
+/** `found` is the input's kind if the model takes pictures. */
 export async function openInput(
   { args, options, parts, following }: Request,
   model: Model,
   choices: Choices,
+  found: Kind,
 ): Promise<Pick<Work, 'kind' | 'dataset' | 'hasPaths'>> {
   const { first } = choices;
   const takesPictures = (first.shape?.length ?? 4) > 2;
-  const kind = await kindOf(args, options, takesPictures || options.kind === 'pictures');
+  const kind = found === 'pictures' && !takesPictures ? await kindOf(args, options, false) : found;
   let hasPaths = kind === 'pictures';
   let rows: Dataset<AnyFields> | undefined;
   if (kind === 'arrays') rows = parts.own(await openDataset(arraysOf(args, model, choices)));
@@ -134,8 +137,8 @@ function picturesFor(
     fit,
     filter,
     resize,
-    mean: mean?.length === 1 ? mean[0] : mean,
-    std: std?.length === 1 ? std[0] : std,
+    mean: oneOrAll(mean),
+    std: oneOrAll(std),
     channels: (channels ?? 3) as 1 | 3,
     layout: isLast ? 'nhwc' : 'nchw',
     dtype: dtype === 'f16' || dtype === 'bf16' ? dtype : dtype && isFloat(dtype) ? 'f32' : 'u8',

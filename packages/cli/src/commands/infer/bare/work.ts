@@ -4,14 +4,14 @@ import { type DeviceBuffer, type DType, dtypes, type Stream } from 'gpu-streams'
 import { DataLoader, type HostTensor } from 'gpu-streams/data';
 import { loadModel, type Model } from 'gpu-streams/models';
 import { startDecoding } from '#pictures';
-import { isGpuError, messageOf, Resources } from '#support';
+import { isFloat, isGpuError, messageOf, Resources } from '#support';
 import { formatShape } from '../../../text.js';
 import { kindOf } from '../input.js';
 import { identifyModel } from '../job.js';
 import { type InferOptions, refuseOptions } from '../options.js';
 import type { Done, Request, Skip, Work } from '../work.js';
 import { type Buffers, createFeeder } from './feed.js';
-import { choicesOf, type FieldLink, isFloat, type Link, linkFields } from './links.js';
+import { choicesOf, type FieldLink, type Link, linkFields } from './links.js';
 import { groupsOf, type ListPlan, type Probe, planLists } from './lists.js';
 import { openInput } from './open.js';
 import type { Shape } from './shapes.js';
@@ -41,18 +41,19 @@ export async function openBareWork(request: Request): Promise<Work> {
   // Its files are hashed while it loads, which gives the better error if they cannot be read.
   const identity = identifyModel([request.model]);
   identity.catch(() => {});
+  const found = await kindOf(request.args, options, true);
   // The decoder takes as long to start as a model does to load.
-  if ((await kindOf(request.args, options, true)) === 'pictures') startDecoding(device);
+  if (found === 'pictures') startDecoding(device);
   const model = parts.own(await loadModel(device, request.model, { provider: options.provider, signal }));
   const outputs = outputsOf(model, options);
   const choices = choicesOf(model, options);
-  const input = await openInput(request, model, choices);
+  const input = await openInput(request, model, choices, found);
   const { dataset } = input;
   if (dataset.length === 0) throw new Error('The input has no samples');
   const links = linkFields(model, dataset.fields, choices, options.pad !== undefined);
   const runSize = runSizeOf(model, links, options);
   const fields = dataset.fields as Record<string, FieldLink['field']>;
-  const feeder = await createFeeder(links, { model, options, fields, isDecoded: input.hasPaths });
+  const feeder = createFeeder(links, { model, options, fields, isDecoded: input.hasPaths });
   const main = links[0] as FieldLink;
 
   /** Queues the model's run at once, while the batch's buffers are valid, and reads its outputs. */
