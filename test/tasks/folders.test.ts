@@ -14,7 +14,7 @@ const lastModule = (changes) => ({ 'modules.json': (list) => list.with(-1, { ...
 
 await withTaskModels(
   'a folder',
-  ['small_bert', 'small_mpnet', 'small_reranker', 'small_distilbert'],
+  ['small_bert', 'small_mpnet', 'small_reranker', 'small_distilbert', 'small_vit'],
   ({ models, load }) => {
     const bert = models.small_bert;
 
@@ -99,6 +99,13 @@ await withTaskModels(
       const headless = edited(bert, { 'modules.json': null });
       expect(await failureOf(load(loadClassifier, headless))).toEqual(
         refusal('BAD_DATA', /lack classifier\.weight/),
+      );
+    });
+
+    test('of a picture model is told that it lacks its picture settings', async () => {
+      const folder = edited(models.small_vit, { 'preprocessor_config.json': null });
+      expect(await failureOf(load(loadClassifier, folder))).toEqual(
+        refusal('BAD_DATA', /has no preprocessor_config\.json/),
       );
     });
 

@@ -64,6 +64,7 @@ export function loadClassifier(
         activation: options.activation ?? classifierActivation(config, labels.length),
       };
       const takesPictures =
+        `${config.architectures}`.includes('ForImageClassification') ||
         PREPARATION.some((key) => options[key] !== undefined) ||
         (await folder.find('preprocessor_config.json')) !== undefined;
       return new Classifier(
@@ -102,7 +103,7 @@ async function forTexts(
   });
   const classify: Engine['classify'] = (inputs, topK, options) => {
     const encode = async (texts: string[]) =>
-      (await tokeniser.encode(texts, maxLength)).map((sequence) => ({ ...sequence, topK }));
+      (await tokeniser.encode(texts, maxLength)).map((sequence) => ({ topK, ...sequence }));
     return service.all(inputs, textCall(NAMES, options, encode));
   };
   return { takes: 'texts', service, classify };

@@ -247,7 +247,7 @@ export class Embedder implements AsyncDisposable {
       }
       if (this.#poolsPrompt || !prompt) return sequences;
       const skipped = Math.min(await tokeniser.promptLength(prompt), maxLength - 1);
-      return sequences.map((sequence) => ({ ...sequence, skipped }));
+      return sequences.map((sequence) => ({ skipped, ...sequence }));
     };
     return textCall([operation, 'texts'], options, encode, weighTextOrIds);
   }

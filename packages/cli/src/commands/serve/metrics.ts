@@ -15,11 +15,11 @@ export function createMetrics(held: { texts: number }): Metrics {
     help,
     registers: [registry],
   });
-  const inputs = new Counter(about('inputs_total', 'Texts and pictures that were answered'));
+  const inputs = new Counter(about('inputs_total', 'Texts that were answered'));
   const tokens = new Counter(about('tokens_total', 'Their tokens'));
   const truncated = new Counter(about('truncated_total', 'Texts that were cut'));
   const queued = new Gauge({
-    ...about('queued_inputs', 'Texts and pictures in hand'),
+    ...about('queued_inputs', 'Texts in hand'),
     collect: (): void => queued.set(held.texts),
   });
   const requests = new Histogram({

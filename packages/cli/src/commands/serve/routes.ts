@@ -92,7 +92,7 @@ async function addEmbeddings(
     )
       throw refusal(400, 'Each input must be a text or a list of token ids, and not empty');
     const [vectors, tokens] = await queue(request, inputs, truncate, (call) =>
-      embedder.embed(inputs, { ...call, prompt, promptName }),
+      embedder.embed(inputs, { prompt, promptName, ...call }),
     );
 
     const entryOf = (whole: Float32Array, index: number) => {
