@@ -13,7 +13,7 @@ import {
   printAs,
 } from '#support';
 import type { Folder, Settings } from './folder/folder.js';
-import { classifierActivation, labelsOf } from './folder/labels.js';
+import { classifiedInputsOf, classifierActivation, labelsOf } from './folder/labels.js';
 import { notImplemented, readModules } from './folder/modules.js';
 import { type Loading, loadTask, type Placed } from './loading.js';
 import type { ClassifierOptions, TextOptions, TopOptions } from './options.js';
@@ -64,7 +64,7 @@ export function loadClassifier(
         activation: options.activation ?? classifierActivation(config, labels.length),
       };
       const takesPictures =
-        `${config.architectures}`.includes('ForImageClassification') ||
+        classifiedInputsOf(config).includes('Image') ||
         PREPARATION.some((key) => options[key] !== undefined) ||
         (await folder.find('preprocessor_config.json')) !== undefined;
       return new Classifier(

@@ -1,6 +1,6 @@
 import { checkOptions, GpuError, inContext } from '#support';
 import { Folder } from './folder/folder.js';
-import { labelsOf } from './folder/labels.js';
+import { classifiedInputsOf, labelsOf } from './folder/labels.js';
 import { readModules } from './folder/modules.js';
 import { checkModel, checkTaskOptions } from './loading.js';
 import type { TaskOptions } from './options.js';
@@ -21,7 +21,7 @@ export async function findTask(
   try {
     const { transformer, rest } = await readModules(await Folder.open(name, checked));
     const config = await transformer.settings('config.json', true);
-    const [, input] = /For(Sequence|Image)Classification/.exec(`${config.architectures}`) ?? [];
+    const [input] = classifiedInputsOf(config);
     if (!input || rest.length > 0) return 'embed';
     return input === 'Sequence' && labelsOf(config).length === 1 ? 'rerank' : 'classify';
   } catch (error) {

@@ -43,3 +43,9 @@ export function rerankerActivation(config: Settings, settings: Settings): Activa
 export function sigmoid(logit: number): number {
   return 1 / (1 + Math.exp(-logit));
 }
+
+/** What the architectures in a configuration classify, in transformers' words. */
+export function classifiedInputsOf({ architectures }: Settings): ('Sequence' | 'Image')[] {
+  const matches = `${architectures}`.matchAll(/For(Sequence|Image)Classification/g);
+  return Array.from(matches, ([, input]) => input as 'Sequence' | 'Image');
+}
